@@ -1,0 +1,51 @@
+"""Sentence pairs, and a data set's splits of them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Self
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Line-aligned sources and targets. `columns` holds any further text about each pair, by name."""
+
+    sources: list[str] = field(default_factory=list)
+    targets: list[str] = field(default_factory=list)
+    columns: dict[str, list[str]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, pairs: Iterable[tuple[str, str]]) -> Self:
+        if isinstance(pairs, cls):
+            return pairs
+        rows = list(pairs)
+        return cls([source for source, _ in rows], [target for _, target in rows])
+
+    def __len__(self) -> int:
+        return len(self.sources)
+
+    def __iter__(self) -> Iterator[tuple[str, str]]:
+        return zip(self.sources, self.targets, strict=True)
+
+    def take(self, rows: Sequence[int]) -> Self:
+        def pick(cells: list[str]) -> list[str]:
+            return [cells[row] for row in rows]
+
+        columns = {name: pick(cells) for name, cells in self.columns.items()}
+        return type(self)(pick(self.sources), pick(self.targets), columns)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dataset:
+    """A corpus in splits; dev and test may be empty. `facts` is a fact file that targets can run against."""
+
+    name: str
+    train: Corpus
+    dev: Corpus = field(default_factory=Corpus)
+    test: Corpus = field(default_factory=Corpus)
+    facts: str | None = None
+
+    @property
+    def splits(self) -> dict[str, Corpus]:
+        """The splits that hold pairs, training first."""
+        named = {"train": self.train, "dev": self.dev, "test": self.test}
+        return {name: corpus for name, corpus in named.items() if len(corpus)}

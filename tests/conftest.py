@@ -1,0 +1,38 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+
+def _missing(marker):
+    if marker == "public_data" and not os.environ.get("LEMS_DATA_MIRROR"):
+        return "LEMS_DATA_MIRROR does not name a copy of the public data"
+    if marker == "browser" and not shutil.which("chromium"):
+        return "chromium is not on PATH"
+    if marker == "cuda":
+        import torch
+
+        return None if torch.cuda.is_available() else "no CUDA device"
+    return None
+
+
+def pytest_runtest_setup(item):
+    for marker in item.iter_markers():
+        if reason := _missing(marker.name):
+            if os.environ.get("CI") and marker.name != "cuda":
+                pytest.fail(f"CI must run this test, but {reason}")
+            pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def mirror():
+    return Path(os.environ["LEMS_DATA_MIRROR"])
+
+
+@pytest.fixture(autouse=True)
+def lems_home(tmp_path, monkeypatch):
+    """No test touches the user's own runs."""
+    home = tmp_path / "lems home"
+    monkeypatch.setenv("LEMS_HOME", str(home))
+    return home

@@ -1,0 +1,1 @@
+"""TRAAM: vectors for bilingual phrases, learnt over biparse trees."""
