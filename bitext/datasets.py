@@ -1,0 +1,130 @@
+"""From DATA as a user gives it (a name, one file or two files) to pairs and splits."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from difflib import get_close_matches
+from pathlib import Path
+
+from bitext.corpus import Corpus, Dataset
+from bitext.downloads import Report, public_files, silent
+from bitext.errors import InputError
+from bitext.named import NAMED_SETS, NamedSet, named_set
+from bitext.readers import Reading, ReadOptions, read_corpus
+from bitext.readers.text import read_text
+from bitext.splits import hold_out, sample
+
+__all__ = ["NAMED_SETS", "gold_links", "load_dataset", "load_facts", "load_pairs", "word_list"]
+
+Links = set[tuple[int, int]]
+
+
+def load_dataset(
+    data: Sequence[str],
+    *,
+    dev: Sequence[str] = (),
+    test: Sequence[str] = (),
+    options: ReadOptions = ReadOptions(),
+    limit: int | None = None,
+    report: Report = silent,
+) -> Dataset:
+    """DATA in splits. A split that is neither given nor published is held out from the training pairs."""
+    if limit is not None and limit < 1:
+        raise InputError(f"The limit on training pairs must be 1 or more, not {limit}.")
+    reading = None
+    if named := _named(data, options):
+        dataset = named.load(report)
+    else:
+        reading = _read(data, options, report)
+        dataset = Dataset(name=" + ".join(reading.files), train=reading.corpus)
+    given = {
+        split: _read_like(reading, files, options, report)
+        for split, files in {"dev": dev, "test": test}.items()
+        if files
+    }
+    splits = {"train": dataset.train, "dev": dataset.dev, "test": dataset.test} | given
+    missing = [split for split in ("dev", "test") if split not in given]
+    if missing and not (named and named.published_split):
+        avoid = [source for corpus in given.values() for source in corpus.sources]
+        splits |= hold_out(dataset.train, missing, avoid)
+        sizes = " and ".join(f"{len(splits[split]):,} for {split}" for split in missing)
+        report(f"Of {len(dataset.train):,} pairs, held out {sizes}.")
+    if limit is not None and limit < len(splits["train"]):
+        report(f"Kept a sample of {limit:,} of the {len(splits['train']):,} training pairs.")
+        splits["train"] = sample(splits["train"], limit)
+    return Dataset(name=dataset.name, facts=dataset.facts, **splits)
+
+
+def load_pairs(data: Sequence[str], options: ReadOptions = ReadOptions(), report: Report = silent) -> Reading:
+    """All of DATA's pairs, unsplit and in order; a published split gives train, dev, then test."""
+    named = _named(data, options)
+    if not named:
+        return _read(data, options, report)
+    parts = list(named.load(report).splits.values())
+    corpus = Corpus.of(pair for part in parts for pair in part)
+    for name in parts[0].columns:
+        corpus.columns[name] = [cell for part in parts for cell in part.columns[name]]
+    rows = list(range(len(corpus)))
+    return Reading(corpus=corpus, files=[named.name], form="data set", rows=rows, row_count=len(rows))
+
+
+def load_facts(name_or_path: str | Path, report: Report = silent) -> str:
+    """The text of a data set's fact file, or of the user's own."""
+    if named := NAMED_SETS.get(str(name_or_path)):
+        facts = named.load_facts(report)
+        if facts is None:
+            raise InputError(f"{named.name} has no facts. Use geoquery, demo-geography or a fact file.")
+        return facts
+    return read_text(_path(str(name_or_path)))
+
+
+def word_list(name: str, report: Report = silent) -> Corpus:
+    """The bilingual dictionary that comes with a data set; empty where there is none."""
+    return NAMED_SETS[name].load_words(report) if name in NAMED_SETS else Corpus()
+
+
+def gold_links(name: str, report: Report = silent) -> list[tuple[Links, Links]]:
+    """For each of the first pairs, its sure links and its sure or possible ones: 0-based, source first."""
+    path = named_set(name).links
+    gold: list[tuple[Links, Links]] = []
+    for line in read_text(public_files()[path].fetch(report)).splitlines() if path else []:
+        pair, source, target, mark = line.split()
+        gold += [(set(), set()) for _ in range(int(pair) - len(gold))]
+        sure, possible = gold[int(pair) - 1]
+        link = int(source) - 1, int(target) - 1
+        possible.add(link)
+        if mark == "S":
+            sure.add(link)
+    return gold
+
+
+def _named(data: Sequence[str], options: ReadOptions) -> NamedSet | None:
+    named = NAMED_SETS.get(str(data[0])) if len(data) == 1 else None
+    if named and (options.source is not None or options.target is not None):
+        raise InputError(f"--source and --target choose a file's columns, but {named.name} is a data set.")
+    return named
+
+
+def _path(argument: str) -> Path:
+    path = Path(argument)
+    if not path.exists():
+        close = get_close_matches(argument.lower(), NAMED_SETS, n=1)
+        hint = f"Did you mean {close[0]}?" if close else f"The data sets are {', '.join(NAMED_SETS)}."
+        raise InputError(f"There is no file or data set named {argument}. {hint}")
+    return path
+
+
+def _read(data: Sequence[str], options: ReadOptions, report: Report) -> Reading:
+    paths = [Path(file) for file in data] if len(data) != 1 else [_path(str(data[0]))]
+    reading = read_corpus(paths, options)
+    for note in reading.notes():
+        report(note)
+    return reading
+
+
+def _read_like(train: Reading | None, data: Sequence[str], options: ReadOptions, report: Report) -> Corpus:
+    """Dev or test pairs, from the columns that have the training columns' names, in whatever order."""
+    if len(data) == 2:
+        options = replace(options, source=None, target=None)
+    elif train:
+        options = replace(options, prefer=(train.source_column, train.target_column))
+    return _read(data, options, report).corpus

@@ -1,0 +1,63 @@
+"""What a reader is told, and what it tells."""
+
+from dataclasses import dataclass, field
+
+from bitext.corpus import Corpus
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """Choices that settle what a file leaves open. None means "find out from the file"."""
+
+    source: str | int | None = None  # a column's name, or its number from 1
+    target: str | int | None = None
+    header: bool | None = None
+    delimiter: str | None = None  # "tab", "comma", "semicolon", or the character itself
+    sheet: str | int | None = None  # a worksheet's name, or its number from 1
+    prefer: tuple[str, str] | None = None  # source and target names, used if the file has both
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    line: int  # from 1; a row or a record in a form that has no lines
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """A corpus, with an account of how it was read. Data rows are the rows below any header."""
+
+    corpus: Corpus
+    files: list[str]
+    form: str
+    rows: list[int]  # each pair's data row, from 0
+    row_count: int
+    source_column: str = ""
+    target_column: str = ""
+    unit: str = "line"
+    skipped: list[Skipped] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+
+    def notes(self) -> list[str]:
+        """What was taken and what was skipped, in plain words."""
+        notes = [f"Read {counted(len(self.corpus), 'pair')} from {' and '.join(self.files)} ({self.form})."]
+        if self.source_column:
+            kept = f" Also kept: {', '.join(self.corpus.columns)}." if self.corpus.columns else ""
+            notes.append(f"Source: {self.source_column}. Target: {self.target_column}.{kept}")
+        lines: dict[str, list[int]] = {}
+        for skipped in self.skipped:
+            lines.setdefault(skipped.reason, []).append(skipped.line)
+        for reason, numbers in lines.items():
+            notes.append(
+                f"Skipped {counted(len(numbers), self.unit)} ({reason}): {places(self.unit, numbers)}."
+            )
+        return notes + self.remarks
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def places(unit: str, numbers: list[int], shown: int = 10) -> str:
+    more = f" and {len(numbers) - shown:,} more" if len(numbers) > shown else ""
+    return f"{unit}{'s' if len(numbers) > 1 else ''} {', '.join(map(str, numbers[:shown]))}{more}"
