@@ -1,0 +1,84 @@
+"""Text to tokens and back. A token that follows a space starts with `SPACE`, so joining loses nothing."""
+
+import io
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Protocol, Self
+
+import regex
+from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
+
+SPACE = "▁"
+# The text's own ▁ travels as a Unicode noncharacter.
+_HIDE_SPACE_SIGN = str.maketrans({SPACE: "\ufdd0"})
+_RESTORE = str.maketrans({SPACE: " ", "\ufdd0": SPACE})
+
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
+_WORD = rf"(?:(?!{_UNSPACED})[\p{{L}}\p{{M}}\p{{N}}_\u200c\u200d])+"
+_TOKEN = regex.compile(rf"{SPACE}?(?:{_WORD}|[^{SPACE}]\p{{M}}*)")
+UNSPACED_SCRIPT = regex.compile(_UNSPACED)
+
+
+class Tokeniser(Protocol):
+    def split(self, text: str) -> list[str]: ...
+
+    def pieces(self, tokens: Sequence[str]) -> list[str]:
+        """The text that each token stands for; joined, they spell the whole."""
+        ...
+
+
+def plain_pieces(tokens: Sequence[str]) -> list[str]:
+    return [token.translate(_RESTORE) for token in tokens]
+
+
+@dataclass(frozen=True)
+class Words:
+    """Words and punctuation marks; single characters in scripts that are written without spaces."""
+
+    tokenised: bool
+
+    def split(self, text: str) -> list[str]:
+        chunks = [SPACE + chunk for chunk in text.translate(_HIDE_SPACE_SIGN).split()]
+        if self.tokenised and not UNSPACED_SCRIPT.search(text):
+            return chunks
+        return _TOKEN.findall("".join(chunks))
+
+    def pieces(self, tokens: Sequence[str]) -> list[str]:
+        return plain_pieces(tokens)
+
+
+class Subwords:
+    """SentencePiece byte-pair units. A character that it never saw becomes a token of its own."""
+
+    def __init__(self, model: bytes) -> None:
+        self.model = model
+        self._processor = SentencePieceProcessor(model_proto=model)
+
+    @classmethod
+    def learn(cls, sentences: Iterable[str], size: int, tokenised: bool) -> Self:
+        lines = [" ".join(sentence.translate(_HIDE_SPACE_SIGN).split()) for sentence in sentences]
+        model = io.BytesIO()
+        SentencePieceTrainer.train(
+            sentence_iterator=iter(lines),
+            model_writer=model,
+            model_type="bpe",
+            vocab_size=max(size, 2 * len(set("".join(lines))) + 2),
+            hard_vocab_limit=False,
+            character_coverage=1.0,
+            normalization_rule_name="identity",
+            # In tokenised text `d&apos;` is one word, whatever signs it mixes.
+            split_by_unicode_script=not tokenised,
+            unk_piece="\ufdd1",
+            bos_id=-1,
+            eos_id=-1,
+            max_sentence_length=1 << 20,
+            num_threads=1,
+            minloglevel=2,
+        )
+        return cls(model.getvalue())
+
+    def split(self, text: str) -> list[str]:
+        return self._processor.encode(" ".join(text.translate(_HIDE_SPACE_SIGN).split()), out_type=str)
+
+    def pieces(self, tokens: Sequence[str]) -> list[str]:
+        return plain_pieces(tokens)
