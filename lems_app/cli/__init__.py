@@ -1,0 +1,22 @@
+"""The `lems` command. Its modules import anything heavy inside their functions, so that help is instant."""
+
+import typer
+
+from lems_app.cli.refusals import PlainRefusals
+
+app = typer.Typer(
+    cls=PlainRefusals,
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+@app.callback()
+def lems() -> None:
+    """See inside a sequence-to-sequence model. Start with `lems app`."""
+
+
+def main() -> None:
+    app(prog_name="lems")

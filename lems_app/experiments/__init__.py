@@ -1,0 +1,1 @@
+"""Train a run, run a study, train TRAAM: a request in, a stored result out."""

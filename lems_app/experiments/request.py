@@ -1,0 +1,34 @@
+"""What every experiment offers, so that it can run here, in a detached worker or on a cluster."""
+
+from typing import Any, ClassVar, Protocol, Self
+
+from fitting import Monitor
+from lems_app.store import Manifest, Store
+
+
+class Request(Protocol):
+    """A worker rebuilds it from its class's import path and `to_json()`."""
+
+    kind: ClassVar[str]
+
+    @property
+    def id(self) -> str:
+        """The id of the manifest that it makes. Requests with one id are one job."""
+
+    @property
+    def title(self) -> str: ...
+
+    @property
+    def device(self) -> str:
+        """Jobs on one device take turns."""
+
+    def to_json(self) -> dict[str, Any]: ...
+
+    @classmethod
+    def from_json(cls, record: dict[str, Any]) -> Self: ...
+
+    def finished(self, store: Store) -> bool:
+        """Whether its manifest and its stages are all there."""
+
+    def run(self, store: Store, monitor: Monitor) -> Manifest:
+        """Do what is left to do. This may be killed at any moment, and called again."""

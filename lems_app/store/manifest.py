@@ -1,0 +1,75 @@
+"""The small record that makes stages a run or a study."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from typing import Any, Self
+
+from bitext import InputError
+from lems_app.store.files import digest
+from lems_app.store.stages import ID
+
+FORMAT = 1
+KINDS = {"run": "LEMS run", "study": "study", "traam": "TRAAM run"}
+LONGEST_NAME = 100
+
+
+@dataclass(frozen=True, kw_only=True)
+class Manifest:
+    """`stages` maps a role to a stage's id; `details` is whatever JSON its kind needs."""
+
+    id: str
+    kind: str
+    name: str
+    created: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
+    stages: dict[str, str]
+    details: dict[str, Any] = field(default_factory=dict)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"format": FORMAT, **asdict(self), "checksum": self._checksum()}
+
+    @classmethod
+    def parse(cls, text: bytes, where: object) -> Self:
+        try:
+            record = json.loads(text)
+            version = record.pop("format")
+            if version <= FORMAT:
+                checksum = record.pop("checksum")
+                manifest = cls(**record)
+                if version == FORMAT and manifest._well_formed() and manifest._checksum() == checksum:
+                    return manifest
+        except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+            version = FORMAT
+        if version > FORMAT:
+            raise InputError(
+                f"{where} is in format {version}, and this version reads format {FORMAT}. "
+                "Upgrade LEMS Explorer to open it."
+            )
+        raise InputError(f"{where} is damaged: its manifest was cut short or changed. {REPAIR}")
+
+    def _checksum(self) -> str:
+        # Through JSON first, which turns keys into text and so may change their order.
+        return digest(json.loads(json.dumps([self.id, self.kind, self.stages, self.details])))
+
+    def _well_formed(self) -> bool:
+        return (
+            all(ID.fullmatch(name) for name in [self.id, *self.stages.values()])
+            and self.kind in KINDS
+            and isinstance(self.details, dict)
+            and self.name == checked_name(self.name)
+            and bool(datetime.fromisoformat(self.created))
+        )
+
+
+REPAIR = "Train it again with the same settings, or import an intact copy."
+
+
+def checked_name(name: str) -> str:
+    name = " ".join(name.split())
+    # Joiners are not printable, but many scripts spell with them.
+    if (
+        not 0 < len(name) <= LONGEST_NAME
+        or not name.replace("\u200c", "").replace("\u200d", "").isprintable()
+    ):
+        raise InputError(f"A name needs 1 to {LONGEST_NAME} printable characters.")
+    return name
