@@ -51,7 +51,7 @@ class Store:
         `out` is empty and becomes the stage. `work` outlives a kill, and so can hold checkpoints.
         """
         if not self.has(stage):
-            with self._lock(stage):
+            with self.lock(stage):
                 if not self.has(stage):
                     self._make(stage, make)
         return self.path(stage)
@@ -104,7 +104,7 @@ class Store:
 
     def save(self, manifest: Manifest) -> Manifest:
         """Return what was stored: a taken name gets a number, and stages attached earlier stay."""
-        with self._lock("manifests"):
+        with self.lock("manifests"):
             if earlier := self.get(manifest.id):
                 manifest = replace(manifest, created=earlier.created, stages=earlier.stages | manifest.stages)
             taken = self._names_besides(manifest.id)
@@ -116,7 +116,7 @@ class Store:
 
     def attach(self, run_id: str, role: str, stage: str) -> Manifest:
         """Add a stage made later, such as a projection, so that it is exported and deleted with the run."""
-        with self._lock("manifests"):
+        with self.lock("manifests"):
             manifest = self.find(run_id)
             if manifest.stages.get(role) == stage:
                 return manifest
@@ -124,7 +124,7 @@ class Store:
 
     def rename(self, run: str, name: str) -> Manifest:
         name = checked_name(name)
-        with self._lock("manifests"):
+        with self.lock("manifests"):
             manifest = self.find(self._own(run, "renamed"))
             if name in self._names_besides(manifest.id):
                 raise InputError(f"Another run is already called {name}. Choose another name.")
@@ -146,7 +146,7 @@ class Store:
 
     def delete(self, run: str) -> None:
         """Remove a run, and the stages that nothing else names."""
-        with self._lock("manifests"):
+        with self.lock("manifests"):
             # Renaming in place takes no space, so a full disk can still be cleared.
             folder = self.root / "runs" / self._own(run, "deleted")
             folder.rename(folder.with_name(f".deleted-{uuid.uuid4().hex}"))
@@ -155,8 +155,8 @@ class Store:
     @contextmanager
     def in_use(self) -> Iterator[None]:
         """Keep deleted runs' stages until the block ends: work under way may rest on them."""
-        lease = self._lock(f"use-{uuid.uuid4().hex}")
-        with self._lock("manifests"):
+        lease = self.lock(f"use-{uuid.uuid4().hex}")
+        with self.lock("manifests"):
             lease.acquire()
         try:
             yield
@@ -165,7 +165,7 @@ class Store:
             self._sweep()
 
     def _sweep(self) -> None:
-        with self._lock("manifests"):
+        with self.lock("manifests"):
             for lease in (self.root / "locks").glob("use-*.lock"):
                 if is_held(lease):
                     return
@@ -177,7 +177,7 @@ class Store:
                     shutil.rmtree(self.root / "stages" / stage, ignore_errors=True)
                 shutil.rmtree(deleted)
 
-    def _lock(self, name: str) -> FileLock:
+    def lock(self, name: str) -> FileLock:
         (self.root / "locks").mkdir(parents=True, exist_ok=True)
         return FileLock(self.root / "locks" / f"{name}.lock")
 

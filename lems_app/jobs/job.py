@@ -1,0 +1,178 @@
+"""A job is a folder: its request, its status, and a lock that its process holds for as long as it lives."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from importlib import import_module
+from pathlib import Path
+
+from filelock import FileLock
+
+from bitext import InputError
+from lems_app.experiments.request import Request
+from lems_app.jobs.status import Status
+from lems_app.store import Store
+from lems_app.store.files import is_held, write_json
+from lems_app.store.stages import ID
+
+POLL_SECONDS = 0.2
+
+
+@dataclass(frozen=True)
+class Job:
+    store: Store
+    id: str
+
+    @property
+    def folder(self) -> Path:
+        return self.store.root / "jobs" / self.id
+
+    @property
+    def log(self) -> Path:
+        return self.folder / "log.txt"
+
+    @property
+    def life(self) -> Path:
+        return self.folder / "life.lock"
+
+    @property
+    def cancel_mark(self) -> Path:
+        return self.folder / "cancel"
+
+    @property
+    def reserve(self) -> Path:
+        """Space set aside, so that a job can still say that the disk is full."""
+        return self.folder / "reserve"
+
+    def exists(self) -> bool:
+        return self._recorded() is not None
+
+    def status(self) -> Status:
+        status = self._recorded()
+        if status and status.active:
+            with gate(self.store):
+                status = self._settled()
+        if status is None:
+            raise InputError(f"There is no job {self.id}. `lems jobs` lists them.")
+        return status
+
+    def wait(self, show: Callable[[Status], None] = lambda status: None) -> Status:
+        while (status := self.status()).active:
+            show(status)
+            time.sleep(POLL_SECONDS)
+        return status
+
+    def cancel(self) -> None:
+        """Ask the job to stop; it keeps its finished stages and checkpoints."""
+        if self.status().active:
+            self.cancel_mark.touch()
+
+    def resume(self) -> None:
+        """Start a stopped job again, at the back of its queue."""
+        with gate(self.store):
+            if (status := self._settled()) and status.resumable:
+                self._start(status)
+
+    def forget(self) -> None:
+        """Take a stopped job off the list. Its run, if it made one, stays."""
+        with gate(self.store):
+            if is_held(self.life):
+                raise InputError(f"The job {self.id} is still at work. Cancel it first.")
+            shutil.rmtree(self.folder, ignore_errors=True)
+
+    def request(self) -> Request:
+        record = json.loads((self.folder / "request.json").read_bytes())
+        module, name = record["class"].split(":")
+        return getattr(import_module(module), name).from_json(record["request"])
+
+    def record(self, status: Status) -> None:
+        write_json(self.folder / "status.json", asdict(status))
+
+    def enrol(self, request: Request) -> Status:
+        """Write the request down. Call this and `queue` inside the gate, with no process on the job."""
+        named = f"{type(request).__module__}:{type(request).__qualname__}"
+        write_json(self.folder / "request.json", {"class": named, "request": request.to_json()})
+        earlier = self._settled()
+        return Status(
+            id=self.id,
+            kind=request.kind,
+            title=request.title,
+            device=request.device,
+            submitted=time.time(),
+            curves=earlier.curves if earlier and earlier.resumable else {},
+        )
+
+    def queue(self, status: Status) -> None:
+        self.cancel_mark.unlink(missing_ok=True)
+        self.reserve.write_bytes(os.urandom(1 << 17))
+        self.record(replace(status, state="queued", task="Starting", failure=None, submitted=time.time()))
+
+    def _start(self, status: Status) -> None:
+        self.queue(status)
+        with self.log.open("wb") as log:
+            worker = subprocess.Popen(
+                [sys.executable, "-P", "-m", "lems_app.jobs.worker", self.store.root, self.id]
+                + ([self.store.shipped] if self.store.shipped else []),
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                start_new_session=True,
+                creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+            )
+        assert worker.stdout is not None
+        with worker.stdout:
+            worker.stdout.read()  # The worker closes it once it holds the job's lock.
+        threading.Thread(target=worker.wait, daemon=True).start()
+
+    def _recorded(self) -> Status | None:
+        try:
+            return (
+                Status(**json.loads((self.folder / "status.json").read_bytes()))
+                if ID.fullmatch(self.id)
+                else None
+            )
+        except (FileNotFoundError, NotADirectoryError, ValueError, TypeError):
+            return None
+
+    def _settled(self) -> Status | None:
+        """Inside the gate: the record, corrected if its process has died without a word."""
+        alive = is_held(self.life)
+        status = self._recorded()
+        if status and status.active and not alive:
+            return replace(status, state="cancelled" if self.cancel_mark.exists() else "interrupted")
+        return status
+
+
+def gate(store: Store) -> FileLock:
+    """Held to start a job or to test its lock, so that neither is mistaken for a living process."""
+    return store.lock("jobs")
+
+
+def submit(store: Store, request: Request) -> Job:
+    """Start the request in a detached worker, unless it is finished or already under way."""
+    job = Job(store, request.id)
+    finished = request.finished(store)
+    with gate(store):
+        earlier = job._settled()
+        if earlier and (earlier.active or (earlier.state == "done" and request.finished(store))):
+            return job
+        status = job.enrol(request)
+        if finished:
+            job.record(replace(status, state="done", result=request.id))
+        else:
+            job._start(status)
+    return job
+
+
+def jobs(store: Store) -> list[Job]:
+    """Newest first."""
+    found = [Job(store, path.parent.name) for path in (store.root / "jobs").glob("*/status.json")]
+    dated = [(status.submitted, job) for job in found if (status := job._recorded())]
+    return [job for _, job in sorted(dated, key=lambda pair: pair[0], reverse=True)]
