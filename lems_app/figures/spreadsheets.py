@@ -1,0 +1,50 @@
+"""Tables as files in which text stays text: a spreadsheet must not run `=1+1`."""
+
+import io
+import re
+
+import pandas as pd
+
+from bitext import InputError
+
+_FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r]")
+_EXCEL_ROWS = 1_048_575
+
+
+def csv_bytes(table: pd.DataFrame) -> bytes:
+    """CSV has no types, so text that would be run gets the apostrophe that spreadsheets take to mean text."""
+
+    def guard(cell: object) -> object:
+        return f"'{cell}" if isinstance(cell, str) and _FORMULA_START.match(cell) else cell
+
+    guarded = table.rename(columns=guard).apply(
+        lambda column: column if pd.api.types.is_numeric_dtype(column) else column.map(guard)
+    )
+    return guarded.to_csv(index=False).encode("utf-8-sig")  # without the mark, Excel misreads UTF-8
+
+
+def excel_bytes(table: pd.DataFrame) -> bytes:
+    from openpyxl import Workbook
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
+    if len(table) > _EXCEL_ROWS:
+        raise InputError(f"A worksheet holds {_EXCEL_ROWS:,} rows, not {len(table):,}. Choose CSV.")
+    workbook = Workbook(write_only=True)
+    sheet = workbook.create_sheet()
+
+    def cell(value: object) -> object:
+        if not isinstance(value, str):
+            return None if pd.isna(value) else value
+        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", value))
+        text.data_type = "s"
+        return text
+
+    for row in [table.columns, *table.astype(object).itertuples(index=False)]:
+        sheet.append([cell(value) for value in row])
+    file = io.BytesIO()
+    workbook.save(file)
+    return file.getvalue()
+
+
+def json_lines_bytes(table: pd.DataFrame) -> bytes:
+    return table.to_json(orient="records", lines=True, force_ascii=False).encode()

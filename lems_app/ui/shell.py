@@ -1,0 +1,115 @@
+"""What every page has: its frame, its way of failing, and the choices that follow the user between pages."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import streamlit as st
+
+from lems_app.bundled import BUNDLED
+from lems_app.failures import explain
+from lems_app.store import Manifest, Store
+from lems_app.ui.glossary import HELP
+from lems_app.ui.text import literal
+
+PAGES = {
+    "Home": ("app.py", ":material/chat:"),
+    "Latent map": ("pages/1_Latent_map.py", ":material/scatter_plot:"),
+    "Filter count": ("pages/2_Filter_count.py", ":material/stacked_line_chart:"),
+    "TRAAM": ("pages/3_TRAAM.py", ":material/account_tree:"),
+    "Train": ("pages/4_Train.py", ":material/model_training:"),
+    "Runs": ("pages/5_Runs.py", ":material/inventory_2:"),
+}
+# For each kind of manifest: its picker's label, and the demo that is chosen at first.
+_KINDS = {
+    "run": ("Run", "demo-geography"),
+    "study": ("Study", "demo-geography-study"),
+    "traam": ("TRAAM run", "blocks-world"),
+}
+_HERE = Path(__file__).parent
+
+
+@contextmanager
+def guarded() -> Iterator[None]:
+    """Show a failure as a message, and carry on after the block. Also decorates a fragment or a callback."""
+    try:
+        yield
+    except Exception as failure:
+        if (message := explain(failure)) is None:
+            logging.getLogger(__name__).exception("A page failed")
+            message = (
+                f"Something went wrong ({type(failure).__name__}: {str(failure)[:300]}). Reload the page or "
+                "choose another run; the terminal that started the app has the details."
+            )
+        st.error(literal(message), icon=":material/error:")
+
+
+@contextmanager
+def page(title: str, about: str, heading: str | None = None) -> Iterator[Store]:
+    """The whole of a page goes inside this block. `title` is its name in `PAGES`."""
+    icon = str(_HERE / "icon.svg")
+    st.set_page_config(f"{title} · LEMS Explorer", icon, layout="wide", initial_sidebar_state=216)
+    with guarded():
+        st.html(_HERE / "style.css")
+        with st.sidebar:
+            st.html('<div class="lems-brand">LEMS <span>Explorer</span></div>')
+            with st.container(gap=None):
+                for name in PAGES:
+                    if (BUNDLED / PAGES[name][0]).exists():
+                        link_to(name)
+        _keep_choices_in_url()
+        with st.container(gap=None):
+            st.title(heading or title, anchor=False)
+            st.caption(about)
+        yield Store()
+
+
+def link_to(title: str, label: str | None = None) -> None:
+    script, icon = PAGES[title]
+    st.page_link(script, label=label or title, icon=icon)
+
+
+def select(manifest: Manifest) -> None:
+    """Make this the chosen run, study or TRAAM run, on every page."""
+    _choices()[manifest.kind] = st.query_params[manifest.kind] = manifest.id
+
+
+def choose(store: Store, kind: str = "run") -> Manifest | None:
+    """The sidebar's picker among manifests of one kind. None when there are none."""
+    label, demo = _KINDS[kind]
+    manifests = {manifest.id: manifest for manifest in store.manifests(kind)}
+    if not manifests:
+        return None
+    wanted = _choices().get(kind)
+    known = {manifest.name: manifest for manifest in manifests.values()} | manifests
+    chosen = known.get(wanted or demo) or known.get(demo) or next(iter(manifests.values()))
+    if wanted and wanted not in known:
+        st.warning(
+            literal(f"There is no {label} “{wanted[:80]}” here, so this is {chosen.name}."),
+            icon=":material/search_off:",
+        )
+    select(chosen)
+    key = f"picker-{kind}"
+    st.session_state[key] = chosen.id
+    st.sidebar.selectbox(
+        label,
+        manifests,
+        format_func=lambda id_: manifests[id_].name or id_,
+        key=key,
+        help=HELP[kind],
+        on_change=lambda: select(manifests[st.session_state[key]]),
+    )
+    return chosen
+
+
+def _choices() -> dict[str, str]:
+    return st.session_state.setdefault("choices", {})
+
+
+def _keep_choices_in_url() -> None:
+    """The address wins where it names a choice; moving to another page empties it, and it is filled again."""
+    choices = _choices()
+    choices |= {kind: st.query_params[kind] for kind in _KINDS if kind in st.query_params}
+    for kind in choices.keys() - st.query_params.keys():
+        st.query_params[kind] = choices[kind]
