@@ -22,9 +22,7 @@ def explain(error: BaseException) -> str | None:
     if isinstance(error, MemoryError) or any(sign in text for sign in _NO_MEMORY):
         where = "GPU" if any(name in text for name in ("cuda", "mps backend")) else "machine"
         instead = "the CPU (--device cpu)" if where == "GPU" else "fewer pairs (--limit)"
-        return (
-            f"The {where} ran out of memory. Close other programs, or try a smaller batch size or {instead}."
-        )
+        return f"The {where} ran out of memory. Close other programs, or try smaller batches or {instead}."
     if isinstance(error, OSError) and error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
         return (
             f"Cannot use {error.filename or 'a file'}: {error.strerror}. Change its permissions; "

@@ -2,6 +2,7 @@
 
 import typer
 
+from lems_app.cli import jobs, runs, serve
 from lems_app.cli.refusals import PlainRefusals
 
 app = typer.Typer(
@@ -16,6 +17,13 @@ app = typer.Typer(
 @app.callback()
 def lems() -> None:
     """See inside a sequence-to-sequence model. Start with `lems app`."""
+
+
+app.command("app", context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(serve.serve)
+app.add_typer(runs.app, name="runs")
+app.add_typer(jobs.app, name="jobs")
+app.command()(runs.export)
+app.command("import")(runs.import_)
 
 
 def main() -> None:

@@ -1,6 +1,5 @@
 """Carrying out a request from the terminal, and showing a job's progress there."""
 
-import json
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lems_app.cli.data_options import say
+from lems_app.cli.output import print_json
 
 if TYPE_CHECKING:
     from lems_app.experiments.request import Request
@@ -30,7 +30,7 @@ def carry_out(store: "Store", request: "Request", detach: bool, as_json: bool = 
             return run_here(store, request, show)
     status = submit(store, request).status()
     if as_json:
-        typer.echo(json.dumps({"job": status.id, "state": status.state}))
+        print_json({"job": status.id, "state": status.state})
     else:
         typer.echo(status.id)
     say(f"Follow it with `lems jobs follow {status.id}`." if status.active else f"{status.summary}.")

@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from importlib import import_module
 from pathlib import Path
@@ -36,6 +37,11 @@ class Job:
     @property
     def log(self) -> Path:
         return self.folder / "log.txt"
+
+    @property
+    def request_file(self) -> Path:
+        """Kept until the job is done. The store spares the data that it names."""
+        return self.folder / "request.json"
 
     @property
     def life(self) -> Path:
@@ -87,7 +93,7 @@ class Job:
             shutil.rmtree(self.folder, ignore_errors=True)
 
     def request(self) -> Request:
-        record = json.loads((self.folder / "request.json").read_bytes())
+        record = json.loads(self.request_file.read_bytes())
         module, name = record["class"].split(":")
         return getattr(import_module(module), name).from_json(record["request"])
 
@@ -97,7 +103,7 @@ class Job:
     def enrol(self, request: Request) -> Status:
         """Write the request down. Call this and `queue` inside the gate, with no process on the job."""
         named = f"{type(request).__module__}:{type(request).__qualname__}"
-        write_json(self.folder / "request.json", {"class": named, "request": request.to_json()})
+        write_json(self.request_file, {"class": named, "request": request.to_json()})
         earlier = self._settled()
         return Status(
             id=self.id,
@@ -132,14 +138,10 @@ class Job:
         threading.Thread(target=worker.wait, daemon=True).start()
 
     def _recorded(self) -> Status | None:
-        try:
-            return (
-                Status(**json.loads((self.folder / "status.json").read_bytes()))
-                if ID.fullmatch(self.id)
-                else None
-            )
-        except (FileNotFoundError, NotADirectoryError, ValueError, TypeError):
-            return None
+        if ID.fullmatch(self.id):
+            with suppress(FileNotFoundError, NotADirectoryError, ValueError, TypeError):
+                return Status(**json.loads((self.folder / "status.json").read_bytes()))
+        return None
 
     def _settled(self) -> Status | None:
         """Inside the gate: the record, corrected if its process has died without a word."""
@@ -166,13 +168,20 @@ def submit(store: Store, request: Request) -> Job:
         status = job.enrol(request)
         if finished:
             job.record(replace(status, state="done", result=request.id))
+            job.request_file.unlink()
         else:
             job._start(status)
     return job
 
 
+def statuses(store: Store) -> list[Status]:
+    """Of every job, newest first."""
+    found = []
+    for folder in (store.root / "jobs").glob("*"):
+        with suppress(InputError):  # forgotten since it was listed
+            found.append(Job(store, folder.name).status())
+    return sorted(found, key=lambda status: status.submitted, reverse=True)
+
+
 def jobs(store: Store) -> list[Job]:
-    """Newest first."""
-    found = [Job(store, path.parent.name) for path in (store.root / "jobs").glob("*/status.json")]
-    dated = [(status.submitted, job) for job in found if (status := job._recorded())]
-    return [job for _, job in sorted(dated, key=lambda pair: pair[0], reverse=True)]
+    return [Job(store, status.id) for status in statuses(store)]

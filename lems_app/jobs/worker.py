@@ -17,7 +17,7 @@ from bitext import InputError
 from fitting import Monitor
 from lems_app.experiments.request import Request
 from lems_app.failures import explain
-from lems_app.jobs.job import POLL_SECONDS, Job, gate, jobs
+from lems_app.jobs.job import POLL_SECONDS, Job, gate, statuses
 from lems_app.jobs.status import Status
 from lems_app.jobs.tracker import Tracker
 from lems_app.store import Manifest, Store
@@ -64,6 +64,7 @@ def _work(job: Job, prepare: Callable[[], Request], show: Callable[[Status], Non
                 manifest = request.run(job.store, Monitor(report=tracker.report))
         job.reserve.unlink(missing_ok=True)
         job.record(replace(tracker.latest(), state="done", fraction=1.0, result=manifest.id))
+        job.request_file.unlink()
         return manifest
     except BaseException as error:
         job.reserve.unlink(missing_ok=True)
@@ -113,14 +114,13 @@ def _in_turn(job: Job) -> Request:
 
 
 def _ahead_of(store: Store, mine: Status) -> list[Status]:
-    ahead = []
-    for job in jobs(store):
-        with suppress(InputError):  # forgotten since it was listed
-            other = job.status()
-            same_device = other.device.removesuffix(":0") == mine.device.removesuffix(":0")
-            if other.active and same_device and (other.submitted, other.id) < (mine.submitted, mine.id):
-                ahead.append(other)
-    return ahead
+    return [
+        other
+        for other in statuses(store)
+        if other.active
+        and other.device.removesuffix(":0") == mine.device.removesuffix(":0")
+        and (other.submitted, other.id) < (mine.submitted, mine.id)
+    ]
 
 
 def main(root: str, job_id: str, shipped: str | None = None) -> None:

@@ -12,6 +12,7 @@ from lems_app.store.stages import ID
 FORMAT = 1
 KINDS = {"run": "LEMS run", "study": "study", "traam": "TRAAM run"}
 LONGEST_NAME = 100
+REPAIR = "Train it again with the same settings, or import an intact copy."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +25,11 @@ class Manifest:
     created: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
     stages: dict[str, str]
     details: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def when(self) -> str:
+        """`created` for people, in local time."""
+        return f"{datetime.fromisoformat(self.created).astimezone():%Y-%m-%d %H:%M}"
 
     def to_json(self) -> dict[str, Any]:
         return {"format": FORMAT, **asdict(self), "checksum": self._checksum()}
@@ -61,15 +67,10 @@ class Manifest:
         )
 
 
-REPAIR = "Train it again with the same settings, or import an intact copy."
-
-
 def checked_name(name: str) -> str:
     name = " ".join(name.split())
     # Joiners are not printable, but many scripts spell with them.
-    if (
-        not 0 < len(name) <= LONGEST_NAME
-        or not name.replace("\u200c", "").replace("\u200d", "").isprintable()
-    ):
+    unjoined = name.replace("\u200c", "").replace("\u200d", "")
+    if not unjoined or len(name) > LONGEST_NAME or not unjoined.isprintable():
         raise InputError(f"A name needs 1 to {LONGEST_NAME} printable characters.")
     return name

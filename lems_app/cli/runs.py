@@ -1,0 +1,125 @@
+"""`lems runs`, `lems export` and `lems import`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from lems_app.cli.data_options import Json, say
+from lems_app.cli.output import print_json, print_table
+
+if TYPE_CHECKING:
+    from lems_app.store import Manifest, Store
+
+app = typer.Typer(help="List, rename and delete stored runs and studies.")
+Run = Annotated[str, typer.Argument(metavar="RUN", help="An id, a name or a folder.")]
+
+
+@app.callback(invoke_without_command=True)
+def runs(context: typer.Context, as_json: Json = False) -> None:
+    if context.invoked_subcommand is None:
+        list_runs(as_json)
+
+
+@app.command("list")
+def list_runs(as_json: Json = False) -> None:
+    """Every run and study, newest first. `lems runs` alone does the same."""
+    from rich.filesize import decimal
+
+    from lems_app.store import Store
+
+    store = Store()
+    manifests = store.manifests()
+    for fault in store.unreadable().values():
+        say(fault)
+    if as_json:
+        print_json([_record(store, manifest) for manifest in manifests])
+    elif manifests:
+        rows = [
+            (
+                run.name,
+                run.kind,
+                run.id,
+                "demo" if store.is_shipped(run.id) else run.when,
+                decimal(store.size(run)),
+            )
+            for run in manifests
+        ]
+        print_table(["Name", "Kind", "Id", "Made", "Size"], rows)
+    else:
+        say("There are no runs yet. Try `lems train demo-geography --preset quick`.")
+
+
+@app.command()
+def rename(run: Run, name: Annotated[str, typer.Argument(metavar="NAME")]) -> None:
+    """Give a run another name."""
+    from lems_app.store import Store
+
+    renamed = Store().rename(run, name)
+    say(f"{renamed.id} is now called {renamed.name}.")
+
+
+@app.command()
+def delete(run: Run) -> None:
+    """Delete a run, and the stages that no other run or study shares."""
+    from lems_app.store import Store
+
+    Store().delete(run)
+    say(f"Deleted {run}.")
+
+
+@app.command()
+def clean() -> None:
+    """Free the checkpoints and stages of stopped jobs, which would then start afresh."""
+    from rich.filesize import decimal
+
+    from lems_app.store import Store
+
+    say(f"Freed {decimal(Store().clean())}.")
+
+
+def export(
+    run: Run,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Where to write, such as run.lems.")],
+    as_json: Json = False,
+) -> None:
+    """Write a run or a study, with its data, to one file."""
+    from lems_app.store import Store
+    from lems_app.store.archive import export_run
+
+    store = Store()
+    manifest = store.find(run)
+    export_run(store, manifest, file)
+    say(f"Wrote {manifest.name}, with its sentences, to {file}.")
+    if as_json:
+        print_json({"run": manifest.id, "file": str(file)})
+
+
+def import_(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A file that `lems export` wrote.")],
+    as_json: Json = False,
+) -> None:
+    """Add an exported run or study, and print its id."""
+    from lems_app.store import Store
+    from lems_app.store.archive import import_run
+
+    store = Store()
+    with file.open("rb") as opened:
+        manifest = import_run(store, opened, str(file))
+    say(f"Imported {manifest.name}.")
+    if as_json:
+        print_json(_record(store, manifest))
+    else:
+        typer.echo(manifest.id)
+
+
+def _record(store: "Store", manifest: "Manifest") -> dict[str, Any]:
+    return {
+        "run": manifest.id,
+        "name": manifest.name,
+        "kind": manifest.kind,
+        "created": manifest.created,
+        "bytes": store.size(manifest),
+        "demo": store.is_shipped(manifest.id),
+        "folder": str(store.folder(manifest)),
+    }
