@@ -82,7 +82,7 @@ class Store(StoreReader):
         self._sweep()
 
     def clean(self) -> int:
-        """Remove what stopped jobs left: checkpoints, and stages that no run names. Return the bytes freed."""
+        """Remove checkpoints, and stages that no run names. Return the bytes freed."""
         with self.lock("manifests"):
             if self._leased():
                 raise InputError("A job is at work, and may need those files. Wait for it, or cancel it.")
@@ -118,7 +118,7 @@ class Store(StoreReader):
         return False
 
     def _named_stages(self) -> set[str]:
-        """By their text, so that a damaged or newer manifest protects its stages, and a waiting job its data."""
+        """By their text, so that an unreadable manifest keeps its stages, and a waiting job its data."""
         paths = [*manifest_files(self.root), *self.root.glob("jobs/*/request.json")]
         return {word for path in paths for word in _words(path)}
 

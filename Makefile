@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+READY := .venv/.installed
+# Tests run side by side, so each process takes one thread.
+ONE_THREAD := OMP_NUM_THREADS=1 MKL_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
+
+.PHONY: app install test lint test-wheel test-slurm demos
+
+app: $(READY)
+	$(BIN)/python -m lems_app.cli app
+
+install: $(READY)
+
+test: $(READY)
+	$(ONE_THREAD) $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+lint: $(READY)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/lint-imports
+	$(BIN)/mypy
+
+# Builds the wheel, installs it outside the checkout, and uses it.
+test-wheel: $(READY)
+	$(ONE_THREAD) $(BIN)/python -m pytest -m wheel tests/deployment/test_wheel.py
+
+# Needs root, and Debian's slurmctld, slurmd, slurm-client, munge and iproute2.
+test-slurm: $(READY)
+	$(ONE_THREAD) bash tests/deployment/with_slurm.sh $(BIN)/python -m pytest -m slurm tests/deployment/test_slurm.py
+
+demos: $(READY)
+	$(BIN)/python -m lems_app.demos
+
+$(READY): requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --requirement requirements.txt
+	touch $@
