@@ -50,6 +50,8 @@ class Terms:
         variables: list[str] = []
         brackets: list[tuple[int, int]] = []  # for each open one: its token's position, and arguments so far
         lexemes = _LEXEME.findall(text)
+        if lexemes and lexemes[-1] in self.arities:
+            lexemes.append(OPEN)
         for before, lexeme, after in zip(["", *lexemes], lexemes, [*lexemes[1:], ""], strict=False):
             if lexeme == OPEN:
                 if before in ("", OPEN, CLOSE, ",", NOT):

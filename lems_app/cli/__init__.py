@@ -2,7 +2,7 @@
 
 import typer
 
-from lems_app.cli import jobs, runs, serve
+from lems_app.cli import data, jobs, model_options, predict, runs, serve, train
 from lems_app.cli.refusals import PlainRefusals
 
 app = typer.Typer(
@@ -20,10 +20,17 @@ def lems() -> None:
 
 
 app.command("app", context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(serve.serve)
+app.add_typer(data.app, name="data")
 app.add_typer(runs.app, name="runs")
 app.add_typer(jobs.app, name="jobs")
 app.command()(runs.export)
 app.command("import")(runs.import_)
+
+
+app.command()(train.train)
+app.command()(predict.predict)
+app.command()(predict.evaluate)
+app.command()(model_options.settings)
 
 
 def main() -> None:

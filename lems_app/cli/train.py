@@ -1,0 +1,80 @@
+"""`lems train`."""
+
+import json
+from typing import Annotated
+
+import typer
+
+from lems_app.cli import data_options as reading
+from lems_app.cli import model_options as training
+from lems_app.cli.data_options import say
+from lems_app.cli.running import Detach, carry_out
+from lems_app.cli.scores import print_scores
+from lems_core.config import VARIANTS, LEMSConfig
+
+
+def train(
+    data: reading.Data,
+    preset: training.Preset = "default",
+    filters: Annotated[
+        int | None,
+        typer.Option(help="Clusters, each with its own decoder.", show_default=str(LEMSConfig.filters)),
+    ] = None,
+    seed: Annotated[
+        int | None, typer.Option(help="Decides every random choice.", show_default=str(LEMSConfig.seed))
+    ] = None,
+    variant: Annotated[
+        str | None, typer.Option(help=f"One of {', '.join(VARIANTS)}.", show_default=LEMSConfig.variant)
+    ] = None,
+    settings: training.Settings = None,
+    dev: reading.Dev = None,
+    test: reading.Test = None,
+    facts: training.Facts = None,
+    limit: reading.Limit = None,
+    name: training.Name = None,
+    device: training.Device = "auto",
+    detach: Detach = False,
+    as_json: reading.Json = False,
+    source: reading.Source = None,
+    target: reading.Target = None,
+    header: reading.Header = None,
+    delimiter: reading.Delimiter = None,
+    sheet: reading.Sheet = None,
+) -> None:
+    """Train a LEMS model and score it. A run that is already trained returns at once."""
+    from bitext.datasets import load_dataset
+    from bitext.readers import ReadOptions
+    from lems_app.experiments.runs import Run, RunRequest
+    from lems_app.store import Store
+    from lems_app.store.manifest import checked_name
+    from lems_core.latent import COLLAPSED_RANK
+
+    flags = {"filters": filters, "seed": seed, "variant": variant}
+    chosen = training.parse_settings(settings) | {
+        key: value for key, value in flags.items() if value is not None
+    }
+    config = LEMSConfig.preset(preset, **chosen)
+    name = name if name is None else checked_name(name)
+    options = ReadOptions(source=source, target=target, header=header, delimiter=delimiter, sheet=sheet)
+    dataset = load_dataset(data, dev=dev or (), test=test or (), options=options, limit=limit, report=say)
+    store = Store()
+    request = RunRequest(training.make_recipe(store, dataset, facts, config, device), name)
+    manifest = carry_out(store, request, detach, as_json)
+    if manifest is None:
+        return
+    run = Run(store, manifest)
+    rank, silhouette, sizes = (run.latent[key] for key in ("effective_rank", "silhouette", "cluster_sizes"))
+    if rank < COLLAPSED_RANK:
+        say(f"The latent space has collapsed (effective rank {rank:.1f}), so its clusters say little.")
+    if not all(sizes):
+        say("A cluster is empty, so its filter was not trained. Ask for fewer filters.")
+    if as_json:
+        shown = {key: manifest.details[key] for key in ("metric", "metrics", "latent", "signatures")}
+        typer.echo(json.dumps({"run": manifest.id, "name": manifest.name} | shown))
+        return
+    print_scores(run.scores)
+    separation = "" if silhouette is None else f", silhouette {silhouette:.2f}"
+    typer.echo(
+        f"Clusters of {', '.join(f'{size:,}' for size in sizes)}{separation}, effective rank {rank:.1f}."
+    )
+    typer.echo(f"Stored as {manifest.name} ({manifest.id}). Explore it with `lems app`.")

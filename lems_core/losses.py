@@ -1,0 +1,93 @@
+"""The losses of one batch. Indices are worked out on the host, so that a step never waits for the device."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from bitext.vocabulary import END, PAD, START, UNKNOWN
+from lems_core.networks import Decoder, Encoding
+
+_ALWAYS_SCORED = 512  # the commonest tokens
+_SAMPLED = 384
+WORTH_SAMPLING = 2 * (_ALWAYS_SCORED + _SAMPLED)
+
+
+def send(values: np.ndarray, device: torch.device) -> Tensor:
+    tensor = torch.from_numpy(np.ascontiguousarray(values))
+    return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor.to(device)
+
+
+def previous_tokens(targets: np.ndarray) -> np.ndarray:
+    return np.pad(targets[:, :-1], [(0, 0), (1, 0)], constant_values=START)
+
+
+class Candidates:
+    """The tokens that a batch's softmax runs over: all, or its own, the commonest and a weighted sample."""
+
+    def __init__(
+        self, targets: np.ndarray, size: int, rng: np.random.Generator | None, device: torch.device
+    ) -> None:
+        self.size = size
+        self.column = np.arange(size)
+        self.ids: Tensor | None = None
+        if rng is None or size < WORTH_SAMPLING:
+            return
+        certain = self.column < _ALWAYS_SCORED
+        certain[targets[targets < size]] = True
+        others = np.flatnonzero(~certain)
+        sampled = rng.permutation(others)[:_SAMPLED]
+        ids = np.concatenate([np.flatnonzero(certain), sampled])
+        self.column[ids] = np.arange(len(ids))
+        # Each sampled token stands in for several, which keeps the softmax's denominator unbiased.
+        weights = np.where(certain[ids], 1.0, len(others) / max(len(sampled), 1))
+        self.ids, self.log_weights = send(ids, device), send(np.log(weights, dtype=np.float32), device)
+
+    def logits(self, features: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+        if self.ids is not None:
+            weight, bias = weight.index_select(0, self.ids), bias.index_select(0, self.ids) + self.log_weights
+        return functional.linear(features, weight, bias)
+
+    def columns(self, ids: np.ndarray) -> np.ndarray:
+        return self.column[np.where(ids < self.size, ids, UNKNOWN)]
+
+
+def decoding_loss(
+    decoder: Decoder,
+    encoding: Encoding,
+    copies: np.ndarray,
+    targets: np.ndarray,
+    candidates: Candidates,
+    smoothing: float,
+) -> tuple[Tensor, Tensor]:
+    """The loss to descend, and the plain negative log likelihood (equation 1), both for each token."""
+    device = encoding.memory.device
+    features, _ = decoder(send(previous_tokens(targets), device), encoding)  # (sentences, steps, features)
+    real = np.flatnonzero(targets != PAD)
+    positions, wanted = send(real, device), targets.ravel()[real]
+    real_features = features.flatten(0, 1).index_select(0, positions)  # (tokens, features)
+    logits = candidates.logits(real_features, decoder.output_weight, decoder.bias)
+    columns = send(candidates.columns(wanted), device)
+    copying = decoder.copy_logits(features, encoding, send(copies, device))
+    if copying is None:
+        scores = logits.log_softmax(-1, dtype=torch.float32)
+        surprise = functional.nll_loss(scores, columns)
+    else:
+        joint = torch.cat([logits, copying.flatten(0, 1).index_select(0, positions)], dim=-1)
+        scores, copied = joint.log_softmax(-1, dtype=torch.float32).tensor_split([logits.shape[1]], dim=-1)
+        ways = torch.cat([scores.gather(1, columns[:, None]), copied], dim=-1)  # (tokens, 1 + source_length)
+        right = np.column_stack(
+            [wanted < candidates.size, copies[real // targets.shape[1]] == wanted[:, None]]
+        )
+        surprise = -ways.masked_fill(send(~right, device), -1e4).logsumexp(-1).mean()
+    loss = (1 - smoothing) * surprise - smoothing * scores.mean() if smoothing else surprise
+    return loss, surprise.detach()
+
+
+def bag_of_words_loss(head: nn.Linear, latent: Tensor, targets: np.ndarray, candidates: Candidates) -> Tensor:
+    """With attention the decoder barely needs T(h), which collapses unless it must predict the target."""
+    scores = candidates.logits(latent, head.weight, head.bias).log_softmax(-1, dtype=torch.float32)
+    ordered = np.sort(targets, axis=1)
+    counted = (ordered > END) & (np.diff(ordered, axis=1, prepend=PAD) > 0)  # each token once
+    weights = send((counted / max(counted.sum(), 1)).astype(np.float32), latent.device)
+    return -(scores.gather(1, send(candidates.columns(ordered), latent.device)) * weights).sum()

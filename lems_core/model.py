@@ -1,0 +1,158 @@
+"""The whole model: a backbone, a partition of its latent space, and a filter for each cluster."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from bitext import Corpus, InputError
+from fitting import Monitor
+from fitting.devices import pick_device
+from fitting.monitor import SILENT
+from lems_core.backbone import Backbone, fit_backbone
+from lems_core.config import LEMSConfig
+from lems_core.explanation import Explanation, explain
+from lems_core.filters import fit_filters, load_filters, save_filters
+from lems_core.fitted import Fitted, Prediction
+from lems_core.geo import Geobase
+from lems_core.metrics import corpus_scores
+from lems_core.partition import Partition, fit_partition
+from lems_core.tailoring import require_enough_sentences, tailor
+from lems_core.training import threads_for, using_threads
+
+FORMAT = 1
+
+
+class LEMS:
+    """A latent-enhanced multi-filter sequence-to-sequence model (Yang and Xue)."""
+
+    def __init__(self, config: LEMSConfig | None = None, device: str = "auto") -> None:
+        self.config = config or LEMSConfig()
+        self.device = device
+        self._fitted: Fitted | None = None
+
+    @classmethod
+    def of(cls, fitted: Fitted) -> Self:
+        model = cls(fitted.config, str(fitted.backbone.device))
+        model._fitted = fitted
+        return model
+
+    @property
+    def fitted(self) -> Fitted:
+        if self._fitted is None:
+            raise InputError("This model is not trained yet. Call fit, or open one with LEMS.load.")
+        return self._fitted
+
+    @property
+    def geobase(self) -> Geobase | None:
+        return self.fitted.backbone.geobase
+
+    def fit(
+        self,
+        train: Iterable[tuple[str, str]],
+        dev: Iterable[tuple[str, str]] | None = None,
+        *,
+        facts: str | None = None,
+        monitor: Monitor = SILENT,
+    ) -> Self:
+        """Train on (source, target) pairs. `facts` is the text of the targets' fact file."""
+        pairs, held_out, device = Corpus.of(train), Corpus.of(dev or ()), pick_device(self.device)
+        config = tailor(self.config, pairs, device)
+        with using_threads(threads_for(len(pairs))):
+            backbone = fit_backbone(config, pairs, held_out, facts, device, monitor)
+        self._fitted = _after_backbone(config, backbone, pairs, held_out, monitor)
+        return self
+
+    def with_filters(self, count: int) -> Self:
+        """A new model on the same backbone, with a new mixture and `count` new filters."""
+        fitted = self.fitted
+        variant = {"single": "lems", "enc-dec": "mgmae"}.get(fitted.config.variant, fitted.config.variant)
+        config = replace(fitted.config, filters=count, variant=variant)
+        require_enough_sentences(config, fitted.train)
+        return self.of(_after_backbone(config, fitted.backbone, fitted.train, Corpus(), SILENT))
+
+    def transform(self, sentences: Sequence[str]) -> np.ndarray:
+        """T(h), as (sentences, hidden)."""
+        backbone = self.fitted.backbone
+        return backbone.vectors(backbone.read(backbone.typed_tokens(sentences)))[1]
+
+    def route(self, sentences: Sequence[str]) -> np.ndarray:
+        """Each filter's probability, as (sentences, filters)."""
+        backbone = self.fitted.backbone
+        return np.exp(
+            backbone.route(backbone.read(backbone.typed_tokens(sentences)), self.fitted.partition.router)
+        )
+
+    def predict(
+        self, sentences: Sequence[str], *, filter: int | None = None, beam: int | None = None
+    ) -> list[str]:
+        return [found.output for found in self.predictions(sentences, filter=filter, beam=beam)]
+
+    def predictions(
+        self, sentences: Sequence[str], *, filter: int | None = None, beam: int | None = None
+    ) -> list[Prediction]:
+        """Outputs with their routing. `filter` forces one, from 0. A blank sentence gives no output."""
+        return self.fitted.predictions(sentences, self.fitted.backbone.typed_tokens(sentences), filter, beam)
+
+    def explain(self, sentence: str, *, filter: int | None = None, prefix: str = "") -> Explanation:
+        """How one sentence is routed and decoded. `prefix` forces the start of the output."""
+        return explain(self.fitted, sentence, filter, prefix)
+
+    def evaluate(self, pairs: Iterable[tuple[str, str]]) -> dict[str, float]:
+        """The scores that suit the training targets, out of 100. Raw references are spelt as those are."""
+        corpus = Corpus.of(pairs)
+        if not len(corpus):
+            raise InputError("There are no pairs to score.")
+        codec, references = self.fitted.backbone.codec, corpus.targets
+        if codec.spelt_otherwise(references):
+            references = codec.respell_targets(references)
+        return corpus_scores(self.fitted.scorer.statistics(self.predict(corpus.sources), references))
+
+    def readable(self, text: str) -> str:
+        """An output without the corpus's escapes, such as `&apos;`."""
+        return self.fitted.backbone.codec.target.spelling.readable(text)
+
+    def save(self, folder: str | Path) -> None:
+        """The folder also holds the training pairs, which `explain` and `with_filters` use."""
+        fitted, folder = self.fitted, Path(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        fitted.backbone.save(folder)
+        fitted.partition.save(folder)
+        save_filters(fitted.filters, folder)
+        record = {"format": FORMAT, "config": asdict(fitted.config), "train": list(fitted.train)}
+        (folder / "model.json").write_text(json.dumps(record), encoding="utf-8")
+
+    @classmethod
+    def load(cls, folder: str | Path, device: str = "auto") -> Self:
+        folder = Path(folder)
+        if not (folder / "model.json").is_file():
+            raise InputError(f"{folder} holds no saved model: it has no model.json.")
+        record = json.loads((folder / "model.json").read_bytes())
+        if record["format"] > FORMAT:
+            raise InputError(f"{folder} was saved by a later version of LEMS Explorer. Upgrade to open it.")
+        backbone, partition = Backbone.load(folder, pick_device(device)), Partition.load(folder)
+        filters = load_filters(folder, backbone, len(partition.sizes))
+        config, train = LEMSConfig(**record["config"]), Corpus.of(record["train"])
+        return cls.of(
+            Fitted(config=config, backbone=backbone, partition=partition, filters=filters, train=train)
+        )
+
+
+def _after_backbone(
+    config: LEMSConfig, backbone: Backbone, pairs: Corpus, dev: Corpus, monitor: Monitor
+) -> Fitted:
+    with using_threads(threads_for(len(pairs))):
+        latent = backbone.vectors(backbone.read_corpus(pairs.sources))[1]
+        partition = fit_partition(latent, config)
+        filters = fit_filters(backbone, partition, pairs, dev, config, monitor)
+    return Fitted(
+        config=config,
+        backbone=backbone,
+        partition=partition,
+        filters=filters,
+        train=pairs,
+        train_latent=latent,
+    )

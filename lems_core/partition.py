@@ -1,0 +1,93 @@
+"""The second stage: clusters of the training sentences in the latent space, and a router to them."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from lems_core.config import LEMSConfig
+from lems_core.latent import sample_rows
+from lems_core.mixtures.base import Mixture
+from lems_core.mixtures.gaussian import Gaussians
+from lems_core.records import load_record, save_record
+from lems_core.routers import LinearRouter, MixtureRouter, RandomRouter, Router, normalised
+
+MIXTURE_SAMPLE = 10_000
+_STARTS = 4
+_FAIR_SHARE = 0.25  # of an even split: a smaller cluster leaves its filter too little to learn from
+_ROUTING_BATCH = 50_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Partition:
+    router: Router
+    responsibilities: np.ndarray  # (training sentences, clusters)
+    bic: float | None  # of the mixture, on the sentences that it was fitted to
+
+    @property
+    def labels(self) -> np.ndarray:
+        return self.responsibilities.argmax(axis=1)
+
+    @property
+    def sizes(self) -> list[int]:
+        return np.bincount(self.labels, minlength=self.responsibilities.shape[1]).tolist()
+
+    def save(self, folder: Path) -> None:
+        save_record(self, folder / "partition.safetensors")
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        kinds = [cls, MixtureRouter, RandomRouter, LinearRouter, Gaussians]
+        return load_record(folder / "partition.safetensors", kinds)
+
+
+def fit_partition(latent: np.ndarray, config: LEMSConfig) -> Partition:
+    """Cluster the training sentences' T(h), which is (sentences, hidden)."""
+    # One thread makes the result the same however many cores are free.
+    with threadpool_limits(1):
+        partition = _clustered(latent, config)
+    return _shuffled(partition, config.seed) if config.variant == "random" else partition
+
+
+def _clustered(latent: np.ndarray, config: LEMSConfig) -> Partition:
+    sample = latent[sample_rows(len(latent), MIXTURE_SAMPLE)].astype(np.float64)
+    if len(sample) < 2:
+        only = LinearRouter(weight=np.zeros((latent.shape[1], 1)), bias=np.zeros(1))
+        return Partition(router=only, responsibilities=np.ones((1, 1), np.float32), bic=None)
+    centre = sample.mean(axis=0)
+    axes = np.eye(len(centre))
+    if config.mixture_dimensions:
+        # A Gaussian needs several sentences for each dimension, or it only fits those that it has seen.
+        dimensions = min(config.mixture_dimensions, max(1, len(sample) // (5 * config.clusters)))
+        axes = np.linalg.eigh(np.cov(sample.T))[1][:, ::-1][:, :dimensions]
+    points = (sample - centre) @ axes
+    mixture = _best_mixture(points, config)
+    router = MixtureRouter(centre=centre, axes=axes, mixture=mixture)
+    parts = np.array_split(latent, -(-len(latent) // _ROUTING_BATCH))
+    routed = [np.exp(normalised(mixture.log_joint((part - centre) @ axes))) for part in parts]
+    bic = mixture.free_parameters * np.log(len(points)) - 2 * _log_likelihood(mixture, points)
+    return Partition(router=router, responsibilities=np.vstack(routed, dtype=np.float32), bic=float(bic))
+
+
+def _best_mixture(points: np.ndarray, config: LEMSConfig) -> Mixture:
+    """The likeliest of several starts, among those that leave no cluster tiny."""
+
+    def merit(mixture: Mixture) -> tuple[float, float]:
+        sizes = np.bincount(mixture.log_joint(points).argmax(axis=1), minlength=config.clusters)
+        return min(sizes.min() / sizes.mean(), _FAIR_SHARE), _log_likelihood(mixture, points)
+
+    seeds = np.random.default_rng(config.seed).integers(2**31, size=_STARTS if config.clusters > 1 else 1)
+    return max((Gaussians.fit(points, config.clusters, config.covariance, int(s)) for s in seeds), key=merit)
+
+
+def _log_likelihood(mixture: Mixture, points: np.ndarray) -> float:
+    return float(np.logaddexp.reduce(mixture.log_joint(points), axis=1).sum())
+
+
+def _shuffled(partition: Partition, seed: int) -> Partition:
+    """The control: clusters of the same sizes that mean nothing."""
+    responsibilities = np.random.default_rng(seed).permutation(partition.responsibilities)
+    pool = np.log(responsibilities[:MIXTURE_SAMPLE].astype(np.float64).clip(min=1e-30))
+    return replace(partition, router=RandomRouter(pool=pool), responsibilities=responsibilities, bic=None)

@@ -1,0 +1,105 @@
+"""The one loop that trains a backbone and each filter."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from bitext import InputError
+from fitting import Monitor, Progress
+from fitting.epochs import resumable_epochs
+from lems_core.config import LEMSConfig
+from lems_core.tailoring import SMALL_CORPUS
+
+_WARM_UP, _DECAY_FROM = 0.04, 0.4  # shares of the whole training
+_WEIGHT_DECAY = 0.05
+_STEPS_BETWEEN_REPORTS = 10
+
+Step = Callable[[], tuple[Tensor, Tensor]]  # gives the loss to descend and the loss to report
+
+
+class Lesson(Protocol):
+    """What one module learns from."""
+
+    module: nn.Module
+
+    def steps(self, rng: np.random.Generator) -> list[Step]: ...
+
+    def dev_loss(self) -> float | None: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Course:
+    task: str
+    epochs: int
+    rate: float
+    seed: int
+
+
+def threads_for(pairs: int) -> int:
+    """Small batches gain little from threads, and one each lets a study train several models at once."""
+    return 1 if pairs < SMALL_CORPUS else torch.get_num_threads()
+
+
+@contextmanager
+def using_threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+def rate_share(progress: float) -> float:
+    """Up, level, then down to zero."""
+    return min(progress / _WARM_UP, 1.0, (1 - progress) / (1 - _DECAY_FROM))
+
+
+def train(lesson: Lesson, course: Course, config: LEMSConfig, monitor: Monitor) -> None:
+    module = lesson.module
+    parameters = list(module.parameters())
+    device = parameters[0].device
+    decaying = config.schedule == "decay"
+    optimizer = torch.optim.AdamW(
+        parameters, course.rate, betas=(0.9, 0.98), weight_decay=_WEIGHT_DECAY * decaying, fused=True
+    )
+    for epoch, rng in resumable_epochs(course.task, course.epochs, module, optimizer, course.seed, monitor):
+        module.train()
+        steps = lesson.steps(rng)
+        total = torch.zeros((), device=device)
+        for number, step in enumerate(steps):
+            done = epoch + (number + 0.5) / len(steps)
+            if decaying:
+                optimizer.param_groups[0]["lr"] = course.rate * rate_share(done / course.epochs)
+            with torch.autocast(device.type, torch.bfloat16, enabled=config.precision == "bfloat16"):
+                loss, reported = step()
+            loss.backward()
+            nn.utils.clip_grad_norm_(parameters, 1.0, foreach=device.type != "mps")
+            optimizer.step()
+            optimizer.zero_grad()
+            total += reported
+            if number % _STEPS_BETWEEN_REPORTS == 0:
+                monitor.report(Progress(task=course.task, done=done, total=course.epochs))
+        module.eval()
+        mean = total.item() / len(steps)
+        if not math.isfinite(mean):
+            raise InputError(f"Training diverged in epoch {epoch + 1}. Try a lower learning rate.")
+        with torch.no_grad():
+            dev_loss = lesson.dev_loss()
+        monitor.report(
+            Progress(
+                task=course.task,
+                done=epoch + 1,
+                total=course.epochs,
+                epoch=epoch + 1,
+                loss=mean,
+                dev_loss=dev_loss,
+            )
+        )
+    module.eval()
