@@ -26,7 +26,7 @@ def browser():
 
 @pytest.fixture
 def app(server, browser):
-    """A fresh session. The test fails if a script throws, a page crashes, or anything is asked of the network."""
+    """A fresh session. The test fails if a script throws, a page crashes, or the network is asked."""
     tab = App(browser, server.url)
     yield tab
     faults = tab.faults()
