@@ -1,21 +1,34 @@
 """From DATA as a user gives it (a name, one file or two files) to pairs and splits."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
 
+from bitext.checks import Finding, findings
 from bitext.corpus import Corpus, Dataset
 from bitext.downloads import Report, public_files, silent
 from bitext.errors import InputError
 from bitext.named import NAMED_SETS, NamedSet, named_set
 from bitext.readers import Reading, ReadOptions, read_corpus
+from bitext.readers.reading import counted
 from bitext.readers.text import read_text
 from bitext.splits import hold_out, sample
 
 __all__ = ["NAMED_SETS", "gold_links", "load_dataset", "load_facts", "load_pairs", "word_list"]
 
 Links = set[tuple[int, int]]
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """A data set, and how each file was read. The training file may have given pairs to every split."""
+
+    dataset: Dataset
+    readings: dict[str, Reading]
+
+    def findings(self) -> list[Finding]:
+        return findings(self.dataset, self.readings)
 
 
 def load_dataset(
@@ -27,31 +40,51 @@ def load_dataset(
     limit: int | None = None,
     report: Report = silent,
 ) -> Dataset:
-    """DATA in splits. A split that is neither given nor published is held out from the training pairs."""
+    """DATA in splits. `report` hears how it was read, and the warnings about a user's own files."""
+    loaded = load(data, dev=dev, test=test, options=options, limit=limit, report=report)
+    if report is not silent and (dev or test or not _named(data, options)):
+        for finding in loaded.findings():
+            if finding.serious:
+                report(f"Warning: {finding.message}")
+    return loaded.dataset
+
+
+def load(
+    data: Sequence[str],
+    *,
+    dev: Sequence[str] = (),
+    test: Sequence[str] = (),
+    options: ReadOptions = ReadOptions(),
+    limit: int | None = None,
+    report: Report = silent,
+) -> Loaded:
+    """A split that is neither given nor published is held out from the training pairs."""
     if limit is not None and limit < 1:
         raise InputError(f"The limit on training pairs must be 1 or more, not {limit}.")
-    reading = None
     if named := _named(data, options):
         dataset = named.load(report)
+        readings = {
+            split: Reading.whole(corpus, f"{named.name} {split}" if named.published_split else named.name)
+            for split, corpus in dataset.splits.items()
+        }
     else:
-        reading = _read(data, options, report)
-        dataset = Dataset(name=" + ".join(reading.files), train=reading.corpus)
-    given = {
-        split: _read_like(reading, files, options, report)
-        for split, files in {"dev": dev, "test": test}.items()
-        if files
+        readings = {"train": _read(data, options, report)}
+        dataset = Dataset(name=" + ".join(readings["train"].files), train=readings["train"].corpus)
+    given = {split: files for split, files in {"dev": dev, "test": test}.items() if files}
+    readings |= {
+        split: _read_like(readings["train"], files, options, report) for split, files in given.items()
     }
-    splits = {"train": dataset.train, "dev": dataset.dev, "test": dataset.test} | given
+    splits = {split: reading.corpus for split, reading in readings.items()}
     missing = [split for split in ("dev", "test") if split not in given]
     if missing and not (named and named.published_split):
-        avoid = [source for corpus in given.values() for source in corpus.sources]
+        avoid = [source for split in given for source in splits[split].sources]
         splits |= hold_out(dataset.train, missing, avoid)
         sizes = " and ".join(f"{len(splits[split]):,} for {split}" for split in missing)
-        report(f"Of {len(dataset.train):,} pairs, held out {sizes}.")
+        report(f"Of {counted(len(dataset.train), 'pair')}, held out {sizes}.")
     if limit is not None and limit < len(splits["train"]):
         report(f"Kept a sample of {limit:,} of the {len(splits['train']):,} training pairs.")
         splits["train"] = sample(splits["train"], limit)
-    return Dataset(name=dataset.name, facts=dataset.facts, **splits)
+    return Loaded(Dataset(name=dataset.name, facts=dataset.facts, **splits), readings)
 
 
 def load_pairs(data: Sequence[str], options: ReadOptions = ReadOptions(), report: Report = silent) -> Reading:
@@ -63,8 +96,7 @@ def load_pairs(data: Sequence[str], options: ReadOptions = ReadOptions(), report
     corpus = Corpus.of(pair for part in parts for pair in part)
     for name in parts[0].columns:
         corpus.columns[name] = [cell for part in parts for cell in part.columns[name]]
-    rows = list(range(len(corpus)))
-    return Reading(corpus=corpus, files=[named.name], form="data set", rows=rows, row_count=len(rows))
+    return Reading.whole(corpus, named.name)
 
 
 def load_facts(name_or_path: str | Path, report: Report = silent) -> str:
@@ -121,10 +153,10 @@ def _read(data: Sequence[str], options: ReadOptions, report: Report) -> Reading:
     return reading
 
 
-def _read_like(train: Reading | None, data: Sequence[str], options: ReadOptions, report: Report) -> Corpus:
+def _read_like(train: Reading, data: Sequence[str], options: ReadOptions, report: Report) -> Reading:
     """Dev or test pairs, from the columns that have the training columns' names, in whatever order."""
-    if len(data) == 2:
-        options = replace(options, source=None, target=None)
-    elif train:
+    if len(data) == 2 and len(train.files) != 2:
+        options = ReadOptions()
+    elif train.source_column:
         options = replace(options, prefer=(train.source_column, train.target_column))
-    return _read(data, options, report).corpus
+    return _read(data, options, report)

@@ -8,4 +8,6 @@ from platformdirs import user_data_path
 
 def lems_home() -> Path:
     chosen = os.environ.get("LEMS_HOME")
-    return Path(chosen).expanduser().absolute() if chosen else user_data_path("lems-explorer", appauthor=False)
+    return (
+        Path(chosen).expanduser().absolute() if chosen else user_data_path("lems-explorer", appauthor=False)
+    )

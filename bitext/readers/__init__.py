@@ -1,24 +1,97 @@
-"""Read a user's parallel text."""
+"""Read a user's parallel text, and account for every row of it."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 from bitext.corpus import Corpus
+from bitext.errors import InputError
+from bitext.readers import limits
+from bitext.readers.aligned import read_aligned
+from bitext.readers.columns import choose_sides
+from bitext.readers.delimited import read_delimited
 from bitext.readers.reading import Reading, ReadOptions, Skipped
-from bitext.readers.text import clean, lines_of, read_text
+from bitext.readers.records import looks_like_json, read_json, read_parquet
+from bitext.readers.table import Table
+from bitext.readers.text import clean, decode, lines_of, read_bytes, read_text, suffix_of
+from bitext.readers.workbook import read_workbook
 
 __all__ = ["ReadOptions", "Reading", "Skipped", "read_corpus", "read_sentences"]
 
 
 def read_corpus(paths: Sequence[Path], options: ReadOptions = ReadOptions()) -> Reading:
-    """Pairs from one tab-separated file or two line-aligned files."""
-    files = [list(lines_of(read_text(path))) for path in paths]
-    cells = zip(*files, strict=True) if len(files) == 2 else (f"{line}\t".split("\t") for line in files[0])
-    pairs = [(clean(row[0]), clean(row[1])) for row in cells]
-    rows = [row for row, pair in enumerate(pairs) if all(pair)]
-    corpus = Corpus.of(pairs).take(rows)
-    return Reading(corpus=corpus, files=[p.name for p in paths], form="text", rows=rows, row_count=len(pairs))
+    """Pairs from one table (TSV, CSV, JSON, JSON Lines, Parquet or xlsx) or two line-aligned files."""
+    if len(paths) == 2:
+        table = read_aligned(paths, options)
+        options = ReadOptions(source=options.source, target=options.target, prefer=(*table.columns,))
+    elif len(paths) == 1:
+        table = _read_table(paths[0], options)
+    else:
+        raise InputError(f"Give one file of pairs, or two line-aligned files, not {len(paths)} files.")
+    if not table.lines:
+        raise InputError(f"{paths[0].name} has no rows of data. Give a file with at least one pair.")
+    if len(table.columns) < 2:
+        raise InputError(
+            f"{paths[0].name} has no two columns. Give a table with a source and a target in each "
+            f"{table.unit}, or two line-aligned files."
+        )
+    return _pairs(table, paths, *choose_sides(table.columns, paths[0], options))
 
 
 def read_sentences(path: Path) -> list[str]:
+    """The lines of a text file that hold anything."""
     return [sentence for line in lines_of(read_text(path)) if (sentence := clean(line))]
+
+
+def _read_table(path: Path, options: ReadOptions) -> Table:
+    content = read_bytes(path)
+    if content.startswith(b"PAR1\x15") or (content.startswith(b"PAR1") and suffix_of(path) == ".parquet"):
+        return read_parquet(content, path)
+    if content.startswith(b"PK\x03\x04"):
+        return read_workbook(content, path, options)
+    text = decode(content, path)
+    del content
+    if not text or text.isspace():
+        raise InputError(f"{path.name} is empty. Give a file with at least one pair.")
+    if suffix_of(path) in (".json", ".jsonl", ".ndjson") or looks_like_json(text):
+        return read_json(text, path, options)
+    return read_delimited(text, path, options)
+
+
+def _pairs(table: Table, paths: Sequence[Path], source: str, target: str) -> Reading:
+    cells = {name: [clean(cell) for cell in table.columns.pop(name)] for name in list(table.columns)}
+    sources, targets = cells.pop(source), cells.pop(target)
+    files = [path.name for path in paths]
+    for file, side in zip([files[0], files[-1]], [sources, targets], strict=True):
+        if len(longest := max(side, key=len)) > limits.MAX_CHARACTERS:
+            raise InputError(
+                f"{file}, {table.unit} {table.lines[side.index(longest)]}: {len(longest):,} characters, "
+                f"over the limit of {limits.MAX_CHARACTERS:,}. Split it into sentences, or remove it."
+            )
+    rows: list[int] = []
+    skipped = list(table.preamble)
+    for row, (line, has_source, has_target) in enumerate(zip(table.lines, sources, targets, strict=True)):
+        if has_source and has_target:
+            rows.append(row)
+        else:
+            lack = "no target" if has_source else "no source" if has_target else "empty"
+            skipped.append(Skipped(line, table.faults.get(line, lack)))
+    further = {name: column for name, column in cells.items() if any(column)}
+    reading = Reading(
+        corpus=Corpus(sources, targets, further).take(rows),
+        files=files,
+        form=table.form,
+        rows=rows,
+        row_count=len(table.lines),
+        lines=[table.lines[row] for row in rows],
+        source_column=source,
+        target_column=target,
+        unit=table.unit,
+        skipped=skipped,
+        remarks=table.remarks,
+    )
+    if not rows:
+        raise InputError(
+            f"No {table.unit} of {' and '.join(files)} has both a source ({source}) and a target ({target}). "
+            f"{' '.join(reading.skipped_notes())} Fill them in, or choose others with --source and --target."
+        )
+    return reading

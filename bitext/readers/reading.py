@@ -1,6 +1,7 @@
 """What a reader is told, and what it tells."""
 
 from dataclasses import dataclass, field
+from typing import Any, Self
 
 from bitext.corpus import Corpus
 
@@ -14,7 +15,7 @@ class ReadOptions:
     header: bool | None = None
     delimiter: str | None = None  # "tab", "comma", "semicolon", or the character itself
     sheet: str | int | None = None  # a worksheet's name, or its number from 1
-    prefer: tuple[str, str] | None = None  # source and target names, used if the file has both
+    prefer: tuple[str, ...] = ()  # source and target names, used if the file has both
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,11 +33,40 @@ class Reading:
     form: str
     rows: list[int]  # each pair's data row, from 0
     row_count: int
+    lines: list[int]  # where each pair starts in the file, from 1
     source_column: str = ""
     target_column: str = ""
     unit: str = "line"
     skipped: list[Skipped] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
+
+    @classmethod
+    def whole(cls, corpus: Corpus, name: str) -> Self:
+        """For pairs that come from no file of the user's."""
+        rows = list(range(len(corpus)))
+        lines = [row + 1 for row in rows]
+        return cls(
+            corpus=corpus,
+            files=[name],
+            form="data set",
+            rows=rows,
+            row_count=len(rows),
+            lines=lines,
+            unit="pair",
+        )
+
+    def account(self) -> dict[str, Any]:
+        """What was taken and what was skipped, as JSON."""
+        return {
+            "files": self.files,
+            "form": self.form,
+            "pairs": len(self.corpus),
+            "source": self.source_column,
+            "target": self.target_column,
+            "columns": list(self.corpus.columns),
+            "skipped": [{"line": skipped.line, "reason": skipped.reason} for skipped in self.skipped],
+            "remarks": self.remarks,
+        }
 
     def notes(self) -> list[str]:
         """What was taken and what was skipped, in plain words."""
@@ -44,14 +74,16 @@ class Reading:
         if self.source_column:
             kept = f" Also kept: {', '.join(self.corpus.columns)}." if self.corpus.columns else ""
             notes.append(f"Source: {self.source_column}. Target: {self.target_column}.{kept}")
+        return notes + self.skipped_notes() + self.remarks
+
+    def skipped_notes(self) -> list[str]:
         lines: dict[str, list[int]] = {}
         for skipped in self.skipped:
             lines.setdefault(skipped.reason, []).append(skipped.line)
-        for reason, numbers in lines.items():
-            notes.append(
-                f"Skipped {counted(len(numbers), self.unit)} ({reason}): {places(self.unit, numbers)}."
-            )
-        return notes + self.remarks
+        return [
+            f"Skipped {counted(len(numbers), self.unit)} ({reason}): {places(self.unit, numbers)}."
+            for reason, numbers in lines.items()
+        ]
 
 
 def counted(count: int, noun: str) -> str:

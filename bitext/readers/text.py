@@ -11,6 +11,14 @@ from bitext.errors import InputError
 from bitext.readers import limits
 
 _SAVE_AGAIN = 'Save it again as UTF-8 (in Excel, "CSV UTF-8" or .xlsx; in an editor, Save As with UTF-8).'
+_UNPACK = "Unpack it first: only gzip is unpacked here."
+_OTHER_FILES = {
+    b"\xd0\xcf\x11\xe0": "an old .xls workbook, or one with a password. Save it as .xlsx, with no password.",
+    b"PK\x03\x04": "a zip archive or a workbook, not text. Unpack it, or give a workbook alone.",
+    b"BZh91AY": f"packed with bzip2. {_UNPACK}",
+    b"\xfd7zXZ": f"packed with xz. {_UNPACK}",
+    b"\x28\xb5\x2f\xfd": f"packed with Zstandard. {_UNPACK}",
+}
 
 
 def read_bytes(path: Path) -> bytes:
@@ -48,7 +56,21 @@ def too_many_rows(path: Path) -> InputError:
     return InputError(f"{path.name} has more than the limit of {limits.MAX_ROWS:,} rows. Use a sample of it.")
 
 
+def too_many_columns(path: Path) -> InputError:
+    return InputError(
+        f"{path.name} has more than the limit of {limits.MAX_COLUMNS} columns. Keep one pair to a row, "
+        "and only the columns that you need."
+    )
+
+
+def suffix_of(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
 def decode(content: bytes, path: Path) -> str:
+    for magic, kind in _OTHER_FILES.items():
+        if content.startswith(magic):
+            raise InputError(f"{path.name} is {kind}")
     if content.count(b"\n") > limits.MAX_ROWS + 1:
         raise too_many_rows(path)
     try:
@@ -62,6 +84,10 @@ def decode(content: bytes, path: Path) -> str:
     if (at := text.find("\0")) >= 0:
         line = text.count("\n", 0, at) + 1
         raise InputError(f"{path.name}, line {line}: a zero byte, so this is not UTF-8 text. {_SAVE_AGAIN}")
+    if "\n" not in text and text.count("\r") > 1:
+        raise InputError(
+            f"{path.name} ends its lines with CR alone. Save it again with LF or CRLF line ends."
+        )
     return text
 
 

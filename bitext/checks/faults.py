@@ -1,0 +1,164 @@
+"""Faults that would spoil a run or flatter its scores, each with its place in the user's file."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from bitext.checks.lengths import log_lengths, lopsided, shifted
+from bitext.corpus import Dataset
+from bitext.readers.limits import MAX_TOKENS
+from bitext.readers.reading import Reading, counted, places
+from bitext.splits import FEWEST_SOURCES, sentence_key
+from bitext.tokenisers import Words
+
+_LISTED = 100
+_EXAMPLES = 5
+_FEW_PAIRS = 200
+# UTF-8 that was once read as Windows-1252 (`Ã©`, `â€™`, `Ð°Ð`), or a character that was lost.
+_GARBLED = re.compile("Ã[\xa1-\xbc]|â€|[ÐÑ][\x80-\xbf][ÐÑ]|\ufffd")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    kind: str
+    split: str  # of the file that the lines are in
+    count: int
+    serious: bool  # otherwise only worth knowing
+    message: str
+    lines: tuple[int, ...] = ()  # the first few
+    examples: tuple[tuple[str, str], ...] = ()  # the pairs at the very first of them
+
+
+def findings(dataset: Dataset, readings: dict[str, Reading]) -> list[Finding]:
+    """The serious ones first."""
+    found = [*_size(dataset), *_overlaps(dataset, readings)]
+    for split, reading in readings.items():
+        for check in (_skipped, _alignment, _too_long, _garbled, _copies, _repeats):
+            found += check(split, reading)
+    return sorted(found, key=lambda finding: not finding.serious)
+
+
+def _at(
+    kind: str, split: str, reading: Reading, rows: list[int], what: str, advice: str, serious_from: float = 0
+) -> Iterator[Finding]:
+    """A finding about `rows`, if there are any. It is serious if they are over `serious_from` of the file."""
+    if not rows:
+        return
+    corpus, share = reading.corpus, len(rows) / len(reading.corpus)
+    lines = [reading.lines[row] for row in rows]
+    percent = f"{share:.1%}" if share >= 0.001 else "under 0.1%"
+    yield Finding(
+        kind=kind,
+        split=split,
+        count=len(rows),
+        serious=share > serious_from,
+        message=f"{what}: {counted(len(rows), 'pair')} of {' and '.join(reading.files)} ({percent}), "
+        f"at {places(reading.unit, lines, _EXAMPLES)}. {advice}",
+        lines=tuple(lines[:_LISTED]),
+        examples=tuple((corpus.sources[row], corpus.targets[row]) for row in rows[:_EXAMPLES]),
+    )
+
+
+def _size(dataset: Dataset) -> Iterator[Finding]:
+    pairs = len(dataset.train)
+    if len(dataset.splits) == 1:
+        message = (
+            f"With fewer than {FEWEST_SOURCES} different sources none is held out, so there will be no dev or "
+            "test score. Add pairs, or give dev and test files."
+        )
+        yield Finding(kind="nothing_held_out", split="train", count=pairs, serious=True, message=message)
+    elif pairs < _FEW_PAIRS:
+        message = (
+            f"With only {counted(pairs, 'training pair')}, expect low scores that vary from seed to seed."
+        )
+        yield Finding(kind="few_pairs", split="train", count=pairs, serious=False, message=message)
+
+
+def _overlaps(dataset: Dataset, readings: dict[str, Reading]) -> Iterator[Finding]:
+    """Only for splits that came apart from training: those held out here cannot overlap it."""
+    apart = {split: reading for split, reading in readings.items() if split != "train"}
+    trained = set(map(sentence_key, dataset.train.sources)) if apart else set()
+    for split, reading in apart.items():
+        rows = [row for row, source in enumerate(reading.corpus.sources) if sentence_key(source) in trained]
+        what = f"{split.capitalize()} sources that also occur in training"
+        yield from _at("overlap", split, reading, rows, what, f"They flatter the {split} scores.")
+
+
+def _skipped(split: str, reading: Reading) -> Iterator[Finding]:
+    lines = [skip.line for skip in reading.skipped if skip.reason not in ("empty", "above the header")]
+    if len(lines) > len(reading.corpus) / 4:
+        message = (
+            f"{counted(len(lines), reading.unit)} of {' and '.join(reading.files)} gave no pair, against "
+            f"{len(reading.corpus):,} that did. Check the choice of columns and the delimiter."
+        )
+        listed = tuple(lines[:_LISTED])
+        yield Finding(
+            kind="skipped", split=split, count=len(lines), serious=True, message=message, lines=listed
+        )
+
+
+def _alignment(split: str, reading: Reading) -> Iterator[Finding]:
+    sources, targets = log_lengths(reading.corpus.sources), log_lengths(reading.corpus.targets)
+    if stretches := shifted(sources, targets):
+        start, end, shift = stretches[0]
+        rows = [row for first, last, _ in stretches for row in range(first, last)]
+        advice = (
+            f"From about {reading.unit} {reading.lines[start]} to {reading.lines[end - 1]}, a source's length "
+            f"matches the target {abs(shift)} {'below' if shift > 0 else 'above'} it, not its own. "
+            "Look for a missing or broken line where that begins."
+        )
+        yield from _at("shifted", split, reading, sorted(set(rows)), "Sides that seem out of step", advice)
+    what, advice = "Lengths that suggest misalignment", "Check that their sides belong together."
+    yield from _at("misaligned", split, reading, lopsided(sources, targets), what, advice, serious_from=0.01)
+
+
+def _too_long(split: str, reading: Reading) -> Iterator[Finding]:
+    # Subwords may cut a word in two or more, so the warning starts at half the limit.
+    most, words = MAX_TOKENS // 2, Words(tokenised=False)
+    rows = {
+        row
+        for side in (reading.corpus.sources, reading.corpus.targets)
+        for row, sentence in enumerate(side)
+        if len(sentence) > most and len(words.split(sentence)) > most
+    }
+    advice = (
+        f"A model trains on and writes at most {MAX_TOKENS:,} tokens a side, and a word may take several: "
+        "the rest is cut off. Split them into sentences."
+    )
+    yield from _at("too_long", split, reading, sorted(rows), f"Over {most} words and marks on a side", advice)
+
+
+def _garbled(split: str, reading: Reading) -> Iterator[Finding]:
+    rows = {
+        row
+        for side in (reading.corpus.sources, reading.corpus.targets)
+        for row, sentence in enumerate(side)
+        if not sentence.isascii() and _GARBLED.search(sentence)
+    }
+    advice = "The text was once saved in the wrong encoding. Export it again from its origin, as UTF-8."
+    what = "Garbled letters, such as Ã© for é"
+    yield from _at("garbled", split, reading, sorted(rows), what, advice, serious_from=0.01)
+
+
+def _copies(split: str, reading: Reading) -> Iterator[Finding]:
+    rows = [row for row, (source, target) in enumerate(reading.corpus) if source == target]
+    what, advice = "Targets that equal their source", "A model learns to copy from these."
+    yield from _at("copies", split, reading, rows, what, advice, serious_from=0.2)
+
+
+def _repeats(split: str, reading: Reading) -> Iterator[Finding]:
+    first_target: dict[str, str] = {}
+    further_pairs: set[tuple[str, str]] = set()
+    repeated, conflicting = [], []
+    for row, (source, target) in enumerate(reading.corpus):
+        if source not in first_target:
+            first_target[source] = target
+        elif first_target[source] == target or (source, target) in further_pairs:
+            repeated.append(row)
+        else:
+            further_pairs.add((source, target))
+            conflicting.append(row)
+    what, advice = "Duplicates of an earlier pair", "They are kept, so they weigh more."
+    yield from _at("duplicates", split, reading, repeated, what, advice, serious_from=0.5)
+    what, advice = "An earlier source with another target", "They are kept, but one output cannot match both."
+    yield from _at("conflicts", split, reading, conflicting, what, advice, serious_from=1)

@@ -1,0 +1,110 @@
+"""CSV, TSV and their kin."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from bitext.errors import InputError
+from bitext.readers import limits
+from bitext.readers.header import HEAD, find_header, tabulate
+from bitext.readers.reading import ReadOptions, places
+from bitext.readers.table import Rows, Table
+from bitext.readers.text import clean, lines_of, suffix_of
+from bitext.readers.tsv import tab_rows
+
+_DELIMITERS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";"}
+_FORMS = {"\t": "TSV", "|||": "sides divided by |||", ";": "CSV with semicolons", ",": "CSV"}
+_LONE_CR = re.compile(r"\r(?!\n)")
+
+
+def read_delimited(text: str, path: Path, options: ReadOptions) -> Table:
+    delimiter = _asked(options.delimiter) if options.delimiter else _found(text, path, options)
+    table = Table(form=_FORMS.get(delimiter, f"CSV with {delimiter!r}"))
+    rows = _rows(text, delimiter, path, table.remarks)
+    # Sentences are full of commas, but seldom hold a tab.
+    return tabulate(rows, table, path, options, stray_cells=0.2 if delimiter == "\t" else 0.5)
+
+
+def _asked(name: str) -> str:
+    delimiter = _DELIMITERS.get(name.lower(), name)
+    if delimiter not in _FORMS and (len(delimiter) != 1 or delimiter in '"\r\n '):
+        raise InputError(f"The delimiter must be tab, comma, semicolon, ||| or one sign, not {name!r}.")
+    return delimiter
+
+
+def _found(text: str, path: Path, options: ReadOptions) -> str:
+    """The delimiter that gives a header, or else the one that gives rows of one width."""
+    opening = text[: text.find("\n", 2**18) + 1 or len(text)]
+    suffix = suffix_of(path)
+    merits = {}
+    for delimiter in _FORMS:
+        head: list[list[str]] = []
+        with suppress(InputError):  # a wrong delimiter makes quotes look misplaced
+            for _, cells in islice(_rows(opening, delimiter, path, []), HEAD):
+                head.append([clean(cell) for cell in cells[: limits.MAX_COLUMNS + 1]])
+        widths = Counter(len(cells) for cells in head if sum(map(bool, cells)) > 1)
+        even = max(widths.values(), default=0) / max(1, sum(map(any, head)))
+        asked = ReadOptions(source=options.source, target=options.target, prefer=options.prefer)
+        header = find_header(head, asked)
+        headed = header is not None and widths[len(head[header])] > widths.total() / 2
+        if delimiter in ",;":
+            # Commas and semicolons are also punctuation: with no header, only a .csv may be uneven.
+            plausible = headed or (even > 0 if suffix == ".csv" else even == 1 and widths.total() > 2)
+        else:
+            even = widths.total() / max(1, sum(map(any, head)))
+            plausible = headed or even >= 0.5 or (even > 0 and suffix == ".tsv")
+        if plausible and widths:
+            unspaced = opening.count(delimiter + " ") < opening.count(delimiter) / 2
+            merits[delimiter] = (even >= 0.5 and delimiter not in ",;", headed, unspaced, even)
+    if merits:
+        return max(merits, key=merits.__getitem__)
+    if suffix == ".csv":
+        return ","
+    raise InputError(
+        f"{path.name} has one column: no tab, comma or semicolon divides its lines evenly. "
+        "If the other side is in a second file, give both files. Otherwise name the sign with --delimiter."
+    )
+
+
+def _rows(text: str, delimiter: str, path: Path, remarks: list[str]) -> Rows:
+    if delimiter == "\t":
+        return tab_rows(text, remarks)
+    if delimiter == "|||":
+        return enumerate((line.split(delimiter) for line in lines_of(text)), start=1)
+    return _csv_rows(text, delimiter, path, remarks)
+
+
+def _csv_rows(text: str, delimiter: str, path: Path, remarks: list[str]) -> Rows:
+    # The csv module would end a row at a lone CR, which therefore travels as the zero that no text holds.
+    text, hidden = _LONE_CR.subn("\0", text)
+    reader = csv.reader(_ended_lines(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = 1
+    spanning = []
+    try:
+        for cells in reader:
+            yield line, [cell.replace("\0", "\r") for cell in cells] if hidden else cells
+            if reader.line_num > line:
+                spanning.append(line)
+            line = reader.line_num + 1
+    except csv.Error as error:
+        if "limit" in str(error):
+            cause = (
+                f"a cell is over the limit of {limits.MAX_CHARACTERS:,} characters, or a quote never closes"
+            )
+        else:
+            cause = "a cell opens with a quote, but does not end with one"
+        raise InputError(
+            f'{path.name}, line {line}: {cause}. In CSV, wrap such a cell in quotes and write its own as "". '
+            "Or save the file as TSV, where a quote is text."
+        ) from error
+    if spanning:
+        remarks.append(f"A quoted cell holds a line break: {places('line', spanning)}.")
+
+
+def _ended_lines(text: str) -> Iterator[str]:
+    """Lines with their endings, which a quoted cell keeps."""
+    return (match[0] for match in re.finditer(r"[^\n]*\n|[^\n]+", text))

@@ -1,0 +1,118 @@
+"""`lems data`: the named data sets, and a look at any corpus before training on it."""
+
+import json
+import sys
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from lems_app.cli import data_options as reading
+from lems_app.cli.data_options import say
+from lems_app.cli.output import print_json, print_table
+
+app = typer.Typer(no_args_is_help=True, help="List, fetch, check and print corpora.")
+
+
+@app.command("list")
+def list_(as_json: reading.Json = False) -> None:
+    """List the data sets that go by a name."""
+    from bitext.named import NAMED_SETS
+
+    sets = NAMED_SETS.values()
+    if as_json:
+        keys = ("name", "description", "credit", "ready")
+        print_json([{key: getattr(named, key) for key in keys} for named in sets])
+    else:
+        rows = [(named.name, "yes" if named.ready else "no", named.description) for named in sets]
+        print_table(["Name", "On this machine", "What"], rows)
+
+
+@app.command()
+def get(
+    name: Annotated[str, typer.Argument(help="A name from `lems data list`.")], as_json: reading.Json = False
+) -> None:
+    """Download a data set, check it by sha256, and say where it is and whom to credit."""
+    from bitext.named import named_set
+
+    named = named_set(name)
+    files = [str(path) for path in named.fetch(say)]
+    pairs = {split: len(corpus) for split, corpus in named.load().splits.items()}
+    if as_json:
+        print_json({"name": named.name, "pairs": pairs, "files": files, "credit": named.credit})
+    else:
+        typer.echo("\n".join([f"{named.name}: {sum(pairs.values()):,} pairs.", named.credit, *files]))
+
+
+@app.command()
+def check(
+    data: reading.Data,
+    dev: reading.Dev = None,
+    test: reading.Test = None,
+    as_json: reading.Json = False,
+    source: reading.Source = None,
+    target: reading.Target = None,
+    header: reading.Header = None,
+    delimiter: reading.Delimiter = None,
+    sheet: reading.Sheet = None,
+) -> None:
+    """Say how a corpus is read and split, what it is like, and what looks wrong in it."""
+    from bitext.checks import summarise, summary_rows
+    from bitext.datasets import load
+    from bitext.readers import ReadOptions
+
+    options = ReadOptions(source=source, target=target, header=header, delimiter=delimiter, sheet=sheet)
+    loaded = load(
+        data, dev=dev or (), test=test or (), options=options, report=say if as_json else typer.echo
+    )
+    splits, findings = summarise(loaded.dataset), loaded.findings()
+    if as_json:
+        print_json(
+            {
+                "name": loaded.dataset.name,
+                "pairs": sum(split.pairs for split in splits.values()),
+                "read": {split: read.account() for split, read in loaded.readings.items()},
+                "splits": {name: asdict(split) for name, split in splits.items()},
+                "findings": [asdict(finding) for finding in findings],
+            }
+        )
+        return
+    typer.echo()
+    print_table(["", *splits], summary_rows(splits))
+    typer.echo()
+    for finding in findings:
+        typer.echo(f"{'Warning' if finding.serious else 'Note'}: {finding.message}")
+    if not findings:
+        typer.echo("No duplicates, misalignment or overlap with training found.")
+
+
+@app.command()
+def cat(
+    data: reading.Data,
+    columns: Annotated[
+        bool, typer.Option("--columns", help='Add the further columns, as "columns".')
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", hidden=True)] = True,
+    source: reading.Source = None,
+    target: reading.Target = None,
+    header: reading.Header = None,
+    delimiter: reading.Delimiter = None,
+    sheet: reading.Sheet = None,
+) -> None:
+    """Print each pair as it is read, before tokenising: a line of JSON with "source" and "target"."""
+    from bitext.datasets import load_pairs
+    from bitext.readers import ReadOptions
+
+    options = ReadOptions(source=source, target=target, header=header, delimiter=delimiter, sheet=sheet)
+    corpus = load_pairs(data, options, say).corpus
+    encode = json.JSONEncoder(ensure_ascii=False).encode
+    for row, pair in enumerate(corpus):
+        record: dict[str, object] = {"source": pair[0], "target": pair[1]}
+        if columns:
+            record["columns"] = {name: cells[row] for name, cells in corpus.columns.items()}
+        line = encode(record)
+        # Escaped, since many programs would end a line at these.
+        for sign in "\x85\u2028\u2029":
+            if sign in line:
+                line = line.replace(sign, f"\\u{ord(sign):04x}")
+        sys.stdout.write(line + "\n")
