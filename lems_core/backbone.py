@@ -25,6 +25,7 @@ from lems_core.networks import Decoder, Encoder, Encoding
 from lems_core.recombination import Recombiner
 from lems_core.routers import Router
 from lems_core.training import Course, Step, train
+from lems_core.tuning.course import TuningCourse
 
 READING_BATCH = 128
 _MAX_CHARACTERS = 50 * MAX_TOKENS  # refused before any time goes on tokenising
@@ -40,6 +41,7 @@ class Backbone(nn.Module):
         self.config, self.codec, self.facts, self.output_limit = config, codec, facts, output_limit
         self.encoder = Encoder(len(codec.source.vocabulary), config)
         self.decoder = Decoder(len(codec.target.vocabulary), config)
+        self.tuning: TuningCourse | None = None
 
     @property
     def device(self) -> torch.device:
@@ -96,6 +98,8 @@ class Backbone(nn.Module):
 
     def save(self, folder: Path) -> None:
         self.codec.save(folder)
+        if self.tuning:
+            self.tuning.save(folder)
         save_weights(self, folder / "backbone.safetensors")
         record = {"config": asdict(self.config), "facts": self.facts, "output_limit": self.output_limit}
         (folder / "backbone.json").write_text(json.dumps(record), encoding="utf-8")
@@ -107,6 +111,7 @@ class Backbone(nn.Module):
             LEMSConfig(**record["config"]), Codec.load(folder), record["facts"], tuple(record["output_limit"])
         )
         backbone.load_state_dict(load_file(folder / "backbone.safetensors"))
+        backbone.tuning = TuningCourse.load(folder)
         return backbone.to(device).eval()
 
 

@@ -7,6 +7,9 @@ from bitext import InputError
 
 MAX_FILTERS = 32
 VARIANTS = ("lems", "single", "random", "mgmae", "enc-dec")
+MIXTURES = ("gaussian", "dirichlet", "von-mises-fisher", "exponential", "poisson", "likeliest")
+TUNINGS = ("none", "actor-critic", "random-search")
+DIRICHLET_MOST = 12
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
@@ -84,6 +87,21 @@ class LEMSConfig:
         None, "backbone", str, "Arithmetic used in training.", ("float32", "bfloat16")
     )
 
+    tuning: str = _setting(
+        "none", "tuning", str, "Scale T for a higher silhouette; needs T and 2 or more filters.", TUNINGS
+    )
+    tuning_trials: int = _setting(120, "tuning", int, "Scalings of T that a search may try.", (1, 10_000))
+    target_silhouette: float = _setting(0.5, "tuning", float, "Tuning stops on reaching it.", (-1, 1))
+    reward_slope: float = _setting(10.0, "tuning", float, "a, in the reward a·silhouette + b.", (0.01, 1000))
+    reward_offset: float = _setting(0.0, "tuning", float, "b, in that reward.", (-1000, 1000))
+
+    mixture: str = _setting(
+        "gaussian",
+        "partition",
+        str,
+        "What clusters T(h). dirichlet finds the count itself; likeliest goes by held-out likelihood.",
+        MIXTURES,
+    )
     covariance: str = _setting("full", "partition", str, "Shape of a Gaussian.", ("full", "diag", "tied"))
     mixture_dimensions: int = _setting(
         12, "partition", int, "Principal components that the mixture sees; 0 for all.", (0, 2048)
@@ -121,7 +139,14 @@ class LEMSConfig:
 
     @property
     def clusters(self) -> int:
-        return 1 if self.variant in ("enc-dec", "single") else self.filters
+        """A Dirichlet process keeps as many of them as it needs."""
+        if self.variant in ("enc-dec", "single") or self.filters == 1:
+            return 1
+        return DIRICHLET_MOST if self.mixture == "dirichlet" else self.filters
+
+    @property
+    def tunes_transform(self) -> bool:
+        return self.tuning != "none" and self.has_transform and self.clusters > 1
 
     def settings_of(self, stage: str) -> dict[str, Any]:
         return {s.name: getattr(self, s.name) for s in fields(self) if s.metadata["stage"] == stage}

@@ -22,6 +22,8 @@ from lems_core.metrics import corpus_scores
 from lems_core.partition import Partition, fit_partition
 from lems_core.tailoring import require_enough_sentences, tailor
 from lems_core.training import threads_for, using_threads
+from lems_core.tuning.course import TuningCourse
+from lems_core.tuning.transform import tune_transform
 
 FORMAT = 1
 
@@ -50,6 +52,11 @@ class LEMS:
     def geobase(self) -> Geobase | None:
         return self.fitted.backbone.geobase
 
+    @property
+    def tuning(self) -> TuningCourse | None:
+        """The trials by which T was tuned, if it was."""
+        return self.fitted.backbone.tuning
+
     def fit(
         self,
         train: Iterable[tuple[str, str]],
@@ -63,6 +70,8 @@ class LEMS:
         config = tailor(self.config, pairs, device)
         with using_threads(threads_for(len(pairs))):
             backbone = fit_backbone(config, pairs, held_out, facts, device, monitor)
+            if config.tunes_transform:
+                tune_transform(backbone, pairs, held_out, config, monitor)
         self._fitted = _after_backbone(config, backbone, pairs, held_out, monitor)
         return self
 

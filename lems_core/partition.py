@@ -9,14 +9,12 @@ from threadpoolctl import threadpool_limits
 
 from lems_core.config import LEMSConfig
 from lems_core.latent import sample_rows
-from lems_core.mixtures.base import Mixture
-from lems_core.mixtures.gaussian import Gaussians
+from lems_core.mixtures.base import log_likelihood
+from lems_core.mixtures.choice import STORED_KINDS, Choice, fit_mixture
 from lems_core.records import load_record, save_record
 from lems_core.routers import LinearRouter, MixtureRouter, RandomRouter, Router, normalised
 
 MIXTURE_SAMPLE = 10_000
-_STARTS = 4
-_FAIR_SHARE = 0.25  # of an even split: a smaller cluster leaves its filter too little to learn from
 _ROUTING_BATCH = 50_000
 
 
@@ -25,6 +23,7 @@ class Partition:
     router: Router
     responsibilities: np.ndarray  # (training sentences, clusters)
     bic: float | None  # of the mixture, on the sentences that it was fitted to
+    choice: Choice | None = None  # which mixture it is
 
     @property
     def labels(self) -> np.ndarray:
@@ -39,7 +38,7 @@ class Partition:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        kinds = [cls, MixtureRouter, RandomRouter, LinearRouter, Gaussians]
+        kinds = [cls, MixtureRouter, RandomRouter, LinearRouter, Choice, *STORED_KINDS]
         return load_record(folder / "partition.safetensors", kinds)
 
 
@@ -63,27 +62,13 @@ def _clustered(latent: np.ndarray, config: LEMSConfig) -> Partition:
         dimensions = min(config.mixture_dimensions, max(1, len(sample) // (5 * config.clusters)))
         axes = np.linalg.eigh(np.cov(sample.T))[1][:, ::-1][:, :dimensions]
     points = (sample - centre) @ axes
-    mixture = _best_mixture(points, config)
+    mixture, choice = fit_mixture(points, config)
     router = MixtureRouter(centre=centre, axes=axes, mixture=mixture)
     parts = np.array_split(latent, -(-len(latent) // _ROUTING_BATCH))
     routed = [np.exp(normalised(mixture.log_joint((part - centre) @ axes))) for part in parts]
-    bic = mixture.free_parameters * np.log(len(points)) - 2 * _log_likelihood(mixture, points)
-    return Partition(router=router, responsibilities=np.vstack(routed, dtype=np.float32), bic=float(bic))
-
-
-def _best_mixture(points: np.ndarray, config: LEMSConfig) -> Mixture:
-    """The likeliest of several starts, among those that leave no cluster tiny."""
-
-    def merit(mixture: Mixture) -> tuple[float, float]:
-        sizes = np.bincount(mixture.log_joint(points).argmax(axis=1), minlength=config.clusters)
-        return min(sizes.min() / sizes.mean(), _FAIR_SHARE), _log_likelihood(mixture, points)
-
-    seeds = np.random.default_rng(config.seed).integers(2**31, size=_STARTS if config.clusters > 1 else 1)
-    return max((Gaussians.fit(points, config.clusters, config.covariance, int(s)) for s in seeds), key=merit)
-
-
-def _log_likelihood(mixture: Mixture, points: np.ndarray) -> float:
-    return float(np.logaddexp.reduce(mixture.log_joint(points), axis=1).sum())
+    bic = mixture.free_parameters * np.log(len(points)) - 2 * log_likelihood(mixture, points)
+    responsibilities = np.vstack(routed, dtype=np.float32)
+    return Partition(router=router, responsibilities=responsibilities, bic=float(bic), choice=choice)
 
 
 def _shuffled(partition: Partition, seed: int) -> Partition:

@@ -29,9 +29,9 @@ def require_enough_sentences(config: LEMSConfig, train: Corpus) -> None:
     if not len(train):
         raise InputError("There are no pairs to train on.")
     distinct = len(set(train.sources))
-    if config.clusters > distinct:
+    if min(config.clusters, config.filters) > distinct:
         raise InputError(
-            f"{config.clusters} filters need at least as many different training sentences, "
+            f"{config.filters} filters need at least as many different training sentences, "
             f"and there are {distinct}. Ask for {distinct} or fewer."
         )
 

@@ -1,6 +1,6 @@
 """What goes into each stage of a LEMS run."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +19,7 @@ from lems_core.fitted import Fitted
 from lems_core.latent import effective_rank, sample_rows, silhouette
 from lems_core.partition import Partition, fit_partition
 from lems_core.training import threads_for, using_threads
+from lems_core.tuning.transform import tune_transform
 
 RECALL_SAMPLE = 2_000
 
@@ -60,9 +61,14 @@ class _Maker:
     monitor: Monitor
 
     def backbone(self, out: Path) -> None:
-        self._announce("Tokenising")
-        data, device = self.dataset, pick_device(self.recipe.device)
-        fit_backbone(self.recipe.config, data.train, data.dev, data.facts, device, self.monitor).save(out)
+        config, data, device = self.recipe.config, self.dataset, pick_device(self.recipe.device)
+        if config.tunes_transform:
+            backbone = Backbone.load(self.recipe.untuned.build("backbone", self.store, self.monitor), device)
+            tune_transform(backbone, data.train, data.dev, config, self.monitor)
+        else:
+            self._announce("Tokenising")
+            backbone = fit_backbone(config, data.train, data.dev, data.facts, device, self.monitor)
+        backbone.save(out)
 
     def vectors(self, out: Path) -> None:
         self._announce("Encoding")
@@ -86,6 +92,7 @@ class _Maker:
             silhouette=silhouette(latent, partition.labels),
             effective_rank=effective_rank(latent),
             bic=partition.bic,
+            mixture=asdict(partition.choice) if partition.choice else None,
         ).save(out)
 
     def filters(self, out: Path) -> None:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from safetensors.numpy import load_file, save
@@ -20,6 +20,7 @@ class Clustering:
     silhouette: float | None
     effective_rank: float
     bic: float | None
+    mixture: dict[str, Any] | None = None  # its kind, and the held-out likelihoods that chose it
 
     def save(self, folder: Path) -> None:
         save_record(self, folder / "clustering.safetensors")

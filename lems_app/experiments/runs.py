@@ -32,7 +32,8 @@ class RunRequest:
     @property
     def title(self) -> str:
         config = self.recipe.config
-        return self.name or f"{config.variant}, {config.clusters} filter{'s' * (config.clusters > 1)}"
+        count = f"{config.clusters} filter{'s' * (config.clusters > 1)}"
+        return self.name or f"{config.variant}, {'up to ' * (config.mixture == 'dirichlet')}{count}"
 
     @property
     def device(self) -> str:
@@ -66,20 +67,23 @@ class RunRequest:
                 "silhouette": clustering.silhouette,
                 "effective_rank": clustering.effective_rank,
                 "cluster_sizes": clustering.sizes,
+                "mixture": clustering.mixture,
             },
         }
-        name = self.name or (earlier.name if earlier else self._default_name(dataset))
+        name = self.name or (earlier.name if earlier else self._default_name(dataset, len(clustering.sizes)))
         return store.save(
             Manifest(id=self.id, kind=self.kind, name=name, stages=self.recipe.stages, details=details)
         )
 
-    def _default_name(self, dataset: str) -> str:
+    def _default_name(self, dataset: str, filters: int) -> str:
         config = self.recipe.config
         parts = [
             dataset.partition(".")[0][:60].strip().replace(" ", "-"),
             "paper" * (config.architecture == "paper"),
             config.variant * (config.variant != "lems"),
-            f"k{config.clusters}",
+            config.mixture * (config.mixture != "gaussian"),
+            config.tuning * config.tunes_transform,
+            f"k{filters}",
             f"seed{config.seed}" * (config.seed != 0),
         ]
         return "-".join(filter(None, parts))

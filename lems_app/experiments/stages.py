@@ -50,7 +50,15 @@ class Recipe:
         return cls(data=record["data"], config=LEMSConfig(**record["config"]), device=record["device"])
 
     @property
+    def untuned(self) -> Self:
+        return self.varied(tuning="none")
+
+    @property
     def backbone(self) -> str:
+        """Where T is tuned, this is the backbone after that, which is made from `untuned`'s."""
+        if self.config.tunes_transform:
+            settings = self.config.settings_of("tuning") | self.config.settings_of("partition")
+            return stage_id("backbone", of=self.untuned.backbone, clusters=self.config.clusters, **settings)
         return stage_id(
             "backbone",
             data=self.data,
@@ -91,7 +99,8 @@ class Recipe:
 
     @property
     def stages(self) -> dict[str, str]:
-        return {"data": self.data} | {role: getattr(self, role) for role in PARENTS}
+        untuned = {"untuned": self.untuned.backbone} if self.config.tunes_transform else {}
+        return {"data": self.data} | untuned | {role: getattr(self, role) for role in PARENTS}
 
     def build(self, role: str, store: Store, monitor: Monitor) -> Path:
         """The stage's folder, after making it and its parents if need be."""

@@ -1,1 +1,1 @@
-"""Mixture models over the latent space. They need NumPy alone to route, and are fitted in float64."""
+"""Mixture models over the latent space. They are fitted in float64, and route without scikit-learn."""

@@ -1,12 +1,13 @@
-"""The paper's Gaussian mixture (section 3.2)."""
+"""The paper's Gaussian mixture (section 3.2), and the Dirichlet process that finds how many to mix."""
 
 import warnings
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 _RIDGE = 1e-3  # of the mean variance: keeps a cluster of duplicates, or a collapsed space, invertible
+_LEAST_SHARE = 0.02  # of the points: a component of the process that claims fewer is dropped
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,23 +18,44 @@ class Gaussians:
     covariance_parameters: np.ndarray  # (1,)
 
     @classmethod
-    def fit(cls, points: np.ndarray, count: int, covariance: str, seed: int) -> Self:
-        from sklearn.exceptions import ConvergenceWarning
+    def fit(cls, points: np.ndarray, count: int, seed: int, covariance: str) -> Self:
         from sklearn.mixture import GaussianMixture
 
-        ridge = _RIDGE * points.var(axis=0).mean() + 1e-12
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            fitted = GaussianMixture(count, covariance_type=covariance, reg_covar=ridge, random_state=seed)
-            fitted.fit(points)
-        size = points.shape[1]
-        factors = fitted.precisions_cholesky_
+        model = GaussianMixture(
+            count, covariance_type=covariance, reg_covar=_ridge(points), random_state=seed
+        )
+        return cls._of(_quietly_fitted(model, points), np.arange(count))
+
+    @classmethod
+    def fit_dirichlet_process(cls, points: np.ndarray, most: int, seed: int, covariance: str) -> Self:
+        """Variational inference over at most `most` components, of which those in use are kept."""
+        from sklearn.mixture import BayesianGaussianMixture
+
+        # The default prior is the points' own covariance, which is singular if they lie in a plane.
+        spread = np.atleast_2d(np.cov(points.T)) + _ridge(points) * np.eye(points.shape[1])
+        model = BayesianGaussianMixture(
+            n_components=min(most, len(points)),
+            covariance_type=covariance,
+            covariance_prior=spread.diagonal() if covariance == "diag" else spread,
+            reg_covar=_ridge(points),
+            tol=1e-6 * len(points),  # spare components drain slowly
+            max_iter=500,
+            random_state=seed,
+        )
+        sizes = np.bincount(_quietly_fitted(model, points).predict(points))
+        return cls._of(model, np.flatnonzero(sizes >= _LEAST_SHARE * len(points)))
+
+    @classmethod
+    def _of(cls, model: Any, kept: np.ndarray) -> Self:
+        (fitted, size), count, covariance = model.means_.shape, len(kept), model.covariance_type
+        factors = model.precisions_cholesky_
         whiteners = factors[:, None] * np.eye(size) if covariance == "diag" else factors
         triangle = size * (size + 1) // 2
         free = {"full": count * triangle, "diag": count * size, "tied": triangle}[covariance]
         return cls(
-            weights=fitted.weights_,
-            means=fitted.means_,
-            whiteners=np.broadcast_to(whiteners, (count, size, size)).copy(),
+            weights=model.weights_[kept] / model.weights_[kept].sum(),
+            means=model.means_[kept],
+            whiteners=np.broadcast_to(whiteners, (fitted, size, size))[kept],
             covariance_parameters=np.array([free]),
         )
 
@@ -49,3 +71,14 @@ class Gaussians:
     @property
     def free_parameters(self) -> int:
         return int(self.covariance_parameters[0]) + self.means.size + len(self.weights) - 1
+
+
+def _ridge(points: np.ndarray) -> float:
+    return _RIDGE * points.var(axis=0).mean() + 1e-12
+
+
+def _quietly_fitted(model: Any, points: np.ndarray) -> Any:
+    from sklearn.exceptions import ConvergenceWarning
+
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return model.fit(points)
