@@ -2,7 +2,7 @@
 
 import typer
 
-from lems_app.cli import data, jobs, model_options, predict, runs, serve, train
+from lems_app.cli import data, geo, jobs, model_options, predict, runs, serve, train
 from lems_app.cli.refusals import PlainRefusals
 
 app = typer.Typer(
@@ -30,6 +30,7 @@ app.command("import")(runs.import_)
 app.command()(train.train)
 app.command()(predict.predict)
 app.command()(predict.evaluate)
+app.command()(geo.geo)
 app.command()(model_options.settings)
 
 
