@@ -62,7 +62,7 @@ class Job:
     def status(self) -> Status:
         status = self._recorded()
         if status and status.active:
-            with gate(self.store):
+            with _gate(self.store):
                 status = self._settled()
         if status is None:
             raise InputError(f"There is no job {self.id}. `lems jobs` lists them.")
@@ -81,14 +81,14 @@ class Job:
 
     def resume(self) -> None:
         """Start a stopped job again, at the back of its queue."""
-        with gate(self.store):
+        with _gate(self.store):
             if (status := self._settled()) and status.resumable:
                 self._start(status)
 
     def forget(self) -> None:
         """Take a stopped job off the list. Its run, if it made one, stays."""
-        with gate(self.store):
-            if is_held(self.life):
+        with _gate(self.store):
+            if self._active():
                 raise InputError(f"The job {self.id} is still at work. Cancel it first.")
             shutil.rmtree(self.folder, ignore_errors=True)
 
@@ -100,8 +100,26 @@ class Job:
     def record(self, status: Status) -> None:
         write_json(self.folder / "status.json", asdict(status))
 
-    def enrol(self, request: Request) -> Status:
-        """Write the request down. Call this and `queue` inside the gate, with no process on the job."""
+    def claim(self, request: Request) -> FileLock | None:
+        """Make this process the job's worker, unless it has one. The caller releases the lock."""
+        with _gate(self.store):
+            if self._active():
+                return None
+            life = FileLock(self.life)
+            self._queue(self._enrol(request))
+            life.acquire()
+            return life
+
+    def finish(self, status: Status, result: str) -> None:
+        with _gate(self.store):
+            self._finish(status, result)
+
+    def _finish(self, status: Status, result: str) -> None:
+        self.reserve.unlink(missing_ok=True)
+        self.record(replace(status, state="done", fraction=1.0, result=result))
+        self.request_file.unlink(missing_ok=True)
+
+    def _enrol(self, request: Request) -> Status:
         named = f"{type(request).__module__}:{type(request).__qualname__}"
         write_json(self.request_file, {"class": named, "request": request.to_json()})
         earlier = self._settled()
@@ -114,13 +132,13 @@ class Job:
             curves=earlier.curves if earlier and earlier.resumable else {},
         )
 
-    def queue(self, status: Status) -> None:
+    def _queue(self, status: Status) -> None:
         self.cancel_mark.unlink(missing_ok=True)
         self.reserve.write_bytes(os.urandom(1 << 17))
         self.record(replace(status, state="queued", task="Starting", failure=None, submitted=time.time()))
 
     def _start(self, status: Status) -> None:
-        self.queue(status)
+        self._queue(status)
         with self.log.open("wb") as log:
             worker = subprocess.Popen(
                 [sys.executable, "-P", "-m", "lems_app.jobs.worker", self.store.root, self.id]
@@ -143,6 +161,9 @@ class Job:
                 return Status(**json.loads((self.folder / "status.json").read_bytes()))
         return None
 
+    def _active(self) -> bool:
+        return bool((status := self._settled()) and status.active)
+
     def _settled(self) -> Status | None:
         """Inside the gate: the record, corrected if its process has died without a word."""
         alive = is_held(self.life)
@@ -152,7 +173,7 @@ class Job:
         return status
 
 
-def gate(store: Store) -> FileLock:
+def _gate(store: Store) -> FileLock:
     """Held to start a job or to test its lock, so that neither is mistaken for a living process."""
     return store.lock("jobs")
 
@@ -161,14 +182,13 @@ def submit(store: Store, request: Request) -> Job:
     """Start the request in a detached worker, unless it is finished or already under way."""
     job = Job(store, request.id)
     finished = request.finished(store)
-    with gate(store):
+    with _gate(store):
         earlier = job._settled()
         if earlier and (earlier.active or (earlier.state == "done" and request.finished(store))):
             return job
-        status = job.enrol(request)
+        status = job._enrol(request)
         if finished:
-            job.record(replace(status, state="done", result=request.id))
-            job.request_file.unlink()
+            job._finish(status, request.id)
         else:
             job._start(status)
     return job

@@ -17,11 +17,10 @@ from bitext import InputError
 from fitting import Monitor
 from lems_app.experiments.request import Request
 from lems_app.failures import explain
-from lems_app.jobs.job import POLL_SECONDS, Job, gate, statuses
+from lems_app.jobs.job import POLL_SECONDS, Job, statuses
 from lems_app.jobs.status import Status
 from lems_app.jobs.tracker import Tracker
 from lems_app.store import Manifest, Store
-from lems_app.store.files import is_held
 
 # How long a cancelled job may take to tidy up. Every write is atomic, so cutting it short loses nothing.
 GRACE_SECONDS = 10
@@ -34,12 +33,7 @@ def run_here(store: Store, request: Request, show: Callable[[Status], None]) -> 
     """
     job = Job(store, request.id)
     while not request.finished(store):
-        life = FileLock(job.life)
-        with gate(store):
-            if not is_held(job.life):
-                job.queue(job.enrol(request))
-                life.acquire()
-        if life.is_locked:
+        if life := job.claim(request):
             try:
                 return _work(job, lambda: request, show)
             finally:
@@ -62,9 +56,7 @@ def _work(job: Job, prepare: Callable[[], Request], show: Callable[[Status], Non
             publish(tracker.status)
             with job.store.in_use():
                 manifest = request.run(job.store, Monitor(report=tracker.report))
-        job.reserve.unlink(missing_ok=True)
-        job.record(replace(tracker.latest(), state="done", fraction=1.0, result=manifest.id))
-        job.request_file.unlink()
+        job.finish(tracker.latest(), manifest.id)
         return manifest
     except BaseException as error:
         job.reserve.unlink(missing_ok=True)

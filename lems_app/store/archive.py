@@ -28,6 +28,7 @@ MOST_GROWTH = 20
 _PART = r"[\w-][\w .=+-]{0,99}(?<![. ])"
 _MANIFEST = re.compile(rf"runs/{ID.pattern}/{re.escape(MANIFEST)}")
 _STAGE_FILE = re.compile(rf"stages/{ID.pattern}(/{_PART}){{1,6}}", re.ASCII)
+_ENCRYPTED = 0x1
 _AGAIN = "Nothing was imported. Export the run again, or copy the file again."
 
 
@@ -59,8 +60,10 @@ def import_run(store: Store, file: IO[bytes], name: str) -> Manifest:
     size = file.seek(0, 2)
     try:
         with ZipFile(file) as archive:
-            entries = _checked_entries(archive, name, size)
+            entries = _listed_entries(archive, name, size)
+            # The manifest first: a later format may hold other paths, and should be told apart from damage.
             manifest, stages = _read_records(archive, entries, name)
+            _check_paths(entries, name)
             with store.in_use():
                 (store.root / "work").mkdir(exist_ok=True)
                 with TemporaryDirectory(dir=store.root / "work", prefix="import-") as scratch:
@@ -80,28 +83,25 @@ def _may_overwrite(path: Path) -> bool:
         return path.stat().st_size == 0
 
 
-def _checked_entries(archive: ZipFile, name: str, size: int) -> dict[str, ZipInfo]:
-    listed = [entry for entry in archive.infolist() if not entry.filename.endswith("/")]
-    entries = {entry.filename: entry for entry in listed}
+def _listed_entries(archive: ZipFile, name: str, size: int) -> dict[str, ZipInfo]:
+    entries = {entry.filename: entry for entry in archive.infolist() if not entry.filename.endswith("/")}
     if INDEX not in entries:
         raise InputError(f"{name} is not a run exported from LEMS Explorer. `lems export` makes one.")
     # zipfile stops at each entry's declared size, so the sum is a true bound.
-    if len(listed) > MOST_FILES or sum(entry.file_size for entry in listed) > MOST_GROWTH * size:
+    if len(entries) > MOST_FILES or sum(entry.file_size for entry in entries.values()) > MOST_GROWTH * size:
         raise InputError(f"{name} would unpack to far more than its size, as no export does. {_AGAIN}")
-    folders = {parent.as_posix() for path in entries for parent in Path(path[:800]).parents}
-    for entry in listed:
-        path = entry.filename
-        expected = path == INDEX or _MANIFEST.fullmatch(path) or _STAGE_FILE.fullmatch(path)
-        if not expected or path in folders or entries[path] is not entry:
-            raise InputError(f"{name} holds {path[:80]!r}, which has no place in a run. {_AGAIN}")
-        encrypted = entry.flag_bits & 1
-        if (
-            encrypted
-            or entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED)
-            or not 0 <= entry.header_offset < size
-        ):
-            raise BadZipFile(path)
+    for entry in entries.values():
+        plain = entry.compress_type in (ZIP_STORED, ZIP_DEFLATED) and not entry.flag_bits & _ENCRYPTED
+        if not plain or not 0 <= entry.header_offset < size:
+            raise BadZipFile(entry.filename)
     return entries
+
+
+def _check_paths(entries: dict[str, ZipInfo], name: str) -> None:
+    for path in entries:
+        expected = path == INDEX or _MANIFEST.fullmatch(path) or _STAGE_FILE.fullmatch(path)
+        if not expected or any(parent.as_posix() in entries for parent in Path(path).parents):
+            raise InputError(f"{name} holds {path[:80]!r}, which has no place in a run. {_AGAIN}")
 
 
 def _read_records(archive: ZipFile, entries: dict[str, ZipInfo], name: str) -> tuple[Manifest, set[str]]:
