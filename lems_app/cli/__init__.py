@@ -2,7 +2,7 @@
 
 import typer
 
-from lems_app.cli import data, geo, jobs, model_options, predict, runs, serve, train
+from lems_app.cli import data, geo, jobs, model_options, predict, runs, serve, study, train
 from lems_app.cli.refusals import PlainRefusals
 
 app = typer.Typer(
@@ -28,6 +28,7 @@ app.command("import")(runs.import_)
 
 
 app.command()(train.train)
+app.command()(study.study)
 app.command()(predict.predict)
 app.command()(predict.evaluate)
 app.command()(geo.geo)

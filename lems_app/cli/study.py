@@ -1,0 +1,104 @@
+"""`lems study`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from lems_app.cli import data_options as reading
+from lems_app.cli import model_options as training
+from lems_app.cli.data_options import say
+from lems_app.cli.output import print_json, print_table
+from lems_app.cli.running import Detach, carry_out
+from lems_app.experiments.study.design import (
+    DEFAULT_COUNTS,
+    DEFAULT_SEEDS,
+    Arm,
+    checked_variants,
+    parse_counts,
+)
+from lems_core.config import VARIANTS, LEMSConfig
+
+if TYPE_CHECKING:
+    from lems_app.experiments.study.stored import Study
+
+Counts = Annotated[str, typer.Option("--filters", help="Filter counts, such as 1-6 or 1,2,4.")]
+Seeds = Annotated[int, typer.Option("--seeds", help="How many times each model is trained.")]
+Variants = Annotated[str, typer.Option("--variants", help="Which to train; lems and single always are.")]
+Compare = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--compare",
+        metavar="NAME=VALUE[,NAME=VALUE]",
+        help="Add an arm with these settings changed, and its own controls. May be repeated.",
+    ),
+]
+Workers = Annotated[
+    int | None,
+    typer.Option("--workers", help="Models trained at once.", show_default="one for each core; 1 on a GPU"),
+]
+
+
+def study(
+    data: reading.Data,
+    filters: Counts = f"{DEFAULT_COUNTS[0]}-{DEFAULT_COUNTS[-1]}",
+    seeds: Seeds = DEFAULT_SEEDS,
+    preset: training.Preset = "default",
+    variants: Variants = ",".join(VARIANTS),
+    compare: Compare = None,
+    settings: training.Settings = None,
+    dev: reading.Dev = None,
+    test: reading.Test = None,
+    facts: training.Facts = None,
+    limit: reading.Limit = None,
+    name: training.Name = None,
+    device: training.Device = "auto",
+    workers: Workers = None,
+    detach: Detach = False,
+    as_json: reading.Json = False,
+    source: reading.Source = None,
+    target: reading.Target = None,
+    header: reading.Header = None,
+    delimiter: reading.Delimiter = None,
+    sheet: reading.Sheet = None,
+) -> None:
+    """Find how many filters help, against baselines and controls. Only what is new is trained."""
+    from bitext.datasets import load_dataset
+    from bitext.readers import ReadOptions
+    from lems_app.experiments.study.request import StudyRequest
+    from lems_app.experiments.study.stored import Study
+    from lems_app.store import Store
+    from lems_app.store.manifest import checked_name
+
+    counts = parse_counts(filters)
+    kinds = checked_variants(filter(None, map(str.strip, variants.split(","))))
+    arms = tuple(Arm.of(**training.parse_settings(text.split(","))) for text in compare or [])
+    config = LEMSConfig.preset(preset, **training.parse_settings(settings) | {"filters": counts[-1]})
+    name = name if name is None else checked_name(name)
+    options = ReadOptions(source=source, target=target, header=header, delimiter=delimiter, sheet=sheet)
+    dataset = load_dataset(data, dev=dev or (), test=test or (), options=options, limit=limit, report=say)
+    store = Store()
+    recipe = training.make_recipe(store, dataset, facts, config, device)
+    request = StudyRequest(recipe, counts, seeds, kinds, arms, name, workers)
+    request.check(store)
+    if manifest := carry_out(store, request, detach, as_json):
+        (_print_json if as_json else _print_for_people)(Study(store, manifest))
+
+
+def _print_json(found: "Study") -> None:
+    report, best = found.report, found.report.best()
+    print_json(
+        {"study": found.manifest.id, "name": found.manifest.name, "split": report.split}
+        | report.to_json()
+        | {"best_filters": best and best.filters, "recommended_filters": report.recommended_filters}
+        | {"verdict": str(found.verdict), "warnings": found.verdict.warnings}
+    )
+
+
+def _print_for_people(found: "Study") -> None:
+    from lems_app.experiments.study.tables import caption, summary
+
+    rows, verdict = summary(found.report), found.verdict
+    print_table(list(rows[0]), [list(row.values()) for row in rows])
+    typer.echo(f"\n{caption(found.report)}\n")
+    typer.echo("\n".join([verdict.headline, verdict.advice, *verdict.findings, *verdict.warnings]))
+    typer.echo(f"\nStored as {found.manifest.name} ({found.manifest.id}). Explore it with `lems app`.")

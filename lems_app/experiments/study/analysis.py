@@ -1,0 +1,180 @@
+"""From every trained model's counts and clusters to a study's report."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from itertools import combinations
+
+import numpy as np
+from sklearn.metrics import adjusted_rand_score
+
+from lems_app.experiments.statistics import Estimate, correlation, difference, sentence_values
+from lems_app.experiments.study.crossing import Crossing
+from lems_app.experiments.study.design import Arm, Cell
+from lems_app.experiments.study.report import Report, Row
+from lems_core.metrics import Statistics, corpus_scores, score
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    """What a study needs of one trained model."""
+
+    statistics: dict[str, Statistics]  # for dev and test
+    labels: np.ndarray  # of the training sentences
+    silhouette: float | None
+    effective_rank: float
+    bic: float | None
+    crossing: Crossing | None
+
+
+def analyse(
+    outcomes: dict[Cell, list[Outcome]],
+    *,
+    dataset: str,
+    metric: str,
+    sentences: dict[str, int],
+    seeds: list[int],
+) -> Report:
+    """`outcomes` holds each cell's models in the order of `seeds`."""
+    study = _Analysis(outcomes, metric, "test" if "test" in sentences else "dev")
+    return Report(
+        dataset=dataset,
+        metric=metric,
+        sentences=sentences,
+        seeds=seeds,
+        rows=[study.row(cell) for cell in outcomes],
+        averages={str(arm): study.average(arm) for arm in study.arms if study.counts},
+        correlations=study.correlations(),
+    )
+
+
+class _Analysis:
+    def __init__(self, outcomes: dict[Cell, list[Outcome]], metric: str, split: str) -> None:
+        self.outcomes, self.metric, self.split = outcomes, metric, split
+        self.arms = list(dict.fromkeys(cell.arm for cell in outcomes))
+        self.counts = sorted({cell.filters for cell in outcomes} - {1})
+        self.values = cache(self._values)
+
+    def row(self, cell: Cell) -> Row:
+        models = self.outcomes[cell]
+        scores = {
+            split: [corpus_scores(m.statistics[split]) for m in models] for split in models[0].statistics
+        }
+        metrics = {
+            split: {metric: float(np.mean([seed[metric] for seed in found])) for metric in found[0]}
+            for split, found in scores.items()
+        }
+        by_seed: dict[str, list[float | None]] = {
+            f"{split} {metric}": [seed[metric] for seed in found]
+            for split, found in scores.items()
+            for metric in found[0]
+        }
+        by_seed |= {
+            name: [getattr(m, name) for m in models] for name in ("silhouette", "effective_rank", "bic")
+        }
+        tried = max(len(self.counts), 1) * self._arms_tried(cell.arm)
+        crossings = [model.crossing for model in models if model.crossing]
+        single = Cell("single", 1, cell.arm)
+        return Row(
+            variant=cell.label,
+            filters=cell.filters,
+            base=cell.variant,
+            arm=str(cell.arm),
+            metrics=metrics,
+            mean=metrics[self.split][self.metric],
+            against={
+                name: self._gain([cell], [other], self.split, tried)
+                for name, other in self._rivals(cell).items()
+            },
+            dev_gain=self._gain([cell], [single], "dev", 1) if "dev" in scores else None,
+            silhouette=_mean(by_seed["silhouette"]),
+            effective_rank=float(np.mean([model.effective_rank for model in models])),
+            bic=_mean(by_seed["bic"]),
+            stability=_stability(models) if cell.filters > 1 else None,
+            disagreement=_mean([100 * crossing.differs.mean() for crossing in crossings]) or 0.0,
+            specialisation=self._specialisation(crossings, tried),
+            by_seed=by_seed,
+            cluster_sizes=np.bincount(models[0].labels).tolist(),
+            matrix=self._matrix(crossings[0]) if crossings else [],
+            matrix_sizes=_sizes(crossings[0]) if crossings else [],
+        )
+
+    def average(self, arm: Arm) -> dict[str, Estimate]:
+        """All counts together make one comparison, which is the more powerful for needing no choice."""
+        several = [Cell("lems", count, arm) for count in self.counts]
+        rivals = [self._rivals(cell) for cell in several]
+        return {
+            name: self._gain(several, [each[name] for each in rivals], self.split, self._arms_tried(arm))
+            for name in rivals[0]
+        }
+
+    def correlations(self) -> dict[str, Estimate]:
+        several = [Cell("lems", count) for count in self.counts]
+        usable = [cell for cell in several if all(m.silhouette is not None for m in self.outcomes[cell])]
+        if not usable:
+            return {}
+        silhouettes = np.array([[model.silhouette for model in self.outcomes[cell]] for cell in usable]).T
+        found = {
+            metric: correlation(
+                silhouettes, np.stack([self.values(c, self.split, metric) for c in usable], 1)
+            )
+            for metric in self.outcomes[usable[0]][0].statistics[self.split]
+        }
+        return {metric: estimate for metric, estimate in found.items() if estimate}
+
+    def _values(self, cell: Cell, split: str, metric: str) -> np.ndarray:
+        counts = np.stack([model.statistics[split][metric] for model in self.outcomes[cell]])
+        return sentence_values(counts, partial(score, metric))  # (seeds, sentences)
+
+    def _arms_tried(self, arm: Arm) -> int:
+        """The main arm was not picked from among several, so adding arms leaves its intervals alone."""
+        return len(self.arms) - 1 if arm.settings else 1
+
+    def _rivals(self, cell: Cell) -> dict[str, Cell]:
+        rivals = {"single": Cell("single", 1, cell.arm)}
+        if cell.variant == "lems":
+            baselines = {"mgmae": Cell("mgmae", cell.filters), "enc-dec": Cell("enc-dec", 1)}
+            rivals["random"] = Cell("random", cell.filters, cell.arm)
+            rivals |= {"lems": Cell("lems", cell.filters)} if cell.arm.settings else baselines
+        return {name: rival for name, rival in rivals.items() if rival in self.outcomes}
+
+    def _gain(self, first: list[Cell], second: list[Cell], split: str, comparisons: int) -> Estimate:
+        ours, theirs = (
+            np.mean([self.values(c, split, self.metric) for c in side], 0) for side in (first, second)
+        )
+        return difference(ours, theirs, comparisons)
+
+    def _specialisation(self, crossings: list[Crossing], comparisons: int) -> Estimate | None:
+        if not crossings or min(len(crossing.counts) for crossing in crossings) < 2:
+            return None
+        own, others = [], []
+        for crossing in crossings:
+            filters, sentences, _ = crossing.counts.shape
+            # Turn 0 gives each sentence to its own filter, and each later turn passes it on to the next.
+            turns = (crossing.routed + np.arange(filters)[:, None]) % filters
+            values = sentence_values(
+                crossing.counts[turns, np.arange(sentences)], partial(score, self.metric)
+            )
+            own.append(values[0])
+            others.append(values[1:].mean(axis=0))
+        return difference(np.array(own), np.array(others), comparisons)
+
+    def _matrix(self, crossing: Crossing) -> list[list[float | None]]:
+        clusters = [crossing.routed == cluster for cluster in range(len(crossing.counts))]
+        return [
+            [float(score(self.metric, counts[rows].sum(axis=0))) if rows.any() else None for rows in clusters]
+            for counts in crossing.counts
+        ]
+
+
+def _sizes(crossing: Crossing) -> list[int]:
+    return np.bincount(crossing.routed, minlength=len(crossing.counts)).tolist()
+
+
+def _stability(models: list[Outcome]) -> float | None:
+    return _mean([100 * adjusted_rand_score(a.labels, b.labels) for a, b in combinations(models, 2)])
+
+
+def _mean(figures: Sequence[float | None]) -> float | None:
+    known = [figure for figure in figures if figure is not None]
+    return float(np.mean(known)) if known else None

@@ -1,0 +1,191 @@
+"""Running a study: training what is missing, then storing the report."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+from bitext import InputError
+from fitting import Monitor, Progress
+from lems_app.experiments.results import Clustering, Scored
+from lems_app.experiments.stages import Recipe
+from lems_app.experiments.study import design
+from lems_app.experiments.study.analysis import Outcome, analyse
+from lems_app.experiments.study.crossing import Crossing, crossing_stage
+from lems_app.experiments.study.design import Arm, Cell
+from lems_app.experiments.study.stored import load_report, save_findings
+from lems_app.experiments.study.tasks import Executor, Task
+from lems_app.experiments.study.verdict import verdict
+from lems_app.experiments.study.workers import LocalExecutor
+from lems_app.store import Manifest, Store, stage_id
+from lems_core.config import VARIANTS
+from lems_core.tailoring import require_enough_sentences
+
+REVISION = 1  # raise it when the same models would give a different report
+
+
+@dataclass(frozen=True)
+class StudyRequest:
+    """The recipe's own variant and count are ignored, and its seed is the first of `seeds`."""
+
+    kind: ClassVar[str] = "study"
+    recipe: Recipe
+    filters: tuple[int, ...] = design.DEFAULT_COUNTS
+    seeds: int = design.DEFAULT_SEEDS
+    variants: tuple[str, ...] = VARIANTS
+    arms: tuple[Arm, ...] = ()
+    name: str | None = None
+    workers: int | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "filters", design.checked_counts(self.filters))
+        object.__setattr__(self, "variants", design.checked_variants(self.variants))
+        object.__setattr__(self, "arms", tuple(dict.fromkeys(self.arms)))
+        if not 1 <= self.seeds <= design.MAX_SEEDS:
+            raise InputError(f"A study needs from 1 to {design.MAX_SEEDS} seeds, not {self.seeds}.")
+        if self.workers is not None and self.workers < 1:
+            raise InputError(f"A study needs 1 or more workers, not {self.workers}.")
+        for arm in self.arms:
+            if self.recipe.varied(**dict(arm.settings)) == self.recipe:
+                raise InputError(f"The study already has {arm}, so there is nothing to compare it with.")
+
+    @cached_property
+    def id(self) -> str:
+        rows = [
+            [cell.label, cell.filters, [r.scores for r in recipes]] for cell, recipes in self._grid.items()
+        ]
+        return stage_id("study", rows=rows)
+
+    @property
+    def title(self) -> str:
+        return (
+            self.name
+            or f"Study of k = {design.counts_in_words(self.filters)}, {design.seeds_in_words(self.seeds)}"
+        )
+
+    @property
+    def device(self) -> str:
+        return self.recipe.device
+
+    def to_json(self) -> dict[str, Any]:
+        plain = {name: getattr(self, name) for name in ("filters", "seeds", "variants", "name", "workers")}
+        return plain | {"recipe": self.recipe.to_json(), "arms": [dict(arm.settings) for arm in self.arms]}
+
+    @classmethod
+    def from_json(cls, record: dict[str, Any]) -> Self:
+        arms = tuple(Arm.of(**settings) for settings in record["arms"])
+        return cls(**record | {"recipe": Recipe.from_json(record["recipe"]), "arms": arms})
+
+    def check(self, store: Store) -> None:
+        """Refuse a study that its data cannot support, before anything is trained."""
+        dataset = store.dataset(self.recipe.data)
+        require_enough_sentences(self._recipe(Cell("lems", self.filters[-1])).config, dataset.train)
+        if len(dataset.splits) < 2:
+            raise InputError(
+                f"A study compares models on held-out pairs, and {dataset.name} has none. "
+                "Give more pairs, or a dev or test file."
+            )
+
+    def tasks(self) -> list[Task]:
+        """All its work, each task after those that it needs."""
+        tasks = []
+        for cell, recipes in self._grid.items():
+            for recipe in recipes:
+                seed = f"Seed {recipe.config.seed}"
+                about = [seed, "without T" * (not recipe.config.has_transform), str(cell.arm)]
+                tasks.append(Task(recipe.untuned, "backbone", ", ".join(filter(None, about))))
+                tasks.append(Task(recipe, "model", f"{seed}, {cell.label}, k={cell.filters}"))
+        tasks.append(Task(self._first, "vectors", f"Seed {self._first.config.seed}"))
+        distinct = {task.stage: task for task in reversed(tasks)}.values()
+        # The longest first, so that no worker is left with one at the end.
+        return sorted(reversed(distinct), key=lambda task: (len(task.needs), -task.cost))
+
+    def finished(self, store: Store) -> bool:
+        """Weights need not be at hand: a shipped or imported study may have come without them."""
+        manifest = store.get(self.id)
+        return bool(manifest and manifest.stages["report"] == self._report and self._is_readable(store))
+
+    def run(self, store: Store, monitor: Monitor, executor: Executor | None = None) -> Manifest:
+        if not self._is_readable(store):
+            self.check(store)
+            left = [task for task in self.tasks() if not task.finished(store)]
+            if store.has(self._report):
+                left = [task for task in left if task.stage in (self._first.backbone, self._first.vectors)]
+            if left:
+                (executor or LocalExecutor(self.workers))(store, left, monitor)
+            monitor.report(Progress(task="Testing the differences", done=0, total=1))
+            store.build(self._report, lambda out, work: self._write_report(store, out))
+        earlier = store.get(self.id)
+        if earlier and self.finished(store) and self.name in (None, earlier.name):
+            return earlier
+        report = load_report(store.path(self._report))
+        details = {
+            "request": self.to_json(),
+            "dataset": report.dataset,
+            "metric": report.metric,
+            "recommended_filters": report.recommended_filters,
+            "verdict": str(verdict(report)),
+        }
+        name = self.name or (earlier.name if earlier else self._default_name(report.dataset))
+        return store.save(
+            Manifest(id=self.id, kind=self.kind, name=name, stages=self._stages(), details=details)
+        )
+
+    @cached_property
+    def _grid(self) -> dict[Cell, list[Recipe]]:
+        return {
+            cell: [self._recipe(cell, offset) for offset in range(self.seeds)]
+            for cell in design.cells(self.filters, self.variants, self.arms)
+        }
+
+    def _recipe(self, cell: Cell, seed_offset: int = 0) -> Recipe:
+        seed = self.recipe.config.seed + seed_offset
+        return self.recipe.varied(
+            variant=cell.variant, filters=cell.filters, seed=seed, **dict(cell.arm.settings)
+        )
+
+    @property
+    def _first(self) -> Recipe:
+        return self._recipe(Cell("single", 1))
+
+    @property
+    def _report(self) -> str:
+        return stage_id("report", study=self.id, revision=REVISION)
+
+    def _is_readable(self, store: Store) -> bool:
+        return all(map(store.has, (self._report, self.recipe.data, self._first.vectors)))
+
+    def _stages(self) -> dict[str, str]:
+        """The three that its page reads have roles. The rest are named so that they are kept with it."""
+        trained = {stage for task in self.tasks() for stage in task.makes}
+        trained |= {s for recipes in self._grid.values() for r in recipes for s in (r.backbone, r.filters)}
+        roles = {"data": self.recipe.data, "report": self._report, "vectors": self._first.vectors}
+        return roles | {stage: stage for stage in sorted(trained - set(roles.values()))}
+
+    def _write_report(self, store: Store, out: Path) -> None:
+        dataset = store.dataset(self.recipe.data)
+        report = analyse(
+            {cell: [_outcome(store, recipe) for recipe in recipes] for cell, recipes in self._grid.items()},
+            dataset=dataset.name,
+            metric=Scored.load(store.path(self._first.scores)).metric,
+            sentences={split: len(corpus) for split, corpus in dataset.splits.items()},
+            seeds=[recipe.config.seed for recipe in self._grid[Cell("single", 1)]],
+        )
+        partitions = {count: self._recipe(Cell("lems", count)).partition for count in self.filters}
+        save_findings(report, {count: Clustering.load(store.path(s)) for count, s in partitions.items()}, out)
+
+    def _default_name(self, dataset: str) -> str:
+        stem = dataset.partition(".")[0][:60].strip().replace(" ", "-")
+        return "-".join(filter(None, [stem, "paper" * (self.recipe.config.architecture == "paper"), "study"]))
+
+
+def _outcome(store: Store, recipe: Recipe) -> Outcome:
+    clustering, scored = Clustering.load(store.path(recipe.partition)), Scored.load(store.path(recipe.scores))
+    return Outcome(
+        statistics={split: outputs.statistics for split, outputs in scored.splits.items()},
+        labels=clustering.labels[: sum(clustering.sizes)],
+        silhouette=clustering.silhouette,
+        effective_rank=clustering.effective_rank,
+        bic=clustering.bic,
+        crossing=Crossing.load(store.path(crossing_stage(recipe))) if recipe.config.clusters > 1 else None,
+    )

@@ -1,0 +1,90 @@
+"""A finished study, which opens without its weights."""
+
+import json
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import load_file, save
+
+from bitext import Dataset
+from lems_app.experiments.results import Clustering, load_vectors
+from lems_app.experiments.stages import Recipe
+from lems_app.experiments.study.report import Report
+from lems_app.experiments.study.verdict import Verdict, verdict
+from lems_app.store import Manifest, Store
+from lems_core.latent import sample_rows, silhouette
+from lems_core.partition import fit_partition
+
+PREVIEW_SAMPLE = 2_000
+READ_BY_PAGE = ("data", "report", "vectors", "projection")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Clusters:
+    """The first seed's clusters at one count."""
+
+    labels: np.ndarray  # of train, dev, then test
+    silhouette: float | None
+    trained: bool  # otherwise a preview, fitted to a sample
+
+
+class Study:
+    def __init__(self, store: Store, manifest: Manifest) -> None:
+        self.store, self.manifest = store, manifest
+        self.report = load_report(store.path(manifest.stages["report"]))
+        self._recipe = Recipe.from_json(manifest.details["request"]["recipe"])
+        self._clusters: dict[int, Clusters] = {}
+
+    @property
+    def verdict(self) -> Verdict:
+        return verdict(self.report)
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        return self.store.dataset(self.manifest.stages["data"])
+
+    @property
+    def without_weights(self) -> Manifest:
+        """A manifest of only what its page reads, for `Store.copy_from`."""
+        stages = self.manifest.stages
+        return replace(self.manifest, stages={role: stages[role] for role in READ_BY_PAGE if role in stages})
+
+    def recipe(self, count: int) -> Recipe:
+        """Of `lems` with the first seed."""
+        return self._recipe.varied(variant="lems", filters=count)
+
+    def clusters(self, count: int) -> Clusters:
+        if count not in self._clusters:
+            self._clusters[count] = self._trained(count) or self._preview(count)
+        return self._clusters[count]
+
+    def _trained(self, count: int) -> Clusters | None:
+        for row in self.report.rows_of("lems"):
+            if row.filters == count:
+                labels = load_file(self.store.path(self.manifest.stages["report"]) / "clusters.safetensors")
+                return Clusters(
+                    labels=labels[str(count)], silhouette=row.by_seed["silhouette"][0], trained=True
+                )
+        return None
+
+    def _preview(self, count: int) -> Clusters:
+        rows = sample_rows(self.report.sentences["train"], PREVIEW_SAMPLE)
+        router = fit_partition(self._latent[rows], self.recipe(count).config).router
+        labels = router.log_probabilities(self._latent, np.arange(len(self._latent))).argmax(axis=1)
+        return Clusters(labels=labels, silhouette=silhouette(self._latent[rows], labels[rows]), trained=False)
+
+    @cached_property
+    def _latent(self) -> np.ndarray:
+        return load_vectors(self.store.path(self.manifest.stages["vectors"]))[1]
+
+
+def save_findings(report: Report, clusterings: dict[int, Clustering], folder: Path) -> None:
+    (folder / "report.json").write_text(json.dumps(report.to_json(), allow_nan=False), encoding="utf-8")
+    labels = {str(count): clustering.labels for count, clustering in clusterings.items()}
+    (folder / "clusters.safetensors").write_bytes(save(labels))
+
+
+def load_report(stage: Path) -> Report:
+    return Report.from_json(json.loads((stage / "report.json").read_bytes()))

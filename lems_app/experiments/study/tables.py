@@ -1,0 +1,109 @@
+"""A study's report as tables: a short one to read or to typeset, and a full one to compute with."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from lems_app.experiments.statistics import Estimate
+from lems_app.experiments.study.design import seeds_in_words
+from lems_app.experiments.study.report import Report, Row
+from lems_app.experiments.study.verdict import signed, span
+from lems_core.metrics import METRIC_NAMES
+
+_LATEX = str.maketrans(
+    {char: f"\\{char}" for char in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "\n": " ", "\r": " "}
+)
+
+
+def summary(report: Report, rows: Sequence[Row] | None = None) -> list[dict[str, str]]:
+    held_out = [split for split in report.sentences if split != "train"]
+    table = []
+    for row in rows or report.rows:
+        is_control = row.filters == 1 and row.base in ("single", "lems")
+        gain = None if is_control else row.against["single"]
+        table.append(
+            {"Variant": row.variant, "k": str(row.filters)}
+            | {split.capitalize(): f"{row.metrics[split][report.metric]:.1f}" for split in held_out}
+            | {
+                "Gain": signed(gain.value) if gain else "",
+                "Interval": span(gain) if gain else "",
+                "p": p_in_words(gain) if gain else "",
+                "Silhouette": "" if row.silhouette is None else f"{row.silhouette:z.2f}",
+                "Rank": f"{row.effective_rank:.1f}",
+            }
+        )
+    return table
+
+
+def caption(report: Report) -> str:
+    seeds, sentences = len(report.seeds), report.sentences[report.split]
+    covered = "sentences and seeds" if seeds > 1 else "sentences only"
+    return (
+        f"{METRIC_NAMES[report.metric]} on {report.dataset}, over {seeds_in_words(seeds)}. Gain is over single "
+        f"on {sentences:,} {report.split} sentences; its 95% interval and p cover {covered}, and are "
+        "corrected for the counts tried. Rank is the effective rank of the latent space."
+    )
+
+
+def p_in_words(estimate: Estimate) -> str:
+    p = estimate.p_value
+    return "<0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
+
+
+def full(report: Report) -> list[dict[str, Any]]:
+    """Every figure of every row, as a number."""
+    table = []
+    for row in report.rows:
+        cells: dict[str, Any] = {"variant": row.variant, "filters": row.filters}
+        cells |= {f"{split}_{name}": x for split, found in row.metrics.items() for name, x in found.items()}
+        figures = ("silhouette", "effective_rank", "bic", "stability", "disagreement")
+        cells |= {name: getattr(row, name) for name in figures}
+        estimates = {f"vs_{name}": gain for name, gain in row.against.items()}
+        for name, gain in (estimates | {"specialisation": row.specialisation}).items():
+            if gain:
+                low, high = gain.interval
+                cells |= {
+                    name: gain.value,
+                    f"{name}_low": low,
+                    f"{name}_high": high,
+                    f"{name}_p": gain.p_value,
+                }
+        table.append(cells)
+    return table
+
+
+def per_seed(report: Report) -> list[dict[str, Any]]:
+    return [
+        {"variant": row.variant, "filters": row.filters, "seed": seed}
+        | {name.replace(" ", "_"): figures[index] for name, figures in row.by_seed.items()}
+        for row in report.rows
+        for index, seed in enumerate(report.seeds)
+    ]
+
+
+def latex(report: Report) -> str:
+    """The summary, for a document that uses booktabs."""
+    table = summary(report)
+
+    def line(cells: Sequence[str]) -> str:
+        name, *figures = (cell.translate(_LATEX) for cell in cells)
+        return " & ".join([name, *(figure.replace("-", "$-$") for figure in figures)]) + r" \\"
+
+    return "\n".join(
+        [
+            r"% Needs \usepackage{booktabs}",
+            r"\begin{table}",
+            r"\centering",
+            rf"\caption{{{caption(report).translate(_LATEX)}}}",
+            rf"\begin{{tabular}}{{l{'r' * (len(table[0]) - 1)}}}",
+            r"\toprule",
+            line(list(table[0])),
+            r"\midrule",
+            *(line(list(row.values())) for row in table),
+            r"\bottomrule",
+            r"\end{tabular}",
+            r"\end{table}",
+            "",
+        ]
+    )

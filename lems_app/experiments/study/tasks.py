@@ -1,0 +1,95 @@
+"""The pieces of a study's work, which an executor may do in any process or on any machine."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from fitting import Monitor, Progress
+from lems_app.experiments.stages import Recipe
+from lems_app.experiments.study.crossing import build_crossing, crossing_stage
+from lems_app.store import Store
+
+_DECODING_EPOCHS = 0.5  # about what a decoder's pass over the held-out sentences costs
+
+
+@dataclass(frozen=True)
+class Task:
+    """`role` is "backbone", "vectors", or "model": everything after the backbone, for one row and seed."""
+
+    recipe: Recipe
+    role: str
+    title: str
+
+    @property
+    def makes(self) -> tuple[str, ...]:
+        """The stages that the study reads of it."""
+        recipe = self.recipe
+        if self.role != "model":
+            return (getattr(recipe, self.role),)
+        return (recipe.partition, recipe.scores, *[crossing_stage(recipe)] * (recipe.config.clusters > 1))
+
+    @property
+    def stage(self) -> str:
+        """The last that it makes."""
+        return self.makes[-1]
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        return () if self.role == "backbone" else (self.recipe.untuned.backbone,)
+
+    @property
+    def cost(self) -> float:
+        """Roughly, in epochs of the backbone."""
+        config = self.recipe.config
+        assert config.epochs and config.filter_epochs
+        if self.role != "model":
+            return config.epochs if self.role == "backbone" else _DECODING_EPOCHS
+        return 0.7 * config.filter_epochs * (config.variant != "enc-dec") + _DECODING_EPOCHS * (
+            1 + config.clusters
+        )
+
+    def finished(self, store: Store) -> bool:
+        return all(map(store.has, self.makes))
+
+    def build(self, store: Store, monitor: Monitor) -> None:
+        if self.role != "model":
+            self.recipe.build(self.role, store, monitor)
+            return
+        for role in ("partition", "filters", "scores"):
+            self.recipe.build(role, store, monitor)
+        if self.recipe.config.clusters > 1:
+            build_crossing(self.recipe, store, monitor)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"recipe": self.recipe.to_json(), "role": self.role, "title": self.title}
+
+    @classmethod
+    def from_json(cls, record: dict[str, Any]) -> Self:
+        return cls(Recipe.from_json(record["recipe"]), record["role"], record["title"])
+
+
+# Gets the unfinished tasks, each after those that it needs, and returns when all are in the store.
+Executor = Callable[[Store, Sequence[Task], Monitor], None]
+
+
+class Tally:
+    """Tells a monitor how each task is going, and how much of them all is done."""
+
+    def __init__(self, tasks: Sequence[Task], monitor: Monitor) -> None:
+        self._monitor = monitor
+        self._total = sum(task.cost for task in tasks)
+        self._done: dict[Task, float] = {}
+        self._report_overall()
+
+    def advance(self, task: Task, progress: Progress) -> None:
+        if task.role == "backbone":
+            self._done[task] = task.cost * progress.done / progress.total
+        self._report_overall()
+        self._monitor.report(replace(progress, task=f"{task.title}: {progress.task}"))
+
+    def finish(self, task: Task) -> None:
+        self._done[task] = task.cost
+        self._report_overall()
+
+    def _report_overall(self) -> None:
+        self._monitor.report(Progress(task="overall", done=sum(self._done.values()), total=self._total))

@@ -1,0 +1,173 @@
+"""A study's report in plain words."""
+
+from dataclasses import dataclass
+
+from lems_app.experiments.statistics import Estimate
+from lems_app.experiments.study.report import Report, Row
+from lems_core.latent import COLLAPSED_RANK
+
+ENOUGH_SEEDS = 3
+_FEW_SENTENCES = 30
+_LEARNT_NOTHING = 1.0  # points
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdict:
+    headline: str
+    advice: str
+    findings: list[str]
+    warnings: list[str]
+
+    def __str__(self) -> str:
+        return " ".join([self.headline, self.advice, *self.findings, *self.warnings])
+
+
+def verdict(report: Report) -> Verdict:
+    findings = [_losses(report), _silhouette(report), _transform(report)]
+    findings += [_arm(report, arm) for arm in report.arms[1:]]
+    return Verdict(
+        headline=_headline(report),
+        advice=_advice(report),
+        findings=[finding for finding in findings if finding],
+        warnings=_warnings(report),
+    )
+
+
+def signed(value: float, places: int = 1) -> str:
+    return f"{value:+z.{places}f}"
+
+
+def span(estimate: Estimate, places: int = 1) -> str:
+    """Its interval, with another place where rounding would hide which side of zero an end is on."""
+    hidden = any(end and not round(end, places) for end in estimate.interval)
+    return " to ".join(signed(end, places + hidden) for end in estimate.interval)
+
+
+def quoted(estimate: Estimate, places: int = 1) -> str:
+    return f"{signed(estimate.value, places)}, interval {span(estimate, places)}"
+
+
+def _headline(report: Report) -> str:
+    best = report.best()
+    if best is None:
+        return "Only one decoder was trained, so there are no filter counts to compare."
+    gain = best.against["single"]
+    where = "here" if len(report.seeds) > 1 else "with this one seed"
+    if gain.sign > 0:
+        return f"{best.filters} filters beat one decoder {where} ({quoted(gain)}){_over_random(best)}."
+    figures = f"(best k={best.filters}: {quoted(gain)})"
+    if winners := [row for row in report.rows_of("lems") if row.against["single"].sign > 0]:
+        other = max(winners, key=lambda row: row.mean)
+        chosen = "The count chosen on dev" if len(_held_out(report)) > 1 else "The highest-scoring count"
+        return (
+            f"{chosen} does not beat one decoder {where} {figures}. "
+            f"On {report.split}, k={other.filters} does ({quoted(other.against['single'])}){_over_random(other)}."
+        )
+    return f"No count beats one decoder {where} {figures}."
+
+
+def _over_random(row: Row) -> str:
+    gain = row.against.get("random")
+    if gain is None:
+        return ", but no random partition was tried, so the clusters may not be the cause"
+    if gain.sign > 0:
+        return f", and a random partition too ({quoted(gain)})"
+    return f", but not a random partition ({quoted(gain)}), so the clusters may not be the cause"
+
+
+def _advice(report: Report) -> str:
+    best, count = report.best(), report.recommended_filters
+    if best is None:
+        return "Add a count above 1."
+    if count is None:
+        return (
+            "There is no dev split to choose on, so no count is recommended; “best” is the highest on test."
+        )
+    if report.split == "dev":
+        choice = f"{count} filters" if count > 1 else "one decoder"
+        return f"Dev recommends {choice}. There is no test split, so every figure is from dev, and flatters the best."
+    confirmed = best.against["single"].sign > 0
+    if count > 1:
+        return f"Dev recommends {count} filters, {'and test confirms' if confirmed else 'but test does not confirm'} it."
+    if confirmed:
+        return f"Dev ranked {best.filters} filters first, but could not tell them from one decoder, which it recommends."
+    return "Dev recommends one decoder: no count gains more there than chance would explain."
+
+
+def _losses(report: Report) -> str | None:
+    worse = [str(row.filters) for row in report.rows_of("lems") if row.against["single"].sign < 0]
+    return f"With {_listed(worse, 'or')} filters the score is clearly below one decoder's." if worse else None
+
+
+def _silhouette(report: Report) -> str | None:
+    found = report.correlations.get(report.metric)
+    if found is None:
+        return None
+    highest = max(
+        (row for row in report.rows_of("lems") if row.filters > 1), key=lambda row: row.silhouette or -1
+    )
+    relation = ("shows no clear link with", "rises with", "falls with")[found.sign]
+    return (
+        f"The score {relation} silhouette (r = {quoted(found, 2)}), which is highest at k={highest.filters}."
+    )
+
+
+def _transform(report: Report) -> str | None:
+    gain = report.averages.get("", {}).get("mgmae")
+    return f"The transform T {_effect(gain)} ({quoted(gain)})." if gain else None
+
+
+def _arm(report: Report, arm: str) -> str | None:
+    best = report.best(arm)
+    if best is None:
+        return None
+    change, gain = report.averages[arm]["lems"], best.against["single"]
+    outcome = "beats" if gain.sign > 0 else "does not beat"
+    return (
+        f"Setting {arm} {_effect(change)} ({quoted(change)}); its best count {outcome} one decoder with that "
+        f"setting (k={best.filters}: {quoted(gain)}){_over_random(best) if gain.sign > 0 else ''}."
+    )
+
+
+def _effect(gain: Estimate) -> str:
+    return ("makes no clear difference", "helps", "hurts")[gain.sign]
+
+
+def _warnings(report: Report) -> list[str]:
+    warnings = []
+    for arm in report.arms:
+        ranks = [rank or 0.0 for rank in report.rows_of("lems", arm)[-1].by_seed["effective_rank"]]
+        low = [rank for rank in ranks if rank < COLLAPSED_RANK]
+        if low and (not arm or ranks != report.rows_of("lems")[-1].by_seed["effective_rank"]):
+            which = f" with {arm}" if arm else ""
+            which += f" in {len(low)} of {len(ranks)} seeds" if len(low) < len(ranks) else ""
+            warnings.append(
+                f"The latent space has collapsed{which} (effective rank {sum(low) / len(low):.1f}), "
+                "so a high silhouette does not mean good clusters."
+            )
+    if max(row.mean for row in report.rows) < _LEARNT_NOTHING:
+        warnings.append(
+            "Every model scores near zero, so the comparison says little. Train longer, or on more pairs."
+        )
+    elif (best := report.best()) and not best.disagreement:
+        warnings.append(f"At k={best.filters} the filters all give the same outputs.")
+    if len(report.seeds) == 1:
+        warnings.append(
+            "With one seed the intervals cover only the choice of sentences, and another seed may "
+            f"reverse the result. Use {ENOUGH_SEEDS} or more."
+        )
+    elif len(report.seeds) < ENOUGH_SEEDS:
+        warnings.append(f"Two seeds make the intervals wide and rough. Use {ENOUGH_SEEDS} or more.")
+    if (sentences := report.sentences[report.split]) < _FEW_SENTENCES:
+        warnings.append(
+            f"The {report.split} split is too small ({sentences}) for the intervals to be trusted."
+        )
+    return warnings
+
+
+def _held_out(report: Report) -> set[str]:
+    return report.sentences.keys() - {"train"}
+
+
+def _listed(words: list[str], joiner: str) -> str:
+    return f"{', '.join(words[:-1])} {joiner} {words[-1]}" if len(words) > 1 else words[0]

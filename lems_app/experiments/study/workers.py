@@ -1,0 +1,128 @@
+"""Doing a study's tasks on this machine. Each gets one thread, so the numbers ignore how many run at once."""
+
+import multiprocessing
+import os
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
+
+from threadpoolctl import threadpool_limits
+
+from bitext import InputError
+from fitting import Monitor, Progress
+from fitting.lifeline import end_with_parent
+from lems_app.experiments.study.tasks import Tally, Task
+from lems_app.failures import explain
+from lems_app.store import Store
+
+MOST_WORKERS = 16  # by default: each holds its own torch and its own copy of the data
+_WAKE_SECONDS = 0.5  # a cancellation is only noticed between waits
+
+
+@dataclass(frozen=True)
+class LocalExecutor:
+    """By default, a process for each core of a CPU. One worker, or a GPU, means this process."""
+
+    workers: int | None = None
+
+    def __call__(self, store: Store, tasks: Sequence[Task], monitor: Monitor) -> None:
+        from joblib import cpu_count
+
+        on_cpu = tasks[0].recipe.device == "cpu"
+        count = min(self.workers or (min(cpu_count(), MOST_WORKERS) if on_cpu else 1), len(tasks))
+        tally = Tally(tasks, monitor)
+        if count > 1:
+            with _started(store, count) as workers:
+                _share_out(tasks, workers, tally)
+            return
+        with _one_thread():
+            for task in tasks:
+                task.build(store, Monitor(report=partial(tally.advance, task)))
+                tally.finish(task)
+
+
+def _share_out(tasks: Sequence[Task], workers: list[Connection], tally: Tally) -> None:
+    waiting, idle = list(tasks), list(workers)
+    busy: dict[Connection, Task] = {}
+    unmade = {task.stage for task in tasks}
+    while waiting or busy:
+        ready = [task for task in waiting if unmade.isdisjoint(task.needs)]
+        for task in ready[: len(idle)]:
+            waiting.remove(task)
+            busy[worker := idle.pop()] = task
+            with _alive(task):
+                worker.send(task)
+        heard = wait(list(busy), _WAKE_SECONDS)
+        for worker, task in [(worker, task) for worker, task in busy.items() if worker in heard]:
+            with _alive(task):
+                message = worker.recv()
+            if isinstance(message, Progress):
+                tally.advance(task, message)
+            elif isinstance(message, Exception):
+                raise message
+            else:
+                del busy[worker]
+                idle.append(worker)
+                unmade.discard(task.stage)
+                tally.finish(task)
+
+
+@contextmanager
+def _alive(task: Task) -> Iterator[None]:
+    try:
+        yield
+    except (EOFError, ConnectionError) as error:
+        raise InputError(
+            f"The worker on “{task.title}” was killed, perhaps for want of memory. "
+            "What is finished is kept: ask again, with fewer workers (--workers)."
+        ) from error
+
+
+@contextmanager
+def _started(store: Store, count: int) -> Iterator[list[Connection]]:
+    # A fork would inherit the parent's threads and its locks.
+    context = multiprocessing.get_context("spawn")
+    processes: list[BaseProcess] = []
+    pipes = []
+    try:
+        for _ in range(count):
+            ours, theirs = context.Pipe()
+            process = context.Process(target=_serve, args=(store, theirs), daemon=True)
+            process.start()
+            theirs.close()
+            processes.append(process)
+            pipes.append(ours)
+        yield pipes
+    finally:
+        for started in processes:
+            started.kill()  # Every write is atomic, and an epoch's checkpoint stays.
+        for started in processes:
+            started.join()
+
+
+def _serve(store: Store, parent: Connection) -> None:
+    end_with_parent()
+    os.environ["OMP_NUM_THREADS"] = "1"  # for the libraries that are yet to be loaded
+    with _one_thread():
+        while True:
+            try:
+                parent.recv().build(store, Monitor(report=parent.send))
+                parent.send(None)
+            except (EOFError, ConnectionError):
+                return
+            except Exception as error:
+                # In words, because not every library's errors can cross a pipe.
+                message = explain(error)
+                parent.send(InputError(message) if message else RuntimeError(traceback.format_exc()))
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    from lems_core.training import using_threads
+
+    with using_threads(1), threadpool_limits(1):
+        yield
