@@ -42,8 +42,7 @@ class Choice:
 def fit_mixture(points: np.ndarray, config: LEMSConfig) -> tuple[Mixture, Choice]:
     count, seed = config.clusters, config.seed
     if config.mixture == "dirichlet":
-        found = Gaussians.fit_dirichlet_process(points, count, seed, config.covariance)
-        return found, Choice(kind=f"dirichlet ({config.covariance})", held_out={})
+        return Gaussians.fit_dirichlet_process(points, count, seed), Choice(kind="dirichlet", held_out={})
     held_out = held_out_likelihoods(points, count, seed) if config.mixture == "likeliest" else {}
     asked = config.mixture if config.mixture in _FITS else f"gaussian ({config.covariance})"
     kind = max(held_out, key=held_out.__getitem__, default=asked)

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 _RIDGE = 1e-3  # of the mean variance: keeps a cluster of duplicates, or a collapsed space, invertible
-_LEAST_SHARE = 0.02  # of the points: a component of the process that claims fewer is dropped
+_LEAST_SHARE = 0.02  # of the points: a component of the process that claims fewer is spare
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,38 +24,42 @@ class Gaussians:
         model = GaussianMixture(
             count, covariance_type=covariance, reg_covar=_ridge(points), random_state=seed
         )
-        return cls._of(_quietly_fitted(model, points), np.arange(count))
+        return cls._of(_quietly_fitted(model, points))
 
     @classmethod
-    def fit_dirichlet_process(cls, points: np.ndarray, most: int, seed: int, covariance: str) -> Self:
-        """Variational inference over at most `most` components, of which those in use are kept."""
+    def fit_dirichlet_process(cls, points: np.ndarray, most: int, seed: int) -> Self:
+        """Variational inference over at most `most` components, repeated until all are in use."""
         from sklearn.mixture import BayesianGaussianMixture
 
-        # The default prior is the points' own covariance, which is singular if they lie in a plane.
-        spread = np.atleast_2d(np.cov(points.T)) + _ridge(points) * np.eye(points.shape[1])
+        size = points.shape[1]
+        spread = np.atleast_2d(np.cov(points.T)) + _ridge(points) * np.eye(size)
         model = BayesianGaussianMixture(
             n_components=min(most, len(points)),
-            covariance_type=covariance,
-            covariance_prior=spread.diagonal() if covariance == "diag" else spread,
+            # A component is expected to have half the variance of all the points, and to lie anywhere.
+            # The default priors cut even a single Gaussian into pieces.
+            covariance_prior=size * spread / 2,
+            mean_precision_prior=0.01,
             reg_covar=_ridge(points),
             tol=1e-6 * len(points),  # spare components drain slowly
             max_iter=500,
             random_state=seed,
         )
         sizes = np.bincount(_quietly_fitted(model, points).predict(points))
-        return cls._of(model, np.flatnonzero(sizes >= _LEAST_SHARE * len(points)))
+        in_use = int((sizes >= _LEAST_SHARE * len(points)).sum())
+        # A spare component still holds weight that belongs to the others, so they are fitted without it.
+        return cls._of(model) if in_use == most else cls.fit_dirichlet_process(points, in_use, seed)
 
     @classmethod
-    def _of(cls, model: Any, kept: np.ndarray) -> Self:
-        (fitted, size), count, covariance = model.means_.shape, len(kept), model.covariance_type
+    def _of(cls, model: Any) -> Self:
+        (count, size), covariance = model.means_.shape, model.covariance_type
         factors = model.precisions_cholesky_
         whiteners = factors[:, None] * np.eye(size) if covariance == "diag" else factors
         triangle = size * (size + 1) // 2
         free = {"full": count * triangle, "diag": count * size, "tied": triangle}[covariance]
         return cls(
-            weights=model.weights_[kept] / model.weights_[kept].sum(),
-            means=model.means_[kept],
-            whiteners=np.broadcast_to(whiteners, (fitted, size, size))[kept],
+            weights=model.weights_,
+            means=model.means_,
+            whiteners=np.broadcast_to(whiteners, (count, size, size)).copy(),
             covariance_parameters=np.array([free]),
         )
 

@@ -73,4 +73,4 @@ def _returns(rewards: list[float]) -> Tensor:
     returns = list(rewards)
     for step in reversed(range(len(returns) - 1)):
         returns[step] += _DISCOUNT * returns[step + 1]
-    return torch.tensor(returns)
+    return torch.tensor(returns, dtype=torch.float32)

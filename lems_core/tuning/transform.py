@@ -95,7 +95,7 @@ class _Bench:
 
     @torch.no_grad()
     def clustering(self) -> tuple[float, float]:
-        """Silhouette and effective rank. Where everything falls in one cluster, the silhouette counts as 0."""
+        """Silhouette and effective rank. The silhouette of a single cluster counts as 0."""
         latent = self.backbone.encoder.transform(self.summaries).cpu().numpy()
         return silhouette(latent, fit_partition(latent, self.config).labels) or 0.0, effective_rank(latent)
 

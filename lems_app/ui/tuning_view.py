@@ -1,0 +1,43 @@
+"""How T was tuned, and what that did to the model."""
+
+import math
+
+import streamlit as st
+
+from lems_app.figures.tuning import SEARCH_NAMES, tuning_figure
+from lems_app.ui.chart import chart
+from lems_core.metrics import METRIC_NAMES
+from lems_core.tuning.course import TuningCourse
+
+
+def show_tuning(course: TuningCourse, key: str) -> None:
+    st.markdown(_summary(course))
+    chart(tuning_figure(course, METRIC_NAMES[course.metric]), key=key, zoom=False)
+    st.caption(
+        "Each dot is one scaling of T's layers, and the lines follow the best silhouette so far. "
+        "A silhouette that rises while the rank falls means a flatter space, not a better one."
+    )
+
+
+def _summary(course: TuningCourse) -> str:
+    trials = course.searches[course.kept]
+    best, count = trials.best, len(trials.silhouette) - 1
+    if not count:
+        return f"The silhouette was already at the target of {course.target:g}, so T was left as trained."
+    tried = f"{count} trial{'s' * (count > 1)}"
+    if not best:
+        return f"None of the {tried} raised the silhouette, so T was left as trained."
+    reached = "reaching" if trials.silhouette[best] >= course.target else "short of"
+    text = (
+        f"{SEARCH_NAMES[course.kept]} took the silhouette from {trials.silhouette[0]:.3f} to "
+        f"**{trials.silhouette[best]:.3f}** in {tried}, {reached} the target of {course.target:g}"
+    )
+    for name, control in course.searches.items():
+        if name != course.kept:
+            text += f"; {SEARCH_NAMES[name].lower()} reached {control.silhouette.max():.3f}"
+    text += (
+        f". The effective rank went from {trials.effective_rank[0]:.1f} to {trials.effective_rank[best]:.1f}"
+    )
+    if math.isfinite(trials.score[0]):
+        text += f", and the dev score from {trials.score[0]:.1f} to **{trials.score[best]:.1f}**"
+    return text + "."
