@@ -59,7 +59,9 @@ class PublicFile:
         try:
             pooch.retrieve(self.url, self.sha256, place.name, place.parent, downloader=downloader)
         except OSError as error:  # requests' errors are among these
-            cause = error.strerror or "no connection, a refusal, or a transfer cut short"
+            status = getattr(getattr(error, "response", None), "status_code", None)
+            cause = f"the server answered {status}" if status else "no connection, or a transfer cut short"
+            cause = error.strerror or cause
             raise InputError(f"Could not download {self.path} ({cause}). {remedy}") from error
         except ValueError as error:
             raise InputError(

@@ -14,9 +14,11 @@ _HIDE_SPACE_SIGN = str.maketrans({SPACE: "\ufdd0"})
 _RESTORE = str.maketrans({SPACE: " ", "\ufdd0": SPACE})
 
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
-_WORD = rf"(?:(?!{_UNSPACED})[\p{{L}}\p{{M}}\p{{N}}_\u200c\u200d])+"
-_TOKEN = regex.compile(rf"{SPACE}?(?:{_WORD}|[^{SPACE}]\p{{M}}*)")
+_WORD = rf"[[\p{{L}}\p{{M}}\p{{N}}_\u200c\u200d]--{_UNSPACED}]+"
+_TOKEN = regex.compile(rf"{SPACE}?(?:{_WORD}|[^{SPACE}]\p{{M}}*)", regex.VERSION1)
 UNSPACED_SCRIPT = regex.compile(_UNSPACED)
+_LEADING_MARKS = regex.compile(r"[\p{M}\u200c\u200d]+")
+_LONGEST_LEARNT = 10_000
 
 
 class Tokeniser(Protocol):
@@ -39,16 +41,19 @@ class Words:
 
     def split(self, text: str) -> list[str]:
         chunks = [SPACE + chunk for chunk in text.translate(_HIDE_SPACE_SIGN).split()]
-        if self.tokenised and not UNSPACED_SCRIPT.search(text):
+        if not self.tokenised:
+            return _TOKEN.findall("".join(chunks))
+        if text.isascii():
             return chunks
-        return _TOKEN.findall("".join(chunks))
+        split = (_TOKEN.findall(chunk) if UNSPACED_SCRIPT.search(chunk) else [chunk] for chunk in chunks)
+        return [token for tokens in split for token in tokens]
 
     def pieces(self, tokens: Sequence[str]) -> list[str]:
         return plain_pieces(tokens)
 
 
 class Subwords:
-    """SentencePiece byte-pair units. A character that it never saw becomes a token of its own."""
+    """SentencePiece byte-pair units. Characters that it never saw become a token of their own."""
 
     def __init__(self, model: bytes) -> None:
         self.model = model
@@ -56,7 +61,8 @@ class Subwords:
 
     @classmethod
     def learn(cls, sentences: Iterable[str], size: int, tokenised: bool) -> Self:
-        lines = [" ".join(sentence.translate(_HIDE_SPACE_SIGN).split()) for sentence in sentences]
+        # The trainer ends the whole process on a "word" of 65,536 characters.
+        lines = [" ".join(text[:_LONGEST_LEARNT].translate(_HIDE_SPACE_SIGN).split()) for text in sentences]
         model = io.BytesIO()
         SentencePieceTrainer.train(
             sentence_iterator=iter(lines),
@@ -81,4 +87,10 @@ class Subwords:
         return self._processor.encode(" ".join(text.translate(_HIDE_SPACE_SIGN).split()), out_type=str)
 
     def pieces(self, tokens: Sequence[str]) -> list[str]:
-        return plain_pieces(tokens)
+        """A unit may start with a vowel sign or a joiner, which is shown with the letter that bears it."""
+        pieces = plain_pieces(tokens)
+        for at in reversed(range(1, len(pieces))):
+            if marks := _LEADING_MARKS.match(pieces[at]):
+                pieces[at - 1] += marks[0]
+                pieces[at] = pieces[at][marks.end() :]
+        return pieces

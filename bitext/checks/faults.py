@@ -63,7 +63,7 @@ def _size(dataset: Dataset) -> Iterator[Finding]:
     pairs = len(dataset.train)
     if len(dataset.splits) == 1:
         message = (
-            f"With fewer than {FEWEST_SOURCES} different sources none is held out, so there will be no dev or "
+            f"With fewer than {FEWEST_SOURCES} different sources none is held out, so there is no dev or "
             "test score. Add pairs, or give dev and test files."
         )
         yield Finding(kind="nothing_held_out", split="train", count=pairs, serious=True, message=message)
@@ -103,8 +103,8 @@ def _alignment(split: str, reading: Reading) -> Iterator[Finding]:
         start, end, shift = stretches[0]
         rows = [row for first, last, _ in stretches for row in range(first, last)]
         advice = (
-            f"From about {reading.unit} {reading.lines[start]} to {reading.lines[end - 1]}, a source's length "
-            f"matches the target {abs(shift)} {'below' if shift > 0 else 'above'} it, not its own. "
+            f"From about {reading.unit} {reading.lines[start]} to {reading.lines[end - 1]}, a source's "
+            f"length matches the target {abs(shift)} {'below' if shift > 0 else 'above'} it, not its own. "
             "Look for a missing or broken line where that begins."
         )
         yield from _at("shifted", split, reading, sorted(set(rows)), "Sides that seem out of step", advice)

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -39,35 +40,38 @@ def _asked(name: str) -> str:
 def _found(text: str, path: Path, options: ReadOptions) -> str:
     """The delimiter that gives a header, or else the one that gives rows of one width."""
     opening = text[: text.find("\n", 2**18) + 1 or len(text)]
-    suffix = suffix_of(path)
-    merits = {}
-    for delimiter in _FORMS:
-        head: list[list[str]] = []
-        with suppress(InputError):  # a wrong delimiter makes quotes look misplaced
-            for _, cells in islice(_rows(opening, delimiter, path, []), HEAD):
-                head.append([clean(cell) for cell in cells[: limits.MAX_COLUMNS + 1]])
-        widths = Counter(len(cells) for cells in head if sum(map(bool, cells)) > 1)
-        even = max(widths.values(), default=0) / max(1, sum(map(any, head)))
-        asked = ReadOptions(source=options.source, target=options.target, prefer=options.prefer)
-        header = find_header(head, asked)
-        headed = header is not None and widths[len(head[header])] > widths.total() / 2
-        if delimiter in ",;":
-            # Commas and semicolons are also punctuation: with no header, only a .csv may be uneven.
-            plausible = headed or (even > 0 if suffix == ".csv" else even == 1 and widths.total() > 2)
-        else:
-            even = widths.total() / max(1, sum(map(any, head)))
-            plausible = headed or even >= 0.5 or (even > 0 and suffix == ".tsv")
-        if plausible and widths:
-            unspaced = opening.count(delimiter + " ") < opening.count(delimiter) / 2
-            merits[delimiter] = (even >= 0.5 and delimiter not in ",;", headed, unspaced, even)
-    if merits:
-        return max(merits, key=merits.__getitem__)
-    if suffix == ".csv":
+    asked = replace(options, header=None)
+    merits = {delimiter: _merit(opening, delimiter, path, asked) for delimiter in _FORMS}
+    if merits[best := max(merits, key=merits.__getitem__)]:
+        return best
+    if suffix_of(path) == ".csv":
         return ","
     raise InputError(
         f"{path.name} has one column: no tab, comma or semicolon divides its lines evenly. "
         "If the other side is in a second file, give both files. Otherwise name the sign with --delimiter."
     )
+
+
+def _merit(opening: str, delimiter: str, path: Path, options: ReadOptions) -> tuple[float, ...]:
+    """Sorts higher for a likelier delimiter, and is empty for one that does not divide the file."""
+    head: list[list[str]] = []
+    with suppress(InputError):  # a wrong delimiter makes quotes look misplaced
+        for _, cells in islice(_rows(opening, delimiter, path, []), HEAD):
+            head.append([clean(cell) for cell in cells[: limits.MAX_COLUMNS + 1]])
+    widths = Counter(len(cells) for cells in head if sum(map(bool, cells)) > 1)
+    if not widths:
+        return ()
+    header = find_header(head, options)
+    headed = header is not None and widths[len(head[header])] > widths.total() / 2
+    # Commas and semicolons are also punctuation, so they must divide the rows alike.
+    punctuation = delimiter in ",;"
+    share = (max(widths.values()) if punctuation else widths.total()) / sum(map(any, head))
+    expected = suffix_of(path) == (".csv" if punctuation else ".tsv")
+    if not (headed or expected or (share == 1 and widths.total() > 2 if punctuation else share >= 0.5)):
+        return ()
+    unspaced = opening.count(delimiter + " ") < opening.count(delimiter) / 2
+    tabbed = delimiter == "\t" and share >= 0.5 and suffix_of(path) != ".csv"
+    return tabbed, headed, round(4 * share), not punctuation, unspaced, share
 
 
 def _rows(text: str, delimiter: str, path: Path, remarks: list[str]) -> Rows:

@@ -94,14 +94,17 @@ def _labels(cells: list[str], below: list[list[str]]) -> bool:
         return True
     if any(len(cell) > _LABEL_CHARACTERS or cell.endswith(("?", "!")) for cell in filled):
         return False
+    names = [(cell, understand(cell)) for cell in filled]
     known = [
         bool(name.role or name.bookkeeping or name.generic or (name.language and len(cell) > 3))
         and cell.casefold() != "no"
-        for cell, name in zip(filled, map(understand, filled), strict=True)
+        for cell, name in names
     ]
     numbers = [row[0].isdecimal() for row in below if any(row)]
     over_numbers = len(cells) > 2 and len(numbers) > 2 and all(numbers) and not cells[0].isdecimal()
-    distinct = len(set(map(str.casefold, filled))) == len(filled)
+    # "English", "Englisch" is a pair.
+    meanings = {(name.language, name.role) if name.language else cell.casefold() for cell, name in names}
+    distinct = len(meanings) == len(filled)
     return over_numbers or (distinct and (all(known) or (any(known) and _are_sentences(below))))
 
 

@@ -113,7 +113,7 @@ def _json_values(text: str, path: Path) -> Iterator[tuple[int, Any]]:
 def _listed_records(document: Any, path: Path) -> list[Any] | None:
     """The records of a file that is one JSON value; None if that value is itself the only record."""
     if isinstance(document, list):
-        return document if any(isinstance(item, dict | list) for item in document) else None
+        return document if not document or any(isinstance(item, dict | list) for item in document) else None
     if not isinstance(document, dict):
         return None
     # pandas writes a column as {"0": …, "1": …}.

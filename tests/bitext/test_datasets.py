@@ -1,0 +1,84 @@
+import random
+
+import pytest
+
+from bitext import Corpus, InputError
+from bitext.datasets import gold_links, load_dataset, load_pairs, word_list
+from bitext.splits import hold_out
+
+
+def pairs(count, sources=None):
+    return [(f"sentence {n % (sources or count)}", f"Satz {n}") for n in range(count)]
+
+
+def saved(path, rows, header="en\tde"):
+    path.write_text("\n".join([header, *map("\t".join, rows)]), encoding="utf-8")
+    return str(path)
+
+
+@pytest.mark.parametrize(("count", "sources", "held"), [(20, 20, 2), (300, 100, 30), (20_000, 20_000, 1_000)])
+def test_a_split_loses_nothing_and_keeps_equal_sources_together(count, sources, held):
+    rows = [
+        (source.upper() if n % 2 else source, target)
+        for n, (source, target) in enumerate(pairs(count, sources))
+    ]
+    splits = hold_out(Corpus.of(rows), ["dev", "test"])
+    assert sorted(pair for corpus in splits.values() for pair in corpus) == sorted(rows)
+    assert len(splits["dev"]) == len(splits["test"]) == held
+    assert sum(len({source.lower() for source in corpus.sources}) for corpus in splits.values()) == sources
+
+
+def test_the_split_does_not_depend_on_the_order_of_rows():
+    rows = pairs(200)
+    first, second = (
+        hold_out(Corpus.of(order), ["dev", "test"]) for order in (rows, random.Random(0).sample(rows, 200))
+    )
+    assert set(first["dev"]) == set(second["dev"]) and set(first["test"]) == set(second["test"])
+
+
+def test_a_dev_file_is_read_by_the_training_columns_and_test_avoids_it(tmp_path):
+    rows, said = pairs(40), []
+    dev = saved(tmp_path / "dev.tsv", [(target, source) for source, target in rows[:30]], header="de\ten")
+    dataset = load_dataset([saved(tmp_path / "train.tsv", rows)], dev=[dev], report=said.append)
+    assert list(dataset.dev) == rows[:30]
+    assert len(dataset.test) == 4 and set(dataset.test) <= set(rows[30:])
+    assert any(note.startswith("Warning: Dev sources that also occur in training: 30 pairs") for note in said)
+
+
+def test_a_limit_samples_training_alone_and_further_columns_follow_their_pairs(tmp_path):
+    path = saved(tmp_path / "a.tsv", [(*pair, pair[1][5:]) for pair in pairs(100)], header="en\tde\tid")
+    whole, sampled = load_dataset([path]), load_dataset([path], limit=10)
+    assert (sampled.dev, sampled.test) == (whole.dev, whole.test)
+    assert len(sampled.train) == 10 and set(sampled.train) < set(whole.train)
+    assert [f"Satz {number}" for number in sampled.train.columns["id"]] == sampled.train.targets
+
+
+def test_a_mistyped_name_gets_a_suggestion():
+    with pytest.raises(InputError, match="Did you mean geoquery"):
+        load_dataset(["GeoQeury"])
+
+
+@pytest.mark.public_data
+@pytest.mark.parametrize(
+    ("name", "sizes"),
+    [
+        ("geoquery", [480, 120, 280]),
+        ("geoquery-600", [600, 0, 280]),
+        ("multi30k-en-fr", [29_000, 1_014, 1_000]),
+        ("telugu", [2_768, 346, 346]),
+    ],
+)
+def test_named_sets_have_their_stated_sizes(name, sizes):
+    dataset = load_dataset([name])
+    assert [len(dataset.train), len(dataset.dev), len(dataset.test)] == sizes
+    assert (dataset.facts is not None) == name.startswith("geoquery")
+    assert len(word_list(name)) == (38_532 if name == "telugu" else 0)
+
+
+@pytest.mark.public_data
+def test_hansards_links_fit_its_first_pairs():
+    corpus, gold = load_pairs(["hansards"]).corpus, gold_links("hansards")
+    assert (len(corpus), len(gold), sum(len(sure) for sure, _ in gold)) == (25_447, 447, 4_038)
+    for (source, target), (sure, possible) in zip(corpus, gold, strict=False):
+        assert sure <= possible
+        assert all(0 <= i < len(source.split()) and 0 <= j < len(target.split()) for i, j in possible)
