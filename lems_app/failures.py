@@ -31,3 +31,7 @@ def explain(error: BaseException) -> str | None:
     if isinstance(error, OSError) and error.filename:
         return f"Cannot use {error.filename}: {error.strerror}. Check that path, and LEMS_HOME."
     return None
+
+
+def explain_any(error: BaseException) -> str:
+    return explain(error) or f"{type(error).__name__}: {error}. This is a fault in LEMS Explorer."

@@ -58,7 +58,7 @@ def tailor(config: LEMSConfig, train: Corpus, device: "torch.device") -> LEMSCon
         "word_dropout": 0.0 if tokens == "subwords" else 0.05,
         "epochs": max(1, round(epochs)),
         "batch_size": 16 if small else 64 if device.type == "cpu" else 128,
-        "precision": "float32" if small else native_precision(device),
+        "precision": config.precision or ("float32" if small else native_precision(device)),
         "filter_epochs": max(1, round(epochs / 10)),
         "length_penalty": 0.0 if parsing else 1.0,
     }

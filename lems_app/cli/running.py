@@ -67,10 +67,13 @@ def _logger() -> Callable[["Status"], None]:
 
     def show(status: "Status") -> None:
         nonlocal said
-        if status.task not in seen or time.monotonic() - said >= _LOG_SECONDS:
+        if status.task not in seen:
             seen.add(status.task)
             said = time.monotonic()
-            say(f"{status.task} [{status.fraction:.0%}] {_note(status)}")
+            say(f"Starting on {status.device}" if status.task == "Starting" else status.task)
+        elif status.state == "running" and time.monotonic() - said >= _LOG_SECONDS:
+            said = time.monotonic()
+            say(f"  {status.task}: {status.fraction:.0%}, {_note(status)}")
 
     return show
 

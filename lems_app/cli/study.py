@@ -21,6 +21,7 @@ from lems_core.config import VARIANTS, LEMSConfig
 if TYPE_CHECKING:
     from lems_app.experiments.study.stored import Study
 
+_ALL_VARIANTS = ",".join(VARIANTS)
 Counts = Annotated[str, typer.Option("--filters", help="Filter counts, such as 1-6 or 1,2,4.")]
 Seeds = Annotated[int, typer.Option("--seeds", help="How many times each model is trained.")]
 Variants = Annotated[str, typer.Option("--variants", help="Which to train; lems and single always are.")]
@@ -36,6 +37,11 @@ Workers = Annotated[
     int | None,
     typer.Option("--workers", help="Models trained at once.", show_default="one for each core; 1 on a GPU"),
 ]
+Slurm = Annotated[bool, typer.Option("--slurm", help="Train on a Slurm cluster, over a shared LEMS_HOME.")]
+Sbatch = Annotated[
+    list[str] | None,
+    typer.Option("--sbatch", metavar="NAME=VALUE", help="An option of sbatch, such as partition=gpu."),
+]
 
 
 def study(
@@ -43,7 +49,7 @@ def study(
     filters: Counts = f"{DEFAULT_COUNTS[0]}-{DEFAULT_COUNTS[-1]}",
     seeds: Seeds = DEFAULT_SEEDS,
     preset: training.Preset = "default",
-    variants: Variants = ",".join(VARIANTS),
+    variants: Variants = _ALL_VARIANTS,
     compare: Compare = None,
     settings: training.Settings = None,
     dev: reading.Dev = None,
@@ -53,6 +59,8 @@ def study(
     name: training.Name = None,
     device: training.Device = "auto",
     workers: Workers = None,
+    slurm: Slurm = False,
+    sbatch: Sbatch = None,
     detach: Detach = False,
     as_json: reading.Json = False,
     source: reading.Source = None,
@@ -66,9 +74,12 @@ def study(
     from bitext.readers import ReadOptions
     from lems_app.experiments.study.request import StudyRequest
     from lems_app.experiments.study.stored import Study
+    from lems_app.jobs.cluster import Cluster
+    from lems_app.jobs.slurm import SlurmStudy
     from lems_app.store import Store
     from lems_app.store.manifest import checked_name
 
+    cluster = Cluster.of(sbatch or (), device) if slurm or sbatch else None
     counts = parse_counts(filters)
     kinds = checked_variants(filter(None, map(str.strip, variants.split(","))))
     arms = tuple(Arm.of(**training.parse_settings(text.split(","))) for text in compare or [])
@@ -77,10 +88,13 @@ def study(
     options = ReadOptions(source=source, target=target, header=header, delimiter=delimiter, sheet=sheet)
     dataset = load_dataset(data, dev=dev or (), test=test or (), options=options, limit=limit, report=say)
     store = Store()
-    recipe = training.make_recipe(store, dataset, facts, config, device)
+    recipe = training.make_recipe(store, dataset, facts, config, "cpu" if cluster else device)
+    if cluster:
+        recipe = cluster.recipe(store, recipe.data, config)
     request = StudyRequest(recipe, counts, seeds, kinds, arms, name, workers)
     request.check(store)
-    if manifest := carry_out(store, request, detach, as_json):
+    placed = SlurmStudy(request, cluster.sbatch) if cluster else request
+    if manifest := carry_out(store, placed, detach, as_json):
         (_print_json if as_json else _print_for_people)(Study(store, manifest))
 
 
@@ -100,5 +114,7 @@ def _print_for_people(found: "Study") -> None:
     rows, verdict = summary(found.report), found.verdict
     print_table(list(rows[0]), [list(row.values()) for row in rows])
     typer.echo(f"\n{caption(found.report)}\n")
-    typer.echo("\n".join([verdict.headline, verdict.advice, *verdict.findings, *verdict.warnings]))
+    typer.echo(
+        "\n".join([verdict.headline, verdict.advice, *verdict.findings, *verdict.arms, *verdict.warnings])
+    )
     typer.echo(f"\nStored as {found.manifest.name} ({found.manifest.id}). Explore it with `lems app`.")

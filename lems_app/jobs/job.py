@@ -141,9 +141,8 @@ class Job:
         self._queue(status)
         with self.log.open("wb") as log:
             worker = subprocess.Popen(
-                [sys.executable, "-P", "-m", "lems_app.jobs.worker", self.store.root, self.id]
-                + ([self.store.shipped] if self.store.shipped else []),
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+                python_command("lems_app.jobs.worker", self.store, self.id),
+                env=os.environ | {"PYTHONPATH": import_path()},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=log,
@@ -171,6 +170,16 @@ class Job:
         if status and status.active and not alive:
             return replace(status, state="cancelled" if self.cancel_mark.exists() else "interrupted")
         return status
+
+
+def python_command(module: str, store: Store, argument: Path | str) -> list[str]:
+    """Runs the module with the store's two folders, then the argument."""
+    return [sys.executable, "-P", "-m", module, str(store.root), str(store.shipped or ""), str(argument)]
+
+
+def import_path() -> str:
+    """A PYTHONPATH under which another process imports what this one does, installed or not."""
+    return os.pathsep.join(map(os.path.abspath, sys.path))
 
 
 def _gate(store: Store) -> FileLock:

@@ -9,14 +9,13 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from pathlib import Path
 
 from filelock import FileLock
 
 from bitext import InputError
 from fitting import Monitor
 from lems_app.experiments.request import Request
-from lems_app.failures import explain
+from lems_app.failures import explain_any
 from lems_app.jobs.job import POLL_SECONDS, Job, statuses
 from lems_app.jobs.status import Status
 from lems_app.jobs.tracker import Tracker
@@ -65,10 +64,7 @@ def _work(job: Job, prepare: Callable[[], Request], show: Callable[[Status], Non
         if isinstance(error, KeyboardInterrupt) or job.cancel_mark.exists():
             job.record(replace(status, state="cancelled"))
             raise KeyboardInterrupt from error
-        fault = (
-            f"{type(error).__name__}: {error}. This is a fault in LEMS Explorer; resuming may get past it."
-        )
-        job.record(replace(status, state="failed", failure=explain(error) or fault))
+        job.record(replace(status, state="failed", failure=explain_any(error)))
         raise
 
 
@@ -115,8 +111,7 @@ def _ahead_of(store: Store, mine: Status) -> list[Status]:
     ]
 
 
-def main(root: str, job_id: str, shipped: str | None = None) -> None:
-    job = Job(Store(root, Path(shipped) if shipped else None), job_id)
+def main(job: Job) -> None:
     if hasattr(os, "nice"):
         os.nice(5)  # The app stays quick while a job has every core.
     with FileLock(job.life):
@@ -126,4 +121,4 @@ def main(root: str, job_id: str, shipped: str | None = None) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(Job(Store(sys.argv[1], sys.argv[2]), sys.argv[3]))

@@ -18,10 +18,12 @@ MANIFEST = "manifest.json"
 class StoreReader:
     """Nothing here writes, so a read-only home can be explored."""
 
-    def __init__(self, root: Path | str | None = None, shipped: Path | None = BUNDLED / "artifacts") -> None:
+    def __init__(
+        self, root: Path | str | None = None, shipped: Path | str | None = BUNDLED / "artifacts"
+    ) -> None:
         self.root = Path(root).absolute() if root else lems_home()
-        self.shipped = shipped
-        self._layers = [self.root, shipped] if shipped else [self.root]
+        self.shipped = Path(shipped).absolute() if shipped else None
+        self._layers = [self.root, self.shipped] if self.shipped else [self.root]
 
     def has(self, stage: str) -> bool:
         """Whether the stage is here and intact."""
