@@ -23,14 +23,22 @@ HELP = {
     "reference": "The target that the corpus gives for a source.",
     "attention": "How much the decoder looked at each source token while writing each output token.",
     "similarity": "The cosine between two latent vectors: 1 is the same direction.",
-    "distinctive": "Words far more common in these sentences than in the others, by weighted log odds.",
+    "distinctive": "Words far more common in these sentences than in the others, by their log odds.",
+    "token_confidence": "The filter's probability for each token, given the tokens before it.",
+    "read_as": "The sentence respelt as the training data spells its own: capitals, punctuation and spaces.",
+    "correct": "Right means the reference's answer where outputs are executed, and otherwise its very words.",
+    "colouring": "Scores are known for dev, test and a sample of train. “Nearby” averages 25 held-out ones.",
+    "slice_interval": "A 95% interval. It overstates a gap if you chose these sentences by their scores.",
+    "leads": "Leads to follow, not findings: among many words and values, some score low by chance.",
+    "profile": "Each sentence's silhouette, highest first. Below the line, another cluster is nearer.",
+    "typical": "The sentences nearest to the cluster's mean.",
+    "borderline": "The sentences routed here with the lowest probability.",
+    "held_out": "Dev and test sentences, which the model did not learn from.",
+    "variants": "Filters help only if **lems** beats both controls: **single**, one decoder with the same "
+    "extra training, and **random**, as many filters on random groups of the same sizes.",
+    "baselines": "The paper's two, both without T: mgmae has filters, and enc-dec has no extra training.",
+    "bic": "The mixture's misfit, with a charge for its size. It favours the count where it is lowest.",
+    "stability": "How far seeds find the same clusters (adjusted Rand index): 100 is always, 0 is chance.",
+    "disagreement": "The share of held-out sentences on which the filters' outputs are not all the same.",
     "seed": "The number that decides every random choice. The same seed gives the same model.",
-}
-
-METRIC_NAMES = {
-    "exact": "Exact match",
-    "token": "Token accuracy",
-    "denotation": "Denotation",
-    "bleu": "BLEU",
-    "chrf": "chrF",
 }

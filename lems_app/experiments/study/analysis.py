@@ -6,7 +6,6 @@ from functools import cache, partial
 from itertools import combinations
 
 import numpy as np
-from sklearn.metrics import adjusted_rand_score
 
 from lems_app.experiments.statistics import Estimate, correlation, difference, sentence_values
 from lems_app.experiments.study.crossing import Crossing
@@ -87,6 +86,7 @@ class _Analysis:
                 for name, other in self._rivals(cell).items()
             },
             dev_gain=self._gain([cell], [single], "dev", 1) if "dev" in scores else None,
+            clusters=float(np.mean([len(np.unique(model.labels)) for model in models])),
             silhouette=_mean(by_seed["silhouette"]),
             effective_rank=float(np.mean([model.effective_rank for model in models])),
             bic=_mean(by_seed["bic"]),
@@ -172,6 +172,8 @@ def _sizes(crossing: Crossing) -> list[int]:
 
 
 def _stability(models: list[Outcome]) -> float | None:
+    from sklearn.metrics import adjusted_rand_score
+
     return _mean([100 * adjusted_rand_score(a.labels, b.labels) for a, b in combinations(models, 2)])
 
 

@@ -20,6 +20,7 @@ class Row:
         str, Estimate
     ]  # its arm's `single` and `random`; `mgmae`; for an extra arm, the main `lems`
     dev_gain: Estimate | None  # over `single`, uncorrected: it only chooses
+    clusters: float  # that hold sentences: some mixtures find their own count
     silhouette: float | None
     effective_rank: float
     bic: float | None
@@ -74,7 +75,7 @@ class Report:
 
     @property
     def recommended_filters(self) -> int | None:
-        """The best count on dev if its gain there is clear of chance, otherwise 1. None without a dev split."""
+        """The best count on dev if its gain there is clear of chance, otherwise 1. None without dev."""
         if "dev" not in self.sentences:
             return None
         best = self.best()

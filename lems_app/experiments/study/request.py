@@ -21,7 +21,7 @@ from lems_app.store import Manifest, Store, stage_id
 from lems_core.config import VARIANTS
 from lems_core.tailoring import require_enough_sentences
 
-REVISION = 1  # raise it when the same models would give a different report
+REVISION = 2  # raise it when the same models would give a different report
 
 
 @dataclass(frozen=True)
@@ -96,9 +96,11 @@ class StudyRequest:
                 tasks.append(Task(recipe.untuned, "backbone", ", ".join(filter(None, about))))
                 tasks.append(Task(recipe, "model", f"{seed}, {cell.label}, k={cell.filters}"))
         tasks.append(Task(self._first, "vectors", f"Seed {self._first.config.seed}"))
-        distinct = {task.stage: task for task in reversed(tasks)}.values()
+        distinct: dict[str, Task] = {}
+        for task in tasks:
+            distinct.setdefault(task.stage, task)
         # The longest first, so that no worker is left with one at the end.
-        return sorted(reversed(distinct), key=lambda task: (len(task.needs), -task.cost))
+        return sorted(distinct.values(), key=lambda task: (len(task.needs), -task.cost))
 
     def finished(self, store: Store) -> bool:
         """Weights need not be at hand: a shipped or imported study may have come without them."""

@@ -11,11 +11,14 @@ from safetensors.numpy import load_file, save
 from bitext import Dataset
 from lems_app.experiments.results import Clustering, load_vectors
 from lems_app.experiments.stages import Recipe
+from lems_app.experiments.study.design import Arm
 from lems_app.experiments.study.report import Report
 from lems_app.experiments.study.verdict import Verdict, verdict
 from lems_app.store import Manifest, Store
+from lems_core.config import MAX_FILTERS
 from lems_core.latent import sample_rows, silhouette
 from lems_core.partition import fit_partition
+from lems_core.tuning.course import TuningCourse
 
 PREVIEW_SAMPLE = 2_000
 READ_BY_PAGE = ("data", "report", "vectors", "projection")
@@ -27,7 +30,6 @@ class Clusters:
 
     labels: np.ndarray  # of train, dev, then test
     silhouette: float | None
-    trained: bool  # otherwise a preview, fitted to a sample
 
 
 class Study:
@@ -45,6 +47,15 @@ class Study:
     def dataset(self) -> Dataset:
         return self.store.dataset(self.manifest.stages["data"])
 
+    @cached_property
+    def sources(self) -> list[str]:
+        """In the order of the vectors and the clusters' labels."""
+        return [source for corpus in self.dataset.splits.values() for source in corpus.sources]
+
+    @cached_property
+    def most_filters(self) -> int:
+        return min(MAX_FILTERS, len(set(self.dataset.train.sources)))
+
     @property
     def without_weights(self) -> Manifest:
         """A manifest of only what its page reads, for `Store.copy_from`."""
@@ -55,7 +66,19 @@ class Study:
         """Of `lems` with the first seed."""
         return self._recipe.varied(variant="lems", filters=count)
 
+    def tuning_courses(self) -> dict[str, TuningCourse]:
+        """For each arm that tunes T, the first seed's course at the best count, if its backbone is here."""
+        courses = {}
+        for settings in [{}, *self.manifest.details["request"]["arms"]]:
+            if best := self.report.best(str(Arm.of(**settings))):
+                recipe = self.recipe(best.filters).varied(**settings)
+                at_hand = recipe.config.tunes_transform and self.store.has(recipe.backbone)
+                if at_hand and (course := TuningCourse.load(self.store.path(recipe.backbone))):
+                    courses[f"{best.variant}, k={best.filters}"] = course
+        return courses
+
     def clusters(self, count: int) -> Clusters:
+        """For a count that the study did not train, a preview: the same mixture, fitted to a sample."""
         if count not in self._clusters:
             self._clusters[count] = self._trained(count) or self._preview(count)
         return self._clusters[count]
@@ -64,16 +87,14 @@ class Study:
         for row in self.report.rows_of("lems"):
             if row.filters == count:
                 labels = load_file(self.store.path(self.manifest.stages["report"]) / "clusters.safetensors")
-                return Clusters(
-                    labels=labels[str(count)], silhouette=row.by_seed["silhouette"][0], trained=True
-                )
+                return Clusters(labels=labels[str(count)], silhouette=row.by_seed["silhouette"][0])
         return None
 
     def _preview(self, count: int) -> Clusters:
         rows = sample_rows(self.report.sentences["train"], PREVIEW_SAMPLE)
         router = fit_partition(self._latent[rows], self.recipe(count).config).router
         labels = router.log_probabilities(self._latent, np.arange(len(self._latent))).argmax(axis=1)
-        return Clusters(labels=labels, silhouette=silhouette(self._latent[rows], labels[rows]), trained=False)
+        return Clusters(labels=labels, silhouette=silhouette(self._latent[rows], labels[rows]))
 
     @cached_property
     def _latent(self) -> np.ndarray:

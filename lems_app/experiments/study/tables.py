@@ -23,7 +23,7 @@ def summary(report: Report, rows: Sequence[Row] | None = None) -> list[dict[str,
         is_control = row.filters == 1 and row.base in ("single", "lems")
         gain = None if is_control else row.against["single"]
         table.append(
-            {"Variant": row.variant, "k": str(row.filters)}
+            {"Variant": row.variant, "k": _count(row)}
             | {split.capitalize(): f"{row.metrics[split][report.metric]:.1f}" for split in held_out}
             | {
                 "Gain": signed(gain.value) if gain else "",
@@ -36,13 +36,17 @@ def summary(report: Report, rows: Sequence[Row] | None = None) -> list[dict[str,
     return table
 
 
+def _count(row: Row) -> str:
+    return str(row.filters) if row.clusters == row.filters else f"{row.filters} ({row.clusters:.2g} in use)"
+
+
 def caption(report: Report) -> str:
     seeds, sentences = len(report.seeds), report.sentences[report.split]
     covered = "sentences and seeds" if seeds > 1 else "sentences only"
     return (
-        f"{METRIC_NAMES[report.metric]} on {report.dataset}, over {seeds_in_words(seeds)}. Gain is over single "
-        f"on {sentences:,} {report.split} sentences; its 95% interval and p cover {covered}, and are "
-        "corrected for the counts tried. Rank is the effective rank of the latent space."
+        f"{METRIC_NAMES[report.metric]} on {report.dataset}, over {seeds_in_words(seeds)}. "
+        f"Gain is over single on {sentences:,} {report.split} sentences; its 95% interval and p cover "
+        f"{covered}, and are corrected for the counts tried. Rank is the latent space's effective rank."
     )
 
 

@@ -8,7 +8,7 @@ from lems_core.latent import COLLAPSED_RANK
 
 ENOUGH_SEEDS = 3
 _FEW_SENTENCES = 30
-_LEARNT_NOTHING = 1.0  # points
+_LEARNT_NOTHING = _WORTH_HAVING = 1.0  # points
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,19 +16,20 @@ class Verdict:
     headline: str
     advice: str
     findings: list[str]
+    arms: list[str]  # a sentence on each extra arm
     warnings: list[str]
 
     def __str__(self) -> str:
-        return " ".join([self.headline, self.advice, *self.findings, *self.warnings])
+        return " ".join([self.headline, self.advice, *self.findings, *self.arms, *self.warnings])
 
 
 def verdict(report: Report) -> Verdict:
-    findings = [_losses(report), _silhouette(report), _transform(report)]
-    findings += [_arm(report, arm) for arm in report.arms[1:]]
+    findings = [_room_for_a_gain(report), _losses(report), _silhouette(report), _transform(report)]
     return Verdict(
         headline=_headline(report),
         advice=_advice(report),
         findings=[finding for finding in findings if finding],
+        arms=[sentence for arm in report.arms[1:] if (sentence := _arm(report, arm))],
         warnings=_warnings(report),
     )
 
@@ -60,8 +61,8 @@ def _headline(report: Report) -> str:
         other = max(winners, key=lambda row: row.mean)
         chosen = "The count chosen on dev" if len(_held_out(report)) > 1 else "The highest-scoring count"
         return (
-            f"{chosen} does not beat one decoder {where} {figures}. "
-            f"On {report.split}, k={other.filters} does ({quoted(other.against['single'])}){_over_random(other)}."
+            f"{chosen} does not beat one decoder {where} {figures}. On {report.split}, "
+            f"k={other.filters} does ({quoted(other.against['single'])}){_over_random(other)}."
         )
     return f"No count beats one decoder {where} {figures}."
 
@@ -83,15 +84,26 @@ def _advice(report: Report) -> str:
         return (
             "There is no dev split to choose on, so no count is recommended; “best” is the highest on test."
         )
+    advice = f"Dev recommends {count} filters" if count > 1 else "Dev recommends one decoder"
     if report.split == "dev":
-        choice = f"{count} filters" if count > 1 else "one decoder"
-        return f"Dev recommends {choice}. There is no test split, so every figure is from dev, and flatters the best."
+        return f"{advice}. There is no test split, so every figure is from dev, and flatters the best count."
     confirmed = best.against["single"].sign > 0
     if count > 1:
-        return f"Dev recommends {count} filters, {'and test confirms' if confirmed else 'but test does not confirm'} it."
+        return f"{advice}, {'and test confirms' if confirmed else 'but test does not confirm'} it."
     if confirmed:
-        return f"Dev ranked {best.filters} filters first, but could not tell them from one decoder, which it recommends."
-    return "Dev recommends one decoder: no count gains more there than chance would explain."
+        return f"{advice} all the same: it ranked k={best.filters} first, but by no more than chance."
+    return f"{advice}: no count gains more there than chance would explain."
+
+
+def _room_for_a_gain(report: Report) -> str | None:
+    """Finding no gain is not the same as showing that there is none."""
+    best = report.best()
+    if best is None or (gain := best.against["single"]).sign or gain.interval[1] < _WORTH_HAVING:
+        return None
+    return (
+        f"A gain of up to {gain.interval[1]:.1f} points is not ruled out; "
+        f"more seeds or more {report.split} sentences would narrow that."
+    )
 
 
 def _losses(report: Report) -> str | None:

@@ -1,0 +1,87 @@
+"""The top of the Filter count page: the verdict, and the way to the model that it chose."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from lems_app.experiments.runs import RunRequest
+from lems_app.experiments.study.design import counts_in_words, seeds_in_words
+from lems_app.experiments.study.stored import Study
+from lems_app.jobs import Job, submit
+from lems_app.store import Manifest, Store
+from lems_app.ui.job_view import show_job
+from lems_app.ui.shell import PAGES, select
+from lems_app.ui.text import literal, show_text
+from lems_core.metrics import METRIC_NAMES
+
+_AWAITED = "awaited-models"  # for each button that was pressed, its job
+
+
+@st.cache_resource(max_entries=4, show_spinner=False, hash_funcs={Manifest: lambda m: m.stages["report"]})
+def open_study(_store: Store, manifest: Manifest) -> Study:
+    return Study(_store, manifest)
+
+
+def show_verdict(study: Study) -> None:
+    report, verdict = study.report, study.verdict
+    counts = [row.filters for row in report.rows_of("lems")]
+    with st.container(border=True, key="verdict"):
+        show_text(verdict.headline, "lems-large")
+        st.markdown("\n".join(f"- {literal(line)}" for line in [verdict.advice, *verdict.findings]))
+        for warning in verdict.warnings:
+            st.warning(literal(warning), icon=":material/warning:")
+        best = report.best()
+        model_button(study, report.recommended_filters or (best.filters if best else 1), "chosen-model")
+        st.caption(
+            literal(
+                f"{report.dataset}: k = {counts_in_words(counts)}, {seeds_in_words(len(report.seeds))}. "
+                f"{METRIC_NAMES[report.metric]} on {report.sentences[report.split]:,} "
+                f"{report.split} sentences; gains are in points, with 95% intervals."
+            )
+        )
+
+
+def model_button(study: Study, count: int, key: str) -> None:
+    """Opens the first seed's model, after a job has made whatever is not at hand."""
+    store, request = study.store, RunRequest(study.recipe(count))
+    awaited = st.session_state.setdefault(_AWAITED, {})
+    slot = (key, request.id)
+    job = Job(store, awaited.get(slot, request.id))
+    if job.exists() and job.status().active:
+        if slot in awaited:
+            show_job(job)
+            return
+    elif slot in awaited and job.exists():
+        if job.status().state != "done":
+            show_job(job)
+            return
+        _open(store.find(awaited.pop(slot)))
+    trained = store.has(request.recipe.filters)
+    model = f"the model with {count} filters" if count > 1 else "the model with one decoder"
+    if st.button(
+        f"Open {model}" if trained else f"Train {model}",
+        key=key,
+        type="primary" if key == "chosen-model" else "secondary",
+        icon=":material/open_in_new:" if trained else ":material/model_training:",
+        help=None if trained else "Its weights are not here. It trains in the background, and then opens.",
+    ):
+        if not request.finished(store):
+            request = _for_this_machine(request)
+        if request.finished(store):
+            _open(store.find(request.id))
+        awaited[slot] = submit(store, request).id
+        st.rerun()
+
+
+def _for_this_machine(request: RunRequest) -> RunRequest:
+    """A study may have come from a machine with another device."""
+    if request.device == "cpu":
+        return request
+    from fitting.devices import pick_device
+
+    return RunRequest(replace(request.recipe, device=str(pick_device())))
+
+
+def _open(run: Manifest) -> None:
+    select(run)
+    st.switch_page(PAGES["Home"][0])

@@ -1,0 +1,27 @@
+"""How many filters, and is the gain real?"""
+
+import streamlit as st
+
+from lems_app.jobs import Job, statuses
+from lems_app.ui.job_view import show_job
+from lems_app.ui.shell import choose, link_to, page
+from lems_app.ui.study_clusters import show_clusters
+from lems_app.ui.study_scores import show_arms, show_cluster_measures, show_scores, show_table
+from lems_app.ui.study_verdict import open_study, show_verdict
+
+with page("Filter count", "How many filters should I use, and is the gain real?") as store:
+    if under_way := [status.id for status in statuses(store) if status.kind == "study" and status.active]:
+        with st.expander(f"Studies under way: {len(under_way)}", icon=":material/hourglass_top:"):
+            for job_id in under_way:
+                show_job(Job(store, job_id))
+    if manifest := choose(store, "study"):
+        study = open_study(store, manifest)
+        show_verdict(study)
+        variants = show_scores(study)
+        show_arms(study)
+        show_clusters(study)
+        show_cluster_measures(study, variants)
+        show_table(study.report)
+    else:
+        st.info("There is no finished study yet. A study trains each filter count beside its controls.")
+        link_to("Train", "Start a study")

@@ -1,0 +1,148 @@
+"""Reports and verdicts on made-up models, whose true scores are known."""
+
+import json
+
+import numpy as np
+import pytest
+
+from lems_app.experiments.statistics import Estimate
+from lems_app.experiments.study import tables
+from lems_app.experiments.study.analysis import Outcome, analyse
+from lems_app.experiments.study.crossing import Crossing
+from lems_app.experiments.study.design import Arm, cells
+from lems_app.experiments.study.report import Report
+from lems_app.experiments.study.verdict import span, verdict
+from lems_core.config import VARIANTS
+
+SENTENCES = 400
+
+
+def counts(right):
+    return np.stack([right, np.ones_like(right)], axis=-1).astype(int)
+
+
+def study(
+    accuracy, *, seeds=5, splits=("dev", "test"), variants=VARIANTS, arms=(), rank=12.0, dataset="made up"
+):
+    """`accuracy(cell, split)` is a model's chance of being right on a sentence."""
+    rng = np.random.default_rng(0)
+
+    def outcome(cell):
+        routed = np.arange(SENTENCES) % cell.filters
+        # Every filter of lems is right on its own cluster alone; any other filter is always right.
+        right = (routed == np.arange(cell.filters)[:, None]) | (cell.variant != "lems")
+        return Outcome(
+            statistics={s: {"exact": counts(rng.random(SENTENCES) < accuracy(cell, s))} for s in splits},
+            labels=rng.permutation(routed) if cell.variant == "random" else routed,
+            silhouette=1 / cell.filters if cell.filters > 1 else None,
+            effective_rank=rank,
+            bic=None,
+            crossing=Crossing(counts=counts(right), routed=routed, differs=np.arange(SENTENCES) < 100)
+            if cell.filters > 1
+            else None,
+        )
+
+    outcomes = {cell: [outcome(cell) for _ in range(seeds)] for cell in cells([2, 3, 4], variants, arms)}
+    sentences = {"train": SENTENCES} | dict.fromkeys(splits, SENTENCES)
+    return analyse(outcomes, dataset=dataset, metric="exact", sentences=sentences, seeds=list(range(seeds)))
+
+
+def level(cell, split):
+    return 0.5
+
+
+def three_wins(cell, split):
+    return 0.8 if (cell.variant, cell.filters) == ("lems", 3) else 0.5
+
+
+def test_equal_models_give_no_win_and_one_decoder():
+    report = study(level)
+    assert report.recommended_filters == 1
+    assert verdict(report).headline.startswith(
+        f"No count beats one decoder here (best k={report.best().filters}: "
+    )
+    assert not verdict(report).warnings
+
+
+def test_a_real_gain_is_found_against_both_controls():
+    report = study(three_wins)
+    assert report.recommended_filters == 3
+    assert report.best().against["single"].value == pytest.approx(30, abs=3)
+    assert "3 filters beat one decoder here" in verdict(report).headline
+    assert "and a random partition too" in verdict(report).headline
+    assert "test confirms" in verdict(report).advice
+
+
+def test_a_gain_that_random_shares_is_not_credited_to_the_clusters():
+    report = study(lambda cell, split: 0.8 if cell.filters == 3 else 0.5)
+    assert "but not a random partition" in verdict(report).headline
+
+
+def test_the_choice_never_looks_at_test():
+    winner = {"dev": 2, "test": 4}
+    report = study(
+        lambda cell, split: 0.8 if (cell.variant, cell.filters) == ("lems", winner[split]) else 0.5
+    )
+    assert report.recommended_filters == 2
+    assert verdict(report).headline.startswith("The count chosen on dev does not beat one decoder")
+    assert "k=4 does" in verdict(report).headline
+    assert "test does not confirm" in verdict(report).advice
+
+
+def test_a_missing_split_is_said():
+    without_dev, without_test = study(three_wins, splits=["test"]), study(three_wins, splits=["dev"])
+    assert without_dev.recommended_filters is None
+    assert "no dev split" in verdict(without_dev).advice
+    assert (without_test.split, without_test.recommended_filters) == ("dev", 3)
+    assert "no test split" in verdict(without_test).advice
+
+
+def test_one_seed_and_a_collapse_are_warned_of():
+    words = verdict(study(three_wins, seeds=1, rank=1.2))
+    assert "with this one seed" in words.headline
+    assert "collapsed (effective rank 1.2)" in words.warnings[0]
+    assert "cover only the choice of sentences" in words.warnings[1]
+
+
+def test_losses_the_transform_and_silhouette_are_read_off():
+    words = str(
+        verdict(study(lambda cell, split: 0.95 - 0.15 * cell.filters - 0.2 * (cell.variant == "mgmae")))
+    )
+    assert "With 2, 3 or 4 filters the score is clearly below" in words
+    assert "The transform T helps" in words
+    assert "rises with silhouette" in words
+
+
+def test_longer_training_in_an_arm_is_not_a_gain_from_filters():
+    arm = Arm.of(filter_epochs=9)
+    report = study(
+        lambda cell, split: 0.8 if cell.arm == arm else 0.5, variants=["lems", "single"], arms=[arm]
+    )
+    [words] = verdict(report).arms
+    assert words.startswith("Setting filter_epochs=9 helps")
+    assert "does not beat one decoder with that setting" in words
+
+
+def test_rows_measure_stability_disagreement_and_specialisation():
+    report = study(level)
+    lems, random = report.rows_of("lems")[0], report.rows_of("random")[0]
+    assert (lems.stability, lems.disagreement) == (100, 25)
+    assert random.stability == pytest.approx(0, abs=2)
+    assert (lems.matrix, lems.matrix_sizes) == ([[100, 0], [0, 100]], [200, 200])
+    assert (lems.specialisation.value, random.specialisation.value) == pytest.approx((100, 0))
+
+
+def test_a_report_survives_json():
+    report = study(three_wins, arms=[Arm.of(beam=1)])
+    assert Report.from_json(json.loads(json.dumps(report.to_json(), allow_nan=False))) == report
+
+
+def test_rounding_does_not_hide_which_side_of_zero_an_interval_ends():
+    assert span(Estimate(value=0.3, interval=(0.02, 0.61), p_value=0.04)) == "+0.02 to +0.61"
+
+
+def test_latex_keeps_text_as_text():
+    text = tables.latex(study(level, arms=[Arm.of(filter_epochs=9)], dataset=r"50%_\input{x}.tsv"))
+    assert r"50\%\_\textbackslash{}input\{x\}.tsv" in text
+    assert r"lems (filter\_epochs=9) & 2 & " in text
+    assert {line.count(" & ") for line in text.splitlines() if line.endswith(r"\\")} == {8}
