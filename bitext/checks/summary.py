@@ -65,7 +65,7 @@ def _vocabulary(sentences: list[str], unspaced: bool) -> set[str]:
     for start in range(0, len(sentences), _BLOCK):
         block = " ".join(sentences[start : start + _BLOCK])
         chunks.update(block if unspaced else block.split())
-    plain = {chunk for chunk in chunks if chunk.isascii() and chunk.isalpha()}
+    plain = {chunk for chunk in chunks if chunk.isalpha()}
     return plain.union(_units(" ".join(chunks - plain), unspaced))
 
 

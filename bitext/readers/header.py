@@ -114,7 +114,7 @@ def _fit(header: list[str], body: list[list[str]], stray_cells: float) -> list[s
     if not header:
         ranked = sorted(map(len, body), reverse=True)
         usual = ranked[min(max(1, int(stray_cells * len(ranked))), len(ranked) - 1)] if ranked else 0
-        return [""] * max(usual, 2 if any(width > 1 for width in widths) else 1)
+        return [""] * max(usual, 2 if 2 * widths[1] <= len(body) else 1)
     further = min(widths, default=0) - len(header)
     if further <= 0 or len(widths) > 1 or len(body) < 2:
         return header

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any, Self
 
 from bitext.errors import InputError
 from bitext.readers import limits
-from bitext.readers.header import tabulate
+from bitext.readers.header import HEAD, tabulate
 from bitext.readers.reading import ReadOptions
 from bitext.readers.table import Table
 from bitext.readers.text import too_large, too_many_columns, too_many_rows
@@ -135,6 +136,7 @@ def _listed_records(document: Any, path: Path) -> list[Any] | None:
 
 def _fill(table: Table, records: Records, path: Path) -> Table:
     columns = table.columns
+    orders: Counter[tuple[str, ...]] = Counter()
     for row, (line, record) in enumerate(records):
         if row >= limits.MAX_ROWS:
             raise too_many_rows(path)
@@ -143,13 +145,18 @@ def _fill(table: Table, records: Records, path: Path) -> Table:
             table.faults[line] = f"not a record {_EXAMPLE}"
             record = {}
         fields = _fields(record)
+        if row < HEAD:
+            orders[tuple(fields)] += 1
         for name, cells in columns.items():
             cells.append(fields.pop(name, ""))
         for name, cell in fields.items():
             columns[name] = [""] * row + [cell]
             if len(columns) > limits.MAX_COLUMNS:
                 raise too_many_columns(path)
-    columns.pop("__index_level_0__", None)  # pandas' own row numbers
+    # A first record that lacks a field must not decide which side comes first.
+    usual = max(orders, key=orders.__getitem__, default=())
+    table.columns = {name: columns[name] for name in usual} | columns
+    table.columns.pop("__index_level_0__", None)  # pandas' own row numbers
     return table
 
 

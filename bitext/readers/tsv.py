@@ -5,6 +5,7 @@ from collections import Counter
 from itertools import islice
 
 from bitext.readers.header import HEAD
+from bitext.readers.reading import places
 from bitext.readers.table import Rows
 from bitext.readers.text import lines_of
 
@@ -21,9 +22,12 @@ def tab_rows(text: str, remarks: list[str]) -> Rows:
     width = max(widths, key=widths.__getitem__, default=2)
     exported = _from_spreadsheet(text, width)
     unwrapped = 0
+    fragments = []
     for number, line in enumerate(lines_of(text), start=1):
         cells = _cells(line, width)
         if '"' in line:
+            if len(cells) == 1 and line.count('"') % 2:
+                fragments.append(number)
             for column, cell in enumerate(cells):
                 if (wrapped := _WRAPPED.fullmatch(cell)) and (exported or _needed_wrapping(wrapped[1])):
                     cells[column] = wrapped[1].replace('""', '"')
@@ -31,6 +35,11 @@ def tab_rows(text: str, remarks: list[str]) -> Rows:
         yield number, cells
     if unwrapped:
         remarks.append(f"Removed the quotes that a spreadsheet put around {unwrapped:,} of the cells.")
+    if fragments:
+        remarks.append(
+            f"A lone quote and no tab at {places('line', fragments)}. A TSV cell cannot hold a line break, "
+            "so a neighbouring pair may be cut short. Save such a sheet as CSV or .xlsx."
+        )
 
 
 def _cells(line: str, width: int) -> list[str]:

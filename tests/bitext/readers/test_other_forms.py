@@ -66,6 +66,7 @@ def test_two_files_that_are_not_two_sides_are_refused(write):
         json.dumps({"version": 1, "data": FRAME.to_dict("records")}),
         "\n".join(json.dumps(record, indent=2) for record in FRAME.to_dict("records")),
         "\n".join(map(json.dumps, PAIRS)),
+        json.dumps([{"fr": "Seul."}, *FRAME.to_dict("records")]),
         '{"en": "Good night.", "fr": "Bonne nuit."}\n\n{"fr": "Merci.", "en": "Thank you.", "new": 1}\n',
     ],
 )

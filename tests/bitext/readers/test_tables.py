@@ -140,6 +140,12 @@ def test_tsv_quotes_are_text_unless_a_spreadsheet_added_them(read, lines, source
     assert reading.corpus.sources == (sources or lines)
 
 
+def test_a_tsv_cell_never_spans_lines_and_the_report_says_so(read):
+    reading = read("a.tsv", 'Dear guests\t"Liebe Gäste,\nwillkommen."\nThanks\tDanke\n')
+    assert reading.corpus.targets == ['"Liebe Gäste,', "Danke"]
+    assert "no tab at line 2" in reading.remarks[0]
+
+
 @pytest.mark.parametrize(
     ("name", "content", "options", "message"),
     [
@@ -149,6 +155,7 @@ def test_tsv_quotes_are_text_unless_a_spreadsheet_added_them(read, lines, source
         ("a.csv", "source,target\na,\nb,\n", {}, "No line of a.csv has both"),
         ("a.csv", "source,domain\nA sentence.,news\n", {}, "--source and --target"),
         ("a.csv", "target\nA sentence.\n", {}, "two line-aligned files"),
+        ("a.csv", "Target\nJa, bitte.\nDanke.\nGut.\n", {}, "no two columns"),
         ("a.en", "Yes, please.\nThe gate is shut.\nWell, then.\n", {}, "give both files"),
         ("a.tsv", " \n\n", {}, "is empty"),
         ("a.tsv", "a\tb\rc\td\re\tf\r", {}, "CR alone"),
