@@ -14,9 +14,10 @@ from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from bitext import Corpus, InputError
+from bitext.readers.limits import MAX_TOKENS
 from bitext.vocabulary import END, PAD, UNKNOWN
 from fitting import Monitor
-from lems_core.batches import MAX_TOKENS, Examples, TokenPair, like_lengths, tokenise
+from lems_core.batches import Examples, TokenPair, like_lengths, tokenise
 from lems_core.codec import Codec
 from lems_core.config import LEMSConfig
 from lems_core.geo import Geobase

@@ -8,10 +8,10 @@ from typing import Self
 
 import numpy as np
 
+from bitext.readers.limits import MAX_TOKENS
 from bitext.vocabulary import END, PAD
 from lems_core.codec import Codec
 
-MAX_TOKENS = 1_000  # a side; attention is quadratic in this
 _BATCHES_IN_A_BUCKET = 50
 _TOKENS_FOR_EACH_PAIR = 128  # a batch of long pairs shrinks to this average, which bounds its memory
 

@@ -1,9 +1,9 @@
 """Every setting of a LEMS model, with its default, its range and the stage that it affects."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from typing import Any, Self
 
-from bitext import InputError
+from fitting.settings import check_settings, from_preset, setting
 
 MAX_FILTERS = 32
 VARIANTS = ("lems", "single", "random", "mgmae", "enc-dec")
@@ -37,101 +37,86 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 
 
-def _setting(default: Any, stage: str, kind: type, about: str, allowed: tuple[Any, ...] = ()) -> Any:
-    """`allowed` holds a text setting's choices, or a number's least and greatest value."""
-    return field(default=default, metadata={"stage": stage, "kind": kind, "about": about, "allowed": allowed})
-
-
 @dataclass(frozen=True, kw_only=True)
 class LEMSConfig:
     """A setting left at None is chosen from the training data."""
 
-    variant: str = _setting("lems", "model", str, "LEMS, or one of its controls and baselines.", VARIANTS)
-    filters: int = _setting(2, "model", int, "Clusters, each with its own decoder.", (1, MAX_FILTERS))
-    effort: float = _setting(1.0, "model", float, "Scales the epochs chosen from the data.", (0.01, 100))
-    seed: int = _setting(0, "backbone", int, "Decides every random choice.", (0, 2**31 - 1))
+    variant: str = setting("lems", "model", str, "LEMS, or one of its controls and baselines.", VARIANTS)
+    filters: int = setting(2, "model", int, "Clusters, each with its own decoder.", (1, MAX_FILTERS))
+    effort: float = setting(1.0, "model", float, "Scales the epochs chosen from the data.", (0.01, 100))
+    seed: int = setting(0, "backbone", int, "Decides every random choice.", (0, 2**31 - 1))
 
-    tokens: str | None = _setting(
+    tokens: str | None = setting(
         None, "backbone", str, "Units of text; terms are for logical forms.", ("words", "subwords", "terms")
     )
-    subwords: int | None = _setting(None, "backbone", int, "Subword units, for both sides.", (50, 64_000))
-    embedding: int | None = _setting(None, "backbone", int, "Size of a token's vector.", (4, 2048))
-    hidden: int | None = _setting(None, "backbone", int, "Size of the decoder and the latent.", (4, 2048))
-    architecture: str = _setting(
+    subwords: int | None = setting(None, "backbone", int, "Subword units, for both sides.", (50, 64_000))
+    embedding: int | None = setting(None, "backbone", int, "Size of a token's vector.", (4, 2048))
+    hidden: int | None = setting(None, "backbone", int, "Size of the decoder and the latent.", (4, 2048))
+    architecture: str = setting(
         "tuned", "backbone", str, "The paper's layers, or those tuned here.", ("tuned", "paper")
     )
-    copy: bool | None = _setting(None, "backbone", bool, "Let the decoder copy tokens from the source.")
-    recombination: float | None = _setting(
+    copy: bool | None = setting(None, "backbone", bool, "Let the decoder copy tokens from the source.")
+    recombination: float | None = setting(
         None, "backbone", float, "New pairs made by swapping names, for each real pair.", (0, 10)
     )
-    bag_of_words: float = _setting(
+    bag_of_words: float = setting(
         0.3, "backbone", float, "Weight of the loss that keeps the latent space from collapsing.", (0, 10)
     )
-    dropout: float | None = _setting(None, "backbone", float, "Share of units silenced.", (0, 0.9))
-    word_dropout: float | None = _setting(
+    dropout: float | None = setting(None, "backbone", float, "Share of units silenced.", (0, 0.9))
+    word_dropout: float | None = setting(
         None, "backbone", float, "Share of source tokens hidden in training.", (0, 0.9)
     )
-    label_smoothing: float = _setting(0.1, "backbone", float, "Probability spread over tokens.", (0, 0.9))
-    sampled_softmax: bool = _setting(
+    label_smoothing: float = setting(0.1, "backbone", float, "Probability spread over tokens.", (0, 0.9))
+    sampled_softmax: bool = setting(
         True, "backbone", bool, "Train the backbone against a sample of a large vocabulary."
     )
-    epochs: int | None = _setting(
-        None, "backbone", int, "Passes over the data for the backbone.", (1, 10_000)
-    )
-    batch_size: int | None = _setting(None, "backbone", int, "Pairs in a step.", (1, 8192))
-    learning_rate: float = _setting(0.003, "backbone", float, "Adam's highest rate.", (1e-6, 1))
-    schedule: str = _setting(
+    epochs: int | None = setting(None, "backbone", int, "Passes over the data for the backbone.", (1, 10_000))
+    batch_size: int | None = setting(None, "backbone", int, "Pairs in a step.", (1, 8192))
+    learning_rate: float = setting(0.003, "backbone", float, "Adam's highest rate.", (1e-6, 1))
+    schedule: str = setting(
         "decay", "backbone", str, "Whether the rate warms up and falls to zero.", ("decay", "constant")
     )
-    precision: str | None = _setting(
+    precision: str | None = setting(
         None, "backbone", str, "Arithmetic used in training.", ("float32", "bfloat16")
     )
 
-    tuning: str = _setting(
+    tuning: str = setting(
         "none", "tuning", str, "Scale T for a higher silhouette; needs T and 2 or more filters.", TUNINGS
     )
-    tuning_trials: int = _setting(120, "tuning", int, "Scalings of T that a search may try.", (1, 10_000))
-    target_silhouette: float = _setting(0.5, "tuning", float, "Tuning stops on reaching it.", (-1, 1))
-    reward_slope: float = _setting(10.0, "tuning", float, "a, in the reward a·silhouette + b.", (0.01, 1000))
-    reward_offset: float = _setting(0.0, "tuning", float, "b, in that reward.", (-1000, 1000))
+    tuning_trials: int = setting(120, "tuning", int, "Scalings of T that a search may try.", (1, 10_000))
+    target_silhouette: float = setting(0.5, "tuning", float, "Tuning stops on reaching it.", (-1, 1))
+    reward_slope: float = setting(10.0, "tuning", float, "a, in the reward a·silhouette + b.", (0.01, 1000))
+    reward_offset: float = setting(0.0, "tuning", float, "b, in that reward.", (-1000, 1000))
 
-    mixture: str = _setting(
+    mixture: str = setting(
         "gaussian",
         "partition",
         str,
         "What clusters T(h). dirichlet finds the count itself; likeliest goes by held-out likelihood.",
         MIXTURES,
     )
-    covariance: str = _setting("full", "partition", str, "Shape of a Gaussian.", ("full", "diag", "tied"))
-    mixture_dimensions: int = _setting(
+    covariance: str = setting("full", "partition", str, "Shape of a Gaussian.", ("full", "diag", "tied"))
+    mixture_dimensions: int = setting(
         12, "partition", int, "Principal components that the mixture sees; 0 for all.", (0, 2048)
     )
 
-    filter_start: str = _setting(
+    filter_start: str = setting(
         "copy", "filters", str, "Filters start as copies of Q0, or from scratch.", ("copy", "scratch")
     )
-    filter_epochs: int | None = _setting(None, "filters", int, "Passes over a filter's cluster.", (1, 10_000))
-    filter_learning_rate: float = _setting(0.0005, "filters", float, "A filter's highest rate.", (1e-6, 1))
+    filter_epochs: int | None = setting(None, "filters", int, "Passes over a filter's cluster.", (1, 10_000))
+    filter_learning_rate: float = setting(0.0005, "filters", float, "A filter's highest rate.", (1e-6, 1))
 
-    beam: int = _setting(5, "decoding", int, "Outputs kept while decoding; 1 is greedy.", (1, 50))
-    length_penalty: float | None = _setting(
+    beam: int = setting(5, "decoding", int, "Outputs kept while decoding; 1 is greedy.", (1, 50))
+    length_penalty: float | None = setting(
         None, "decoding", float, "Power of the length that an output's score is divided by.", (0, 3)
     )
 
     def __post_init__(self) -> None:
-        for setting in fields(self):
-            value = getattr(self, setting.name)
-            if value is not None or setting.default is not None:
-                object.__setattr__(self, setting.name, _checked(setting.name, value, **setting.metadata))
+        check_settings(self)
 
     @classmethod
     def preset(cls, name: str, **settings: Any) -> Self:
-        if name not in PRESETS:
-            raise InputError(f"There is no preset {name!r}. Choose from: {', '.join(PRESETS)}.")
-        known = [setting.name for setting in fields(cls)]
-        if unknown := sorted(settings.keys() - set(known)):
-            raise InputError(f"There is no setting {unknown[0]!r}. Choose from: {', '.join(known)}.")
-        return cls(**PRESETS[name] | settings)
+        return from_preset(cls, PRESETS, name, settings)
 
     @property
     def has_transform(self) -> bool:
@@ -150,20 +135,3 @@ class LEMSConfig:
 
     def settings_of(self, stage: str) -> dict[str, Any]:
         return {s.name: getattr(self, s.name) for s in fields(self) if s.metadata["stage"] == stage}
-
-
-def _checked(name: str, value: Any, kind: type, allowed: tuple[Any, ...], **_: str) -> Any:
-    if hasattr(value, "item"):  # a NumPy scalar
-        value = value.item()
-    if kind is float and type(value) is int:
-        value = float(value)
-    if kind is str:
-        valid, wanted = value in allowed, f"one of {', '.join(allowed)}"
-    elif kind is bool:
-        valid, wanted = type(value) is bool, "true or false"
-    else:
-        valid = type(value) is kind and allowed[0] <= value <= allowed[1]
-        wanted = f"a {'whole ' if kind is int else ''}number from {allowed[0]} to {allowed[1]}"
-    if not valid:
-        raise InputError(f"The setting {name} must be {wanted}, not {value!r}.")
-    return value

@@ -76,7 +76,7 @@ def explain(fitted: Fitted, sentence: str, filter: int | None, prefix: str) -> E
         probabilities=np.exp(routing).tolist(),
         filter_outputs=[ranked[0].text for ranked in outputs],
         best=_distinct(outputs[chosen]),
-        source_tokens=plain_pieces(tokens),
+        source_tokens=backbone.codec.source.tokeniser.pieces(tokens),
         output_tokens=pieces,
         confidences=confidences,
         attention=attention,

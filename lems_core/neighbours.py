@@ -11,7 +11,9 @@ _SAME = 1 - 1e-4
 
 
 def _directions(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-12)
+    """Scales the vectors to unit length in place: they may be most of the app's memory."""
+    vectors /= np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None].clip(min=1e-12)
+    return vectors
 
 
 class Neighbourhood:

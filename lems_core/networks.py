@@ -73,7 +73,7 @@ class Encoder(nn.Module):
         # Two plain LSTMs over padded input stay on the fused kernel, which packed sequences leave.
         self.rightward = nn.LSTM(embedding, direction, batch_first=True)
         self.leftward = nn.LSTM(embedding, direction, batch_first=True)
-        self.to_memory = nn.Linear(2 * direction + self.tuned * embedding, hidden)
+        self.to_memory = nn.Linear(2 * direction + embedding, hidden) if self.tuned else None
         self.to_summary = nn.Linear(2 * direction, hidden)
         self.transform = Transform(hidden, residual=self.tuned) if config.has_transform else nn.Identity()
         self.dropout = Dropout(dropout)
@@ -94,8 +94,10 @@ class Encoder(nn.Module):
         leftward = mirror(self.leftward(mirror(words))[0])
         ends = rightward.flatten(0, 1).index_select(0, (first + last).flatten())
         summary = self.to_summary(torch.cat([ends, leftward[:, 0]], dim=-1))
-        states = [rightward, leftward, words] if self.tuned else [rightward, leftward]
-        memory = self.to_memory(torch.cat(states, dim=-1))
+        if self.to_memory:
+            memory = self.to_memory(torch.cat([rightward, leftward, words], dim=-1))
+        else:
+            memory = rightward + leftward
         return Encoding(memory, real, self.transform(summary)), summary
 
 
@@ -108,9 +110,14 @@ class Decoder(nn.Module):
         self.tuned = config.architecture == "tuned"
         self.embedding = Embedding(tokens, embedding, scaled=self.tuned)
         self.lstm = nn.LSTM(embedding, hidden, batch_first=True)
-        features = embedding if self.tuned else hidden
-        self.readout = nn.Linear(2 * hidden, features)
-        self.norm = nn.LayerNorm(features) if self.tuned else nn.Tanh()
+        features = embedding if self.tuned else 2 * hidden
+        self.readout = (
+            nn.Sequential(nn.Linear(2 * hidden, features), nn.GELU(), nn.LayerNorm(features))
+            if self.tuned
+            else nn.Identity()
+        )
+        # Unscaled, the tuned encoder's attention saturates early and stops learning.
+        self.sharpness = hidden**-0.25 if self.tuned else 1.0
         self.untied = None if self.tuned else nn.Linear(features, tokens, bias=False)
         self.bias = nn.Parameter(torch.zeros(tokens))
         self.to_pointer = nn.Linear(features, hidden) if config.copy else None
@@ -138,11 +145,10 @@ class Decoder(nn.Module):
         return self.attend(hidden.unflatten(0, previous.shape), encoding)[0], (hidden, cell)
 
     def attend(self, states: Tensor, encoding: Encoding) -> tuple[Tensor, Tensor]:
-        scores = states @ encoding.memory.mT  # (sentences, steps, source_length)
+        scores = states @ encoding.memory.mT * self.sharpness  # (sentences, steps, source_length)
         attention = scores.masked_fill(~encoding.real[:, None], -torch.inf).softmax(-1)
         both = torch.cat([states, attention @ encoding.memory], dim=-1)
-        mixed = self.readout(self.dropout(both))
-        return self.norm(functional.gelu(mixed) if self.tuned else mixed), attention
+        return self.readout(self.dropout(both)), attention
 
     def copy_logits(self, features: Tensor, encoding: Encoding, copies: Tensor) -> Tensor | None:
         """Scores for copying each source token, which share one softmax with the vocabulary's."""

@@ -57,12 +57,19 @@ def tailor(config: LEMSConfig, train: Corpus, device: "torch.device") -> LEMSCon
         "dropout": 0.3 if small else 0.15,
         "word_dropout": 0.0 if tokens == "subwords" else 0.05,
         "epochs": max(1, round(epochs)),
-        "batch_size": 16 if small else 64 if device.type == "cpu" else 128,
+        "batch_size": _batch_size(config, small, device.type),
         "precision": config.precision or ("float32" if small else native_precision(device)),
         "filter_epochs": max(1, round(epochs / 10)),
         "length_penalty": 0.0 if parsing else 1.0,
     }
     return replace(config, **{name: value for name, value in chosen.items() if getattr(config, name) is None})
+
+
+def _batch_size(config: LEMSConfig, small: bool, device_kind: str) -> int:
+    if small:
+        # The paper gives no batch size. At its rate, ten epochs of larger batches barely begin to learn.
+        return 4 if config.architecture == "paper" else 16
+    return 64 if device_kind == "cpu" else 128
 
 
 def _interpolate(table: dict[int, int], pairs: int) -> float:

@@ -1,6 +1,7 @@
 """The results in a run's stages, which open without torch. Rows run through train, dev, then test."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -62,7 +63,8 @@ def save_vectors(splits: list[tuple[np.ndarray, np.ndarray]], folder: Path) -> N
     (folder / "vectors.safetensors").write_bytes(save({"before": before, "after": after}))
 
 
+@lru_cache(maxsize=2)
 def load_vectors(vectors_stage: Path) -> tuple[np.ndarray, np.ndarray]:
-    """h and T(h), each (rows, hidden). They are stored at half precision."""
+    """h and T(h), each (rows, hidden), at half precision. Callers share them, and must not change them."""
     vectors = load_file(vectors_stage / "vectors.safetensors")
-    return vectors["before"].astype(np.float32), vectors["after"].astype(np.float32)
+    return vectors["before"], vectors["after"]
