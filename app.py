@@ -1,6 +1,44 @@
 """Home: type a sentence, and see what comes out, which filter handled it, and where it lands."""
 
-from lems_app.ui.shell import choose, page
+import streamlit as st
 
-with page("Home", "Type a sentence to see its output, its filter and its place on the map.") as store:
-    choose(store)
+from lems_app.ui.many_sentences import show_many
+from lems_app.ui.maps import shown_projection
+from lems_app.ui.open_run import chosen_atlas, show_summary, warn_of_collapse
+from lems_app.ui.sentence_view import DETAILS, show_result, show_welcome
+from lems_app.ui.shell import guarded, page
+from lems_app.ui.typing_box import ask, explain, show_trail, warm_up
+
+ABOUT = (
+    "See what the model writes, which of its decoders handles the sentence, and where it lands on the map."
+)
+
+with page("Home", ABOUT, heading="Try a sentence") as store:
+    manifest, atlas = chosen_atlas(store)
+    show_summary(atlas)
+    warn_of_collapse(atlas)
+    question = ask(atlas)
+
+    told = None
+    left, right = st.columns(2, gap="medium")
+    with left, guarded():
+        if question.sentence:
+            told = explain(atlas, question)
+            show_result(atlas, question.sentence, told)
+        else:
+            show_welcome(atlas)
+    with right, guarded():
+        show_trail(atlas, shown_projection(store, manifest, manifest.stages["vectors"]))
+
+    *tabs, many = st.tabs([*DETAILS, "Many sentences"], key="details", on_change="rerun")
+    for tab, show in zip(tabs, DETAILS.values(), strict=True):
+        with tab, guarded():
+            if told is None:
+                st.caption("Type a sentence above, or choose an example, to fill this in.")
+            elif tab.open:
+                show(atlas, told)
+    with many, guarded():
+        show_many(atlas)
+
+    if not question.sentence:
+        warm_up(atlas)

@@ -1,12 +1,12 @@
 """The one look of every figure. Figures are drawn for white paper; the chart swaps `DARK`'s colours."""
 
 import html
-import textwrap
+import re
 from typing import Any
 
 import plotly.graph_objects as go
 
-INK, MUTED, FAINT, GRID, PAPER = "#1c2431", "#667085", "#c5cad6", "#e8eaf0", "#fffffe"
+INK, MUTED, FAINT, GRID, PAPER = "#1c2431", "#667085", "#c5cad6", "#e8eaf0", "#ffffff"
 ACCENT = "#4f46c8"
 DARK = {
     INK: "#e6e9f0",
@@ -47,8 +47,9 @@ def plain(text: str, width: int | None = None) -> str:
     """Text that Plotly shows as typed in a label or a hover, in at most six lines of `width` characters."""
     if width is None or len(text) <= width:
         return html.escape(text, quote=False)
-    lines = textwrap.wrap(text[: 7 * width], width, max_lines=6, placeholder=" …")
-    return "<br>".join(html.escape(line, quote=False) for line in lines)
+    # textwrap would take half a second over a map's hovers.
+    lines = re.findall(rf"\S.{{0,{width - 1}}}(?!\S)|\S{{{width}}}", text[: 7 * width])
+    return "<br>".join(html.escape(line, quote=False) for line in lines[:6]) + " …" * (len(lines) > 6)
 
 
 _AXIS = {

@@ -53,6 +53,7 @@ class Chart {
       if (width && this.plot.layout && width !== this.plot.layout.width) this.redraw();
     });
     this.observer.observe(this.plot);
+    this.plot.addEventListener("pointerdown", () => (this.held = null), true);
   }
 
   update(text, report) {
@@ -66,7 +67,7 @@ class Chart {
     if (view !== this.options.view) {
       // Python would otherwise revive the old events on coming back to their view.
       if (this.events?.lasso || this.events?.clicked != null) report(null);
-      this.events = { view: this.options.view, clicked: null, lasso: null };
+      this.events = { view: this.options.view, clicked: null, clicks: 0, lasso: null };
       this.selections = [];
     }
     this.plot.style.height = `${JSON.parse(layout).height ?? 360}px`;
@@ -112,14 +113,19 @@ class Chart {
   listen() {
     this.plot.on("plotly_click", ({ points }) => {
       const clicked = points[0]?.customdata;
-      if (this.options.click && clicked != null) this.send({ clicked: ArrayBuffer.isView(clicked) ? [...clicked] : clicked });
+      if (!this.options.click || clicked == null || JSON.stringify(clicked) === this.held) return;
+      // A solid scene repeats the event for as long as the button is down.
+      this.held = JSON.stringify(clicked);
+      this.send({ clicked: ArrayBuffer.isView(clicked) ? [...clicked] : clicked, clicks: this.events.clicks + 1 });
     });
     this.plot.on("plotly_selected", (event) => {
       const latest = event?.selections?.at(-1);
       if (!latest) return;
       const { type, path, x0, x1, y0, y1, xref, yref } = latest;
+      const lasso = polygonOf(latest);
+      if (JSON.stringify(lasso) === JSON.stringify(this.events.lasso)) return; // a redraw says it again
       this.selections = [{ type, path, x0, x1, y0, y1, xref, yref }];
-      this.send({ lasso: polygonOf(latest) });
+      this.send({ clicked: null, lasso });
     });
     this.plot.on("plotly_deselect", () => this.clear());
   }

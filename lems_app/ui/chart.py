@@ -53,6 +53,7 @@ class ChartEvents:
 
     clicked: Any = None
     lasso: Lasso | None = None
+    clicks: int = 0  # so that a second click on one point can be told from the first
 
 
 def chart(
@@ -80,9 +81,8 @@ def chart_events(key: str, view: str = "") -> ChartEvents:
     if not events or events["view"] != view:
         return ChartEvents()
     drawn = events["lasso"]
-    return ChartEvents(
-        events["clicked"], drawn and Lasso(tuple(drawn["x"]), tuple(drawn["y"]), drawn["axis"])
-    )
+    lasso = drawn and Lasso(tuple(drawn["x"]), tuple(drawn["y"]), drawn["axis"])
+    return ChartEvents(events["clicked"], lasso, events["clicks"])
 
 
 @st.cache_resource(show_spinner=False)

@@ -84,8 +84,9 @@ def choose(store: Store, kind: str = "run") -> Manifest | None:
     wanted = _choices().get(kind)
     known = {manifest.name: manifest for manifest in manifests.values()} | manifests
     chosen = known.get(wanted or demo) or known.get(demo) or next(iter(manifests.values()))
+    slot = st.empty()  # always there, since a chart that moves down the page starts afresh
     if wanted and wanted not in known:
-        st.warning(
+        slot.warning(
             literal(f"There is no {label} “{wanted[:80]}” here, so this is {chosen.name}."),
             icon=":material/search_off:",
         )

@@ -1,0 +1,60 @@
+"""Small pieces of HTML that Home and the latent map share. Users' text goes in through `text_html`."""
+
+from collections.abc import Iterable, Sequence
+from difflib import SequenceMatcher
+from html import escape
+
+import regex
+
+from bitext.tokenisers import UNSPACED_SCRIPT
+from lems_app.experiments.atlas import Atlas
+from lems_app.figures.theme import cluster_colour
+from lems_app.ui.glossary import HELP
+
+_PIECE = regex.compile(rf"(\s*)({UNSPACED_SCRIPT.pattern}|(?:(?!{UNSPACED_SCRIPT.pattern})\w)+|\S)")
+
+
+def output_style(atlas: Atlas) -> str:
+    return "" if atlas.run.metric == "bleu" else "lems-code"
+
+
+def filter_chip(number: int) -> str:
+    return (
+        f'<span class="lems-chip"><i style="background:{cluster_colour(number)}"></i>Filter {number}</span>'
+    )
+
+
+def muted(html: str) -> str:
+    return f'<span class="lems-muted">{html}</span>'
+
+
+def field(name: str, html: str, term: str | None = None) -> str:
+    """A small heading over some HTML. `term` is its entry in the glossary."""
+    about = f' title="{escape(HELP[term])}"' if term else ""
+    return f'<div class="lems-field"><div class="lems-label"{about}>{name}</div>{html}</div>'
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    head = "".join(f"<th>{heading}</th>" for heading in headings)
+    body = "".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in rows)
+    rows_html = f"<tr>{head}</tr>" * bool(head) + body
+    return f'<div class="lems-scroll"><table class="lems-table">{rows_html}</table></div>'
+
+
+def percent(share: float) -> str:
+    """As HTML, and never rounded to certainty or to nothing."""
+    return "&gt;99%" if 0.995 <= share < 1 else "&lt;1%" if 0 < share < 0.005 else f"{share:.0%}"
+
+
+def differences(text: str, other: str, style: str = "") -> str:
+    """`text`, with a mark on what `other` lacks, and a caret where only `other` has something."""
+    pieces, others = _PIECE.findall(text), _PIECE.findall(other)
+    matcher = SequenceMatcher(
+        None, [word for _, word in pieces], [word for _, word in others], autojunk=len(others) > 400
+    )
+    html = []
+    for change, start, end, _, _ in matcher.get_opcodes():
+        span = escape("".join(space + word for space, word in pieces[start:end]))
+        words = span.lstrip()
+        html.append(span if change == "equal" else f"{span.removesuffix(words)}<mark>{words}</mark>")
+    return f'<span class="lems-text {style}" dir="auto">{"".join(html)}</span>'

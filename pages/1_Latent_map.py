@@ -1,0 +1,53 @@
+"""Latent map: what is in each cluster, and where does the model fail?"""
+
+import streamlit as st
+
+from lems_app.ui.cluster_cards import show_clusters
+from lems_app.ui.glossary import HELP
+from lems_app.ui.map_controls import choose_colour_and_search, choose_view
+from lems_app.ui.map_panels import (
+    show_leads,
+    show_selection,
+    show_sentence,
+    show_table,
+    slices_of,
+)
+from lems_app.ui.map_view import close_sentence, offer_vectors, panels_of, show_map, show_trust
+from lems_app.ui.maps import umap_is_ready
+from lems_app.ui.open_run import chosen_atlas, show_summary, warn_of_collapse
+from lems_app.ui.shell import guarded, page
+
+with page("Latent map", "What is in each cluster, and where does the model fail?") as store:
+    manifest, atlas = chosen_atlas(store)
+    show_summary(atlas)
+    warn_of_collapse(atlas)
+    ready = umap_is_ready(store, manifest, manifest.stages["vectors"])
+    colouring, search = choose_colour_and_search(atlas)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        view = choose_view(atlas, ready)
+        panels = panels_of(store, atlas, view)
+        st.space("stretch")
+        labelled = st.toggle("Labels", value=True, help=HELP["distinctive"])
+        offer_vectors(atlas, panels)
+
+    left, right = st.columns([2, 1], gap="medium") if len(panels) == 1 else (st.container(), st.container())
+    with left:
+        picked = show_map(atlas, panels, view, colouring, labelled, search)
+    slices = slices_of(atlas, manifest.id)
+    with (
+        right,
+        st.container(height=526 if len(panels) == 1 else "content", width=520, border=True),
+        guarded(),
+    ):
+        if picked.row is not None:
+            show_sentence(atlas, picked.row, close_sentence)
+        elif picked.chosen is not None:
+            show_selection(slices, picked.chosen)
+        else:
+            show_leads(slices, flat=view.dimensions == 2)
+    with st.container(), guarded():
+        if picked.chosen is not None and picked.chosen.any():
+            show_table(atlas, picked.chosen)
+    with left:
+        show_trust(slices, panels)
+    show_clusters(slices)
