@@ -4,6 +4,7 @@ The Telugu is model-written and has not been checked by a speaker.
 """
 
 import random
+import re
 from dataclasses import dataclass
 
 from bitext.corpus import Corpus, Dataset
@@ -88,8 +89,8 @@ def blocks_world(seed: int = 0, train: int = 2000, dev: int = 300, test: int = 5
 
 def read_phrases(cell: str) -> dict[tuple[int, ...], str]:
     """The categories in one cell of `phrases`, by (source start, source end, target start, target end)."""
-    entries = (entry.split(":") for entry in cell.split(";"))
-    return {tuple(map(int, f"{source}-{target}".split("-"))): name for name, source, target in entries}
+    entries = re.findall(r"([^:;]+):(\d+)-(\d+):(\d+)-(\d+)", cell)
+    return {tuple(map(int, span)): name.strip() for name, *span in entries}
 
 
 def _word(lexicon: dict[str, str], english: str) -> _Phrase:

@@ -1,0 +1,1 @@
+"""The unsupervised biparser: word models that guide a bracketing inversion transduction grammar."""

@@ -1,0 +1,129 @@
+"""The distinct biconstituents of a corpus: their words, their vectors and where they occur."""
+
+import gzip
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from safetensors.numpy import load_file, save
+
+from traam_core.forest import Forest
+from traam_core.forms import plain_text
+from traam_core.trees import Span, words
+
+MOST_BICONSTITUENTS = 100_000
+MOST_EXAMPLES = 20
+SHAPES = {0: "bitoken", 1: "straight", -1: "inverted"}
+
+
+@dataclass(frozen=True, eq=False)
+class Catalogue:
+    """Biconstituents are numbered by falling count, and then by size.
+
+    `table` has the columns source, target, tree (in the slides' notation), shape, count and size, which
+    is the number of words on the longer side.
+    """
+
+    table: pd.DataFrame
+    vectors: np.ndarray
+    sentences: list[list[str]]
+    occurrences: list[list[list[int]]]  # for each biconstituent, some of: a sentence's number, then a Span
+
+    @classmethod
+    def of(cls, forest: Forest, vectors: np.ndarray) -> Self:
+        counts = np.bincount(forest.identity)
+        nodes, starts = np.argsort(forest.identity, kind="stable"), np.cumsum(counts) - counts
+        sizes = forest.lengths[nodes[starts]].max(axis=1)
+        kept = np.lexsort((sizes, -counts))[:MOST_BICONSTITUENTS]
+        trees = [forest.subtrees[identity] for identity in kept]
+        table = pd.DataFrame(
+            [map(" ".join, words(tree)) for tree in trees], columns=["source", "target"]
+        ).assign(
+            tree=list(map(str, trees)),
+            shape=[SHAPES[order] for order in forest.order[nodes[starts[kept]]].tolist()],
+            count=counts[kept],
+            size=sizes[kept],
+        )
+        places = np.column_stack([forest.tree_of, forest.spans])[nodes]
+        occurrences = [places[starts[i] : starts[i] + min(counts[i], MOST_EXAMPLES)].tolist() for i in kept]
+        sentences = [list(map(" ".join, words(tree))) for tree in forest.trees]
+        return cls(table, vectors[kept], sentences, occurrences)
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def save(self, folder: Path) -> None:
+        record = {
+            "table": self.table.to_dict("list"),
+            "sentences": self.sentences,
+            "occurrences": self.occurrences,
+        }
+        text = json.dumps(record, ensure_ascii=False, separators=(",", ":"))
+        (folder / "catalogue.json.gz").write_bytes(gzip.compress(text.encode(), 6, mtime=0))
+        (folder / "catalogue.safetensors").write_bytes(save({"vectors": self.vectors.astype(np.float16)}))
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        record = json.loads(gzip.decompress((folder / "catalogue.json.gz").read_bytes()))
+        vectors = load_file(folder / "catalogue.safetensors")["vectors"].astype(np.float32)
+        return cls(pd.DataFrame(record["table"]), vectors, record["sentences"], record["occurrences"])
+
+    def examples(self, item: int) -> list[tuple[str, str, Span]]:
+        """Sentence pairs that hold a biconstituent, with its place in them."""
+        return [
+            (self.sentences[row][0], self.sentences[row][1], Span(*span))
+            for row, *span in self.occurrences[item]
+        ]
+
+    def search(self, query: str) -> np.ndarray:
+        """Those with these words in either language, or `source / target` in both. Whole sides come first.
+
+        The last word may be unfinished, unless the whole of it is found.
+        """
+        source, slash, target = query.partition("/")
+        both = bool(slash and source.strip() and target.strip())
+        wanted = [plain_text(part) for part in ((source, target) if both else (query, query))]
+        combine = np.logical_and if both else np.logical_or
+        for ending in (" ", "") if wanted[0] else ():
+            sides = [
+                (texts, f" {part}{ending}") for texts, part in zip(self._searchable, wanted, strict=True)
+            ]
+            found = np.flatnonzero(combine(*(texts.str.contains(part, regex=False) for texts, part in sides)))
+            if len(found):
+                whole = combine(*((texts == part).to_numpy()[found] for texts, part in sides))
+                return found[np.argsort(~whole, kind="stable")]
+        return np.array([], int)
+
+    def neighbours(
+        self, vector: np.ndarray, count: int, among: np.ndarray | None = None
+    ) -> list[tuple[int, float]]:
+        """The nearest by cosine, with their cosines."""
+        cosines = self._directions @ directions(vector)
+        among = np.arange(len(self)) if among is None else among
+        best = among[np.argsort(-cosines[among], kind="stable")[:count]]
+        return list(zip(best.tolist(), cosines[best].tolist(), strict=True))
+
+    def with_vectors(self, items: np.ndarray) -> pd.DataFrame:
+        columns = [f"v{number}" for number in range(self.vectors.shape[1])]
+        return self.table.iloc[items].join(
+            pd.DataFrame(self.vectors[items].astype(float).round(5), items, columns)
+        )
+
+    @cached_property
+    def _searchable(self) -> list[pd.Series]:
+        return [
+            pd.Series([f" {plain_text(text)} " for text in self.table[side].tolist()])
+            for side in ("source", "target")
+        ]
+
+    @cached_property
+    def _directions(self) -> np.ndarray:
+        return directions(self.vectors)
+
+
+def directions(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
