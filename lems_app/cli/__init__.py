@@ -2,7 +2,7 @@
 
 import typer
 
-from lems_app.cli import data, geo, jobs, model_options, predict, runs, serve, study, train
+from lems_app.cli import data, geo, jobs, model_options, predict, runs, serve, study, traam, train
 from lems_app.cli.refusals import PlainRefusals
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ def lems() -> None:
 
 app.command("app", context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(serve.serve)
 app.add_typer(data.app, name="data")
+app.add_typer(traam.app, name="traam")
 app.add_typer(runs.app, name="runs")
 app.add_typer(jobs.app, name="jobs")
 app.command()(runs.export)

@@ -1,0 +1,102 @@
+"""A request to train TRAAM into the store."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, ClassVar, Self
+
+from bitext import Corpus, Dataset
+from fitting import Monitor
+from lems_app.store import Manifest, Store, stage_id
+from traam_core import BiparserConfig, TRAAMConfig
+
+REVISION = 1  # raise it when the same settings would give other trees or another network
+
+
+@dataclass(frozen=True, kw_only=True)
+class TraamRequest:
+    kind: ClassVar[str] = "traam"
+    data: str
+    word_list: str | None
+    biparser: BiparserConfig
+    config: TRAAMConfig
+    device: str
+    name: str | None = None
+
+    @classmethod
+    def of(
+        cls,
+        store: Store,
+        dataset: Dataset,
+        config: TRAAMConfig,
+        *,
+        biparser: BiparserConfig | None = None,
+        word_list: Corpus | None = None,
+        device: str = "auto",
+        name: str | None = None,
+    ) -> Self:
+        from fitting.devices import pick_device
+
+        chosen = str(pick_device(device))
+        words = store.put_dataset(Dataset(name="word list", train=word_list)) if word_list else None
+        data, biparser = store.put_dataset(dataset), biparser or BiparserConfig()
+        return cls(data=data, word_list=words, biparser=biparser, config=config, device=chosen, name=name)
+
+    @property
+    def biparses(self) -> str:
+        """The stage with the grammar and the trees, which networks of any setting share."""
+        return stage_id(
+            "biparses", data=self.data, words=self.word_list, revision=REVISION, **asdict(self.biparser)
+        )
+
+    @property
+    def network(self) -> str:
+        """The stage with the network, its scores and the catalogue of biconstituents."""
+        return stage_id(
+            "network", trees=self.biparses, device=self.device.partition(":")[0], **asdict(self.config)
+        )
+
+    @property
+    def id(self) -> str:
+        return stage_id("traam", network=self.network)
+
+    @property
+    def title(self) -> str:
+        return self.name or f"TRAAM in {self.config.dim} dimensions"
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, record: dict[str, Any]) -> Self:
+        configs = {
+            "biparser": BiparserConfig(**record["biparser"]),
+            "config": TRAAMConfig(**record["config"]),
+        }
+        return cls(**record | configs)
+
+    def finished(self, store: Store) -> bool:
+        return store.get(self.id) is not None and store.has(self.biparses) and store.has(self.network)
+
+    def run(self, store: Store, monitor: Monitor) -> Manifest:
+        from lems_app.experiments.traam.stages import make_biparses, make_network, read_summary
+
+        dataset, earlier = store.dataset(self.data), store.get(self.id)
+        words = store.dataset(self.word_list).train if self.word_list else Corpus()
+        biparses = store.build(
+            self.biparses, lambda out, work: make_biparses(out, dataset, words, self.biparser, monitor)
+        )
+        network = store.build(
+            self.network,
+            lambda out, work: make_network(out, work, biparses, dataset, self.config, self.device, monitor),
+        )
+        details = {"dataset": dataset.name, "config": asdict(self.config), "biparser": asdict(self.biparser)}
+        details |= read_summary(biparses) | read_summary(network)
+        stages = {"data": self.data, "biparses": self.biparses, "network": self.network}
+        stages |= {"word_list": self.word_list} if self.word_list else {}
+        name = self.name or (earlier.name if earlier else self._default_name(dataset.name))
+        return store.save(Manifest(id=self.id, kind=self.kind, name=name, stages=stages, details=details))
+
+    def _default_name(self, dataset: str) -> str:
+        seed = self.config.seed
+        paper = self.config == TRAAMConfig.preset("paper", seed=seed)
+        stem = dataset.partition(".")[0][:60].strip().replace(" ", "-")
+        return "-".join(filter(None, [stem, "traam", "paper" * paper, f"seed{seed}" * (seed != 0)]))
