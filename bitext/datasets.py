@@ -154,9 +154,25 @@ def _read(data: Sequence[str], options: ReadOptions, report: Report) -> Reading:
 
 
 def _read_like(train: Reading, data: Sequence[str], options: ReadOptions, report: Report) -> Reading:
-    """Dev or test pairs, from the columns that have the training columns' names, in whatever order."""
-    if len(data) == 2 and len(train.files) != 2:
-        options = ReadOptions()
+    """Dev or test pairs, with the same side as the source, whatever the order of their columns or files."""
+    sides = (train.source_column, train.target_column)
+    if len(data) == 2:
+        options = ReadOptions(source=_source_file(train, data))
+    elif len(train.files) == 2:
+        options = replace(options, source=None, target=None, header=None, prefer=tuple(map(_ending, sides)))
     elif train.source_column:
-        options = replace(options, prefer=(train.source_column, train.target_column))
+        options = replace(options, prefer=sides)
     return _read(data, options, report)
+
+
+def _source_file(train: Reading, data: Sequence[str]) -> int:
+    """From 1: the file that ends as the training source does (`.en`), or else the one in its position."""
+    wanted = [_ending(train.source_column), _ending(train.target_column)]
+    endings = [_ending(str(file)) for file in data]
+    if wanted[0] != wanted[1] and sorted(endings) == sorted(wanted):
+        return endings.index(wanted[0]) + 1
+    return 2 if train.files[1:] == [train.source_column] != train.files[:1] else 1
+
+
+def _ending(name: str) -> str:
+    return name.lower().removesuffix(".gz").rpartition(".")[2]

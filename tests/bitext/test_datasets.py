@@ -4,6 +4,7 @@ import pytest
 
 from bitext import Corpus, InputError
 from bitext.datasets import gold_links, load_dataset, load_pairs, word_list
+from bitext.readers import ReadOptions
 from bitext.splits import hold_out
 
 
@@ -43,6 +44,26 @@ def test_a_dev_file_is_read_by_the_training_columns_and_test_avoids_it(tmp_path)
     assert list(dataset.dev) == rows[:30]
     assert len(dataset.test) == 4 and set(dataset.test) <= set(rows[30:])
     assert any(note.startswith("Warning: Dev sources that also occur in training: 30 pairs") for note in said)
+
+
+@pytest.mark.parametrize(
+    ("dev", "source", "first"),
+    [
+        (["dev.de", "dev.en"], None, "sentence 0"),
+        (["dev.tsv"], None, "sentence 0"),
+        (["dev.en", "dev.de"], "train.de", "Satz 0"),
+        (["left.txt", "right.txt"], "2", "Satz 0"),
+    ],
+)
+def test_dev_files_run_in_the_direction_of_the_training_files(tmp_path, monkeypatch, dev, source, first):
+    monkeypatch.chdir(tmp_path)
+    english, german = zip(*pairs(20), strict=True)
+    for names, side in [("train.en dev.en left.txt", english), ("train.de dev.de right.txt", german)]:
+        for name in names.split():
+            (tmp_path / name).write_text("\n".join(side))
+    saved(tmp_path / "dev.tsv", zip(german, english, strict=True), header="de\ten")
+    dataset = load_dataset(["train.en", "train.de"], dev=dev, options=ReadOptions(source=source))
+    assert dataset.dev.sources[0] == first and dataset.train.sources[0][:4] == first[:4]
 
 
 def test_a_limit_samples_training_alone_and_further_columns_follow_their_pairs(tmp_path):
