@@ -23,4 +23,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     )
     for row in rows:
         table.add_row(*(Text(str(cell)) for cell in row))
-    Console(width=None if Console().is_terminal else 10_000).print(table)
+    console = Console(width=None if Console().is_terminal else 10_000)
+    with console.capture() as drawn:  # Writing for itself, rich would exit without a word at a closed pipe.
+        console.print(table)
+    typer.echo(drawn.get(), nl=False)

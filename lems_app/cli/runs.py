@@ -11,7 +11,7 @@ from lems_app.cli.output import print_json, print_table
 if TYPE_CHECKING:
     from lems_app.store import Manifest, Store
 
-app = typer.Typer(help="List, rename and delete stored runs and studies.")
+app = typer.Typer(help="List, rename, compare and delete stored runs and studies.")
 Run = Annotated[str, typer.Argument(metavar="RUN", help="An id, a name or a folder.")]
 
 
@@ -66,6 +66,43 @@ def delete(run: Run) -> None:
 
     Store().delete(run)
     say(f"Deleted {run}.")
+
+
+@app.command()
+def compare(
+    a: Annotated[str, typer.Argument(metavar="A", help="A LEMS run.")],
+    b: Annotated[str, typer.Argument(metavar="B", help="Another, with held-out sentences in common.")],
+    split: Annotated[str | None, typer.Option(help="test or dev.", show_default="test if shared")] = None,
+    as_json: Json = False,
+) -> None:
+    """The settings that differ, and the scores with their significance. --json adds the sentences."""
+    from dataclasses import asdict
+
+    from lems_app.experiments.comparison import Comparison, differing_settings, shared_splits
+    from lems_app.experiments.runs import Run as StoredRun
+    from lems_app.store import Store
+
+    store = Store()
+    first, second = (StoredRun(store, store.find(run, "run")) for run in (a, b))
+    comparison = Comparison(first, second, split or next(iter(shared_splits(first, second)), "dev or test"))
+    settings = differing_settings(first, second)
+    if as_json:
+        print_json(
+            {
+                "split": comparison.split,
+                "sentences": len(comparison.pairs),
+                "settings": settings,
+                "scores": [asdict(pair) for pair in comparison.scores],
+                "verdict": comparison.verdict,
+                "disagreements": comparison.disagreements.to_dict("records"),
+            }
+        )
+        return
+    print_table(["Setting", "A", "B"], [(name, *values) for name, values in settings.items()])
+    typer.echo()
+    rows = [pair.cells for pair in comparison.scores]
+    print_table(list(rows[0]), [list(row.values()) for row in rows])
+    typer.echo(f"\n{comparison.verdict} Each run is one seed; a study allows for seeds too.")
 
 
 @app.command()

@@ -3,11 +3,11 @@
 import json
 import subprocess
 import sys
-from itertools import permutations
 
 import pytest
 
 from tests.lems_app.jobs.counting import until
+from tests.tiny import PAIRS, SETTINGS
 
 pytestmark = pytest.mark.slurm
 LEMS = [sys.executable, "-m", "lems_app.cli"]
@@ -16,9 +16,8 @@ LEMS = [sys.executable, "-m", "lems_app.cli"]
 @pytest.fixture
 def study(tmp_path):
     corpus = tmp_path / "reversed.tsv"
-    orders = permutations(["red", "green", "blue", "ball", "cube", "cone"], 3)
-    corpus.write_text("".join(f"{' '.join(words)}\t{' '.join(words[::-1]).upper()}\n" for words in orders))
-    settings = [f"--set={setting}" for setting in ("hidden=16", "embedding=8", "epochs=6", "beam=1")]
+    corpus.write_text("".join(f"{source}\t{target}\n" for source, target in PAIRS))
+    settings = [f"--set={name}={value}" for name, value in SETTINGS.items()]
     design = ["--filters=1,2", "--seeds=2", "--variants=lems,single"]
     return [*LEMS, "study", corpus, *design, *settings, "--json"]
 

@@ -1,0 +1,24 @@
+"""A line about a stored run of any kind, from its manifest alone."""
+
+from lems_app.store import Manifest
+from lems_core.metrics import METRIC_NAMES
+
+
+def summary(manifest: Manifest) -> str:
+    details = manifest.details
+    parts = [details.get("dataset")]
+    if manifest.kind == "run":
+        filters, metric = len(details["latent"]["cluster_sizes"]), details["metric"]
+        scores = [f"{scores[metric]:.1f} on {split}" for split, scores in details["metrics"].items()]
+        parts += [
+            f"{details['recipe']['config']['variant']}, {filters} filter{'s' * (filters > 1)}",
+            scores and f"{METRIC_NAMES[metric]} {', '.join(scores)}",
+        ]
+    elif manifest.kind == "study":
+        parts.append(details["verdict"])
+    else:
+        parts += [
+            f"{name.replace('_', ' ')} {details['metrics'][name]:.1f}"
+            for name in ("bitoken_recovery", "order_accuracy")
+        ]
+    return " · ".join(filter(None, parts))

@@ -1,0 +1,14 @@
+import streamlit as st
+
+from lems_app.ui.run_comparison import run_comparison
+from lems_app.ui.run_list import run_list
+from lems_app.ui.shell import page
+
+with page("Runs", "Name, compare, export, import and delete what you have trained.") as store:
+    stored, compared = st.tabs(["Stored runs", "Compare two"], key="runs-tab", on_change="rerun")
+    if stored.open:
+        with stored:
+            run_list(store)
+    if compared.open:
+        with compared:
+            run_comparison(store)
