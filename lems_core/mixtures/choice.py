@@ -9,6 +9,7 @@ import numpy as np
 from lems_core.config import LEMSConfig
 from lems_core.mixtures.base import Mixture, log_likelihood
 from lems_core.mixtures.directions import VonMisesFishers
+from lems_core.mixtures.dirichlet import fit_dirichlet_process
 from lems_core.mixtures.gaussian import Gaussians
 from lems_core.mixtures.non_negative import Exponentials, Poissons, SoftplusExponentials, SoftplusPoissons
 
@@ -42,7 +43,7 @@ class Choice:
 def fit_mixture(points: np.ndarray, config: LEMSConfig) -> tuple[Mixture, Choice]:
     count, seed = config.clusters, config.seed
     if config.mixture == "dirichlet":
-        return Gaussians.fit_dirichlet_process(points, count, seed), Choice(kind="dirichlet", held_out={})
+        return fit_dirichlet_process(points, count, seed), Choice(kind="dirichlet", held_out={})
     held_out = held_out_likelihoods(points, count, seed) if config.mixture == "likeliest" else {}
     asked = config.mixture if config.mixture in _FITS else f"gaussian ({config.covariance})"
     kind = max(held_out, key=held_out.__getitem__, default=asked)

@@ -1,4 +1,4 @@
-"""The paper's Gaussian mixture (section 3.2), and the Dirichlet process that finds how many to mix."""
+"""The paper's Gaussian mixture (section 3.2)."""
 
 import warnings
 from dataclasses import dataclass
@@ -7,7 +7,6 @@ from typing import Any, Self
 import numpy as np
 
 _RIDGE = 1e-3  # of the mean variance: keeps a cluster of duplicates, or a collapsed space, invertible
-_LEAST_SHARE = 0.02  # of the points: a component of the process that claims fewer is spare
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,36 +20,16 @@ class Gaussians:
     def fit(cls, points: np.ndarray, count: int, seed: int, covariance: str) -> Self:
         from sklearn.mixture import GaussianMixture
 
-        model = GaussianMixture(
-            count, covariance_type=covariance, reg_covar=_ridge(points), random_state=seed
-        )
-        return cls._of(_quietly_fitted(model, points))
+        model = GaussianMixture(count, covariance_type=covariance, reg_covar=ridge(points), random_state=seed)
+        return cls.fitted_by(model, points)
 
     @classmethod
-    def fit_dirichlet_process(cls, points: np.ndarray, most: int, seed: int) -> Self:
-        """Variational inference over at most `most` components, repeated until all are in use."""
-        from sklearn.mixture import BayesianGaussianMixture
+    def fitted_by(cls, model: Any, points: np.ndarray) -> Self:
+        """`model` is either of scikit-learn's Gaussian mixtures."""
+        from sklearn.exceptions import ConvergenceWarning
 
-        size = points.shape[1]
-        spread = np.atleast_2d(np.cov(points.T)) + _ridge(points) * np.eye(size)
-        model = BayesianGaussianMixture(
-            n_components=min(most, len(points)),
-            # A component is expected to have half the variance of all the points, and to lie anywhere.
-            # The default priors cut even a single Gaussian into pieces.
-            covariance_prior=size * spread / 2,
-            mean_precision_prior=0.01,
-            reg_covar=_ridge(points),
-            tol=1e-6 * len(points),  # spare components drain slowly
-            max_iter=500,
-            random_state=seed,
-        )
-        sizes = np.bincount(_quietly_fitted(model, points).predict(points))
-        in_use = int((sizes >= _LEAST_SHARE * len(points)).sum())
-        # A spare component still holds weight that belongs to the others, so they are fitted without it.
-        return cls._of(model) if in_use == most else cls.fit_dirichlet_process(points, in_use, seed)
-
-    @classmethod
-    def _of(cls, model: Any) -> Self:
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            model.fit(points)
         (count, size), covariance = model.means_.shape, model.covariance_type
         factors = model.precisions_cholesky_
         whiteners = factors[:, None] * np.eye(size) if covariance == "diag" else factors
@@ -77,12 +56,5 @@ class Gaussians:
         return int(self.covariance_parameters[0]) + self.means.size + len(self.weights) - 1
 
 
-def _ridge(points: np.ndarray) -> float:
+def ridge(points: np.ndarray) -> float:
     return _RIDGE * points.var(axis=0).mean() + 1e-12
-
-
-def _quietly_fitted(model: Any, points: np.ndarray) -> Any:
-    from sklearn.exceptions import ConvergenceWarning
-
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return model.fit(points)

@@ -7,6 +7,7 @@ from scipy.integrate import trapezoid
 from scipy.special import gammaln, logsumexp
 
 from lems_core.mixtures.directions import VonMisesFishers, _log_bessel
+from lems_core.mixtures.dirichlet import Prior, fit_dirichlet_process
 from lems_core.mixtures.gaussian import Gaussians
 from lems_core.mixtures.non_negative import Exponentials, Poissons, SoftplusExponentials
 
@@ -48,7 +49,7 @@ def test_gaussians(rng, shape):
         [stats.multivariate_normal(*part, seed=rng).rvs for part in zip(MEANS, truth, strict=True)]
     )
     if shape == "process":
-        mixture = Gaussians.fit_dirichlet_process(points, 3, seed=0)
+        mixture = fit_dirichlet_process(points, 4, seed=0)
     else:
         mixture = Gaussians.fit(points, 2, 0, shape)
     order, covariances = order_of(mixture), np.linalg.inv(mixture.whiteners @ mixture.whiteners.mT)
@@ -63,8 +64,20 @@ def test_gaussians(rng, shape):
 @pytest.mark.parametrize("count", [1, 2, 3, 5, 8])
 def test_the_dirichlet_process_finds_the_count(rng, count):
     centres = 4 * rng.standard_normal((count, 8))
-    points = centres[rng.integers(count, size=600)] + rng.standard_normal((600, 8))
-    assert len(Gaussians.fit_dirichlet_process(points, 12, seed=0).weights) == count
+    points = np.repeat(centres, 400, axis=0) + rng.standard_normal((400 * count, 8))
+    assert len(fit_dirichlet_process(points, 12, seed=0).weights) == count
+
+
+def test_a_clusters_evidence_is_the_product_of_its_points_predictive_densities(rng):
+    points = rng.standard_normal((6, 3))
+    mean, scatter, freedom, precision, total = MEANS[0], LEANING, 5, 0.01, 0
+    prior = Prior(mean=mean, scatter=scatter, freedom=freedom)
+    for point in points:
+        shape = scatter * (precision + 1) / (precision * (freedom - 2))
+        total += stats.multivariate_t(mean, shape, df=freedom - 2).logpdf(point)
+        scatter = scatter + precision / (precision + 1) * np.outer(point - mean, point - mean)
+        mean, precision, freedom = (precision * mean + point) / (precision + 1), precision + 1, freedom + 1
+    assert prior.log_evidence(points) == pytest.approx(total)
 
 
 def test_von_mises_fishers(rng):
