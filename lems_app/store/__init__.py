@@ -2,6 +2,6 @@
 
 from lems_app.store.manifest import Manifest
 from lems_app.store.stages import stage_id
-from lems_app.store.store import Store
+from lems_app.store.store import Store, dataset_stage
 
-__all__ = ["Manifest", "Store", "stage_id"]
+__all__ = ["Manifest", "Store", "dataset_stage", "stage_id"]

@@ -32,11 +32,10 @@ class Store(StoreReader):
         return self.path(stage)
 
     def put_dataset(self, dataset: Dataset) -> str:
-        splits = {name: vars(corpus) for name, corpus in dataset.splits.items()}
-        # As text, because the order of the columns matters and ids ignore the order of keys.
-        text = json.dumps({"name": dataset.name, "facts": dataset.facts, "splits": splits})
-        stage = stage_id("data", text=text)
-        self.build(stage, lambda out, work: (out / "dataset.json").write_bytes(text.encode()))
+        stage = dataset_stage(dataset)
+        self.build(
+            stage, lambda out, work: (out / "dataset.json").write_text(_dataset_text(dataset), "ascii")
+        )
         return stage
 
     def save(self, manifest: Manifest) -> Manifest:
@@ -162,6 +161,17 @@ class Store(StoreReader):
         if manifest != self.get(manifest.id):
             write_json(self.root / "runs" / manifest.id / MANIFEST, manifest.to_json())
         return manifest
+
+
+def dataset_stage(dataset: Dataset) -> str:
+    """The id that `put_dataset` would give, without writing anything."""
+    return stage_id("data", text=_dataset_text(dataset))
+
+
+def _dataset_text(dataset: Dataset) -> str:
+    # Hashed as text, because the order of the columns matters and ids ignore the order of keys.
+    splits = {name: vars(corpus) for name, corpus in dataset.splits.items()}
+    return json.dumps({"name": dataset.name, "facts": dataset.facts, "splits": splits})
 
 
 def _words(path: Path) -> set[str]:
