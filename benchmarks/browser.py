@@ -17,6 +17,7 @@ from playwright.sync_api import Browser, Locator, expect, sync_playwright
 
 ROOT = Path(__file__).parent.parent
 PATIENCE_SECONDS = 120
+_STREAMLIT = (sys.executable, "-m", "streamlit", "run", str(ROOT / "app.py"))
 
 
 @dataclass(frozen=True)
@@ -26,21 +27,16 @@ class Server:
 
 
 @contextmanager
-def serve(home: Path) -> Iterator[Server]:
-    """`streamlit run app.py` on a free port, with `home` as LEMS_HOME."""
+def serve(home: Path, command: Sequence[str] = _STREAMLIT) -> Iterator[Server]:
+    """The app on a free port, with `home` as LEMS_HOME."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    command = [
-        sys.executable,
-        "-m",
-        "streamlit",
-        "run",
-        "app.py",
-        f"--server.port={port}",
-        "--server.headless=true",
-    ]
-    environment = os.environ | {"LEMS_HOME": str(home)}
-    with subprocess.Popen(command, cwd=ROOT, env=environment, stdout=subprocess.DEVNULL) as process:
+    environment = os.environ | {
+        "LEMS_HOME": str(home),
+        "STREAMLIT_SERVER_PORT": str(port),
+        "STREAMLIT_SERVER_HEADLESS": "true",
+    }
+    with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as process:
         try:
             while not _listens(port):
                 if process.poll() is not None:
