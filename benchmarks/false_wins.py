@@ -1,6 +1,6 @@
 """How often a study's statistics find a difference, on simulated models whose true difference is known.
 
-python benchmarks/false_wins.py [--trials 4000] [--json]
+python benchmarks/false_wins.py [--trials 2000] [--json]
 """
 
 import argparse
@@ -13,6 +13,7 @@ from scipy.special import ndtr, ndtri
 from lems_app.experiments.statistics import difference
 
 SENTENCES = 280  # as in GeoQuery's test set
+COUNTS = 5  # 2 to 6 filters
 ACCURACY = 0.75
 _DIFFICULTY, _BACKBONE, _CHANCE = 2.0, 0.1, 0.4  # spreads on the probit scale
 
@@ -70,15 +71,14 @@ def rates(noise: Noise, seeds: int, counts: int, gain: float, trials: int) -> di
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=4000)
+    parser.add_argument("--trials", type=int, default=2000)
     parser.add_argument("--json", action="store_true")
     arguments = parser.parse_args()
     rows = [
-        {"noise": name, "seeds": seeds, "counts": counts, "gain": gain}
-        | rates(noise, seeds, counts, gain, arguments.trials)
+        {"noise": name, "seeds": seeds, "gain": gain} | rates(noise, seeds, COUNTS, gain, arguments.trials)
         for name, noise in NOISES.items()
         for seeds in (1, 2, 3, 5)
-        for counts, gain in ((1, 0.0), (5, 0.0), (5, 5.0))
+        for gain in (0.0, 5.0)
     ]
     print(json.dumps(rows) if arguments.json else "\n".join(map(str, rows)))
 

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from bitext import InputError
 from lems_app.cli import data_options as reading
 from lems_app.cli import model_options as training
 from lems_app.cli.data_options import say
@@ -83,7 +84,10 @@ def study(
     counts = parse_counts(filters)
     kinds = checked_variants(filter(None, map(str.strip, variants.split(","))))
     arms = tuple(Arm.of(**training.parse_settings(text.split(","))) for text in compare or [])
-    config = LEMSConfig.preset(preset, **training.parse_settings(settings) | {"filters": counts[-1]})
+    changed = training.parse_settings(settings)
+    if changed.keys() & {"filters", "variant"}:
+        raise InputError("A study tries several counts and variants: use --filters and --variants.")
+    config = LEMSConfig.preset(preset, **changed, filters=counts[-1])
     name = name if name is None else checked_name(name)
     options = ReadOptions(source=source, target=target, header=header, delimiter=delimiter, sheet=sheet)
     dataset = load_dataset(data, dev=dev or (), test=test or (), options=options, limit=limit, report=say)

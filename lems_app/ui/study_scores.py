@@ -90,7 +90,7 @@ def show_arms(study: Study) -> None:
         st.caption("Each against lems, averaged over the counts above 1, with corrected 95% intervals.")
         with st.expander("In words"):
             st.markdown("\n".join(f"- {literal(sentence)}" for sentence in sentences))
-    courses = study.tuning_courses()
+    courses = study.tuning_courses
     if courses and st.toggle("Show how T was tuned", key="tuning-shown"):
         name = st.selectbox("Model", courses, key=f"tuned-{study.manifest.id}", width=420)
         show_tuning(courses[name], key="tuning")

@@ -33,6 +33,10 @@ class Row:
     matrix: list[list[float | None]]  # the score of each filter on each cluster's held-out sentences
     matrix_sizes: list[int]
 
+    @property
+    def k(self) -> str:
+        return f"{self.filters}" + f" ({self.clusters:.2g} in use)" * (self.clusters != self.filters)
+
     def to_json(self) -> dict[str, Any]:
         gain = self.against["single"]
         return asdict(self) | {"delta": gain.value, "interval": gain.interval, "p_value": gain.p_value}
@@ -40,8 +44,9 @@ class Row:
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> Self:
         given = {name: record[name] for name in cls.__dataclass_fields__}
-        single = {name: record[name] and _estimate(record[name]) for name in ("dev_gain", "specialisation")}
-        return cls(**given | single | {"against": _estimates(record["against"])})
+        given |= {name: record[name] and _estimate(record[name]) for name in ("dev_gain", "specialisation")}
+        given["against"] = _estimates(record["against"])
+        return cls(**given)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,7 +91,7 @@ class Report:
 
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> Self:
-        nested = {
+        nested: dict[str, Any] = {
             "rows": [Row.from_json(row) for row in record["rows"]],
             "averages": {arm: _estimates(found) for arm, found in record["averages"].items()},
             "correlations": _estimates(record["correlations"]),

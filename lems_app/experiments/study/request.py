@@ -20,8 +20,9 @@ from lems_app.experiments.study.workers import LocalExecutor
 from lems_app.store import Manifest, Store, stage_id
 from lems_core.config import VARIANTS
 from lems_core.tailoring import require_enough_sentences
+from lems_core.tuning.course import TuningCourse
 
-REVISION = 2  # raise it when the same models would give a different report
+REVISION = 3  # raise it when the same models would give a different report
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,8 @@ class StudyRequest:
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> Self:
         arms = tuple(Arm.of(**settings) for settings in record["arms"])
-        return cls(**record | {"recipe": Recipe.from_json(record["recipe"]), "arms": arms})
+        nested: dict[str, Any] = {"recipe": Recipe.from_json(record["recipe"]), "arms": arms}
+        return cls(**record | nested)
 
     def check(self, store: Store) -> None:
         """Refuse a study that its data cannot support, before anything is trained."""
@@ -174,7 +176,13 @@ class StudyRequest:
             seeds=[recipe.config.seed for recipe in self._grid[Cell("single", 1)]],
         )
         partitions = {count: self._recipe(Cell("lems", count)).partition for count in self.filters}
-        save_findings(report, {count: Clustering.load(store.path(s)) for count, s in partitions.items()}, out)
+        clusterings = {count: Clustering.load(store.path(stage)) for count, stage in partitions.items()}
+        courses = {
+            index: course
+            for index, (cell, (first, *_)) in enumerate(self._grid.items())
+            if cell.variant == "lems" and (course := TuningCourse.load(store.path(first.backbone)))
+        }
+        save_findings(report, clusterings, courses, out)
 
     def _default_name(self, dataset: str) -> str:
         stem = dataset.partition(".")[0][:60].strip().replace(" ", "-")

@@ -11,7 +11,6 @@ from safetensors.numpy import load_file, save
 from bitext import Dataset
 from lems_app.experiments.results import Clustering, load_vectors
 from lems_app.experiments.stages import Recipe
-from lems_app.experiments.study.design import Arm
 from lems_app.experiments.study.report import Report
 from lems_app.experiments.study.verdict import Verdict, verdict
 from lems_app.store import Manifest, Store
@@ -21,6 +20,7 @@ from lems_core.partition import fit_partition
 from lems_core.tuning.course import TuningCourse
 
 PREVIEW_SAMPLE = 2_000
+WIDE_PREVIEW_SAMPLE = 800  # a mixture that sees every dimension is slower to fit
 READ_BY_PAGE = ("data", "report", "vectors", "projection")
 
 
@@ -66,16 +66,15 @@ class Study:
         """Of `lems` with the first seed."""
         return self._recipe.varied(variant="lems", filters=count)
 
+    @cached_property
     def tuning_courses(self) -> dict[str, TuningCourse]:
-        """For each arm that tunes T, the first seed's course at the best count, if its backbone is here."""
-        courses = {}
-        for settings in [{}, *self.manifest.details["request"]["arms"]]:
-            if best := self.report.best(str(Arm.of(**settings))):
-                recipe = self.recipe(best.filters).varied(**settings)
-                at_hand = recipe.config.tunes_transform and self.store.has(recipe.backbone)
-                if at_hand and (course := TuningCourse.load(self.store.path(recipe.backbone))):
-                    courses[f"{best.variant}, k={best.filters}"] = course
-        return courses
+        """The first seed's, for each row of `lems` that tunes T."""
+        folder = self.store.path(self.manifest.stages["report"]) / "tuning"
+        return {
+            f"{row.variant}, k={row.filters}": course
+            for index, row in enumerate(self.report.rows)
+            if (course := TuningCourse.load(folder / str(index)))
+        }
 
     def clusters(self, count: int) -> Clusters:
         """For a count that the study did not train, a preview: the same mixture, fitted to a sample."""
@@ -91,8 +90,10 @@ class Study:
         return None
 
     def _preview(self, count: int) -> Clusters:
-        rows = sample_rows(self.report.sentences["train"], PREVIEW_SAMPLE)
-        router = fit_partition(self._latent[rows], self.recipe(count).config).router
+        config = self.recipe(count).config
+        limit = PREVIEW_SAMPLE if config.mixture_dimensions else WIDE_PREVIEW_SAMPLE
+        rows = sample_rows(self.report.sentences["train"], limit)
+        router = fit_partition(self._latent[rows], config).router
         labels = router.log_probabilities(self._latent, np.arange(len(self._latent))).argmax(axis=1)
         return Clusters(labels=labels, silhouette=silhouette(self._latent[rows], labels[rows]))
 
@@ -101,7 +102,13 @@ class Study:
         return load_vectors(self.store.path(self.manifest.stages["vectors"]))[1]
 
 
-def save_findings(report: Report, clusterings: dict[int, Clustering], folder: Path) -> None:
+def save_findings(
+    report: Report, clusterings: dict[int, Clustering], courses: dict[int, TuningCourse], folder: Path
+) -> None:
+    """`clusterings` are by count, and `courses` by the number of their row."""
+    for index, course in courses.items():
+        (subfolder := folder / "tuning" / str(index)).mkdir(parents=True)
+        course.save(subfolder)
     (folder / "report.json").write_text(json.dumps(report.to_json(), allow_nan=False), encoding="utf-8")
     labels = {str(count): clustering.labels for count, clustering in clusterings.items()}
     (folder / "clusters.safetensors").write_bytes(save(labels))

@@ -5,7 +5,7 @@ from typing import Any
 
 from lems_app.experiments.statistics import Estimate
 from lems_app.experiments.study.design import seeds_in_words
-from lems_app.experiments.study.report import Report, Row
+from lems_app.experiments.study.report import Report
 from lems_app.experiments.study.verdict import signed, span
 from lems_core.metrics import METRIC_NAMES
 
@@ -16,14 +16,14 @@ _LATEX = str.maketrans(
 )
 
 
-def summary(report: Report, rows: Sequence[Row] | None = None) -> list[dict[str, str]]:
+def summary(report: Report) -> list[dict[str, str]]:
     held_out = [split for split in report.sentences if split != "train"]
     table = []
-    for row in rows or report.rows:
+    for row in report.rows:
         is_control = row.filters == 1 and row.base in ("single", "lems")
         gain = None if is_control else row.against["single"]
         table.append(
-            {"Variant": row.variant, "k": _count(row)}
+            {"Variant": row.variant, "k": row.k}
             | {split.capitalize(): f"{row.metrics[split][report.metric]:.1f}" for split in held_out}
             | {
                 "Gain": signed(gain.value) if gain else "",
@@ -34,10 +34,6 @@ def summary(report: Report, rows: Sequence[Row] | None = None) -> list[dict[str,
             }
         )
     return table
-
-
-def _count(row: Row) -> str:
-    return str(row.filters) if row.clusters == row.filters else f"{row.filters} ({row.clusters:.2g} in use)"
 
 
 def caption(report: Report) -> str:
@@ -61,7 +57,7 @@ def full(report: Report) -> list[dict[str, Any]]:
     for row in report.rows:
         cells: dict[str, Any] = {"variant": row.variant, "filters": row.filters}
         cells |= {f"{split}_{name}": x for split, found in row.metrics.items() for name, x in found.items()}
-        figures = ("silhouette", "effective_rank", "bic", "stability", "disagreement")
+        figures = ("silhouette", "effective_rank", "clusters", "bic", "stability", "disagreement")
         cells |= {name: getattr(row, name) for name in figures}
         estimates = {f"vs_{name}": gain for name, gain in row.against.items()}
         for name, gain in (estimates | {"specialisation": row.specialisation}).items():

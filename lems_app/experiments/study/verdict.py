@@ -55,14 +55,14 @@ def _headline(report: Report) -> str:
     gain = best.against["single"]
     where = "here" if len(report.seeds) > 1 else "with this one seed"
     if gain.sign > 0:
-        return f"{best.filters} filters beat one decoder {where} ({quoted(gain)}){_over_random(best)}."
-    figures = f"(best k={best.filters}: {quoted(gain)})"
+        return f"{best.k} filters beat one decoder {where} ({quoted(gain)}){_over_random(best)}."
+    figures = f"(best k={best.k}: {quoted(gain)})"
     if winners := [row for row in report.rows_of("lems") if row.against["single"].sign > 0]:
         other = max(winners, key=lambda row: row.mean)
         chosen = "The count chosen on dev" if len(_held_out(report)) > 1 else "The highest-scoring count"
         return (
             f"{chosen} does not beat one decoder {where} {figures}. On {report.split}, "
-            f"k={other.filters} does ({quoted(other.against['single'])}){_over_random(other)}."
+            f"k={other.k} does ({quoted(other.against['single'])}){_over_random(other)}."
         )
     return f"No count beats one decoder {where} {figures}."
 
@@ -91,7 +91,7 @@ def _advice(report: Report) -> str:
     if count > 1:
         return f"{advice}, {'and test confirms' if confirmed else 'but test does not confirm'} it."
     if confirmed:
-        return f"{advice} all the same: it ranked k={best.filters} first, but by no more than chance."
+        return f"{advice} all the same: it ranked k={best.k} first, but by no more than chance."
     return f"{advice}: no count gains more there than chance would explain."
 
 
@@ -119,9 +119,7 @@ def _silhouette(report: Report) -> str | None:
         (row for row in report.rows_of("lems") if row.filters > 1), key=lambda row: row.silhouette or -1
     )
     relation = ("shows no clear link with", "rises with", "falls with")[found.sign]
-    return (
-        f"The score {relation} silhouette (r = {quoted(found, 2)}), which is highest at k={highest.filters}."
-    )
+    return f"The score {relation} silhouette (r = {quoted(found, 2)}), which is highest at k={highest.k}."
 
 
 def _transform(report: Report) -> str | None:
@@ -137,7 +135,7 @@ def _arm(report: Report, arm: str) -> str | None:
     outcome = "beats" if gain.sign > 0 else "does not beat"
     return (
         f"Setting {arm} {_effect(change)} ({quoted(change)}); its best count {outcome} one decoder with that "
-        f"setting (k={best.filters}: {quoted(gain)}){_over_random(best) if gain.sign > 0 else ''}."
+        f"setting (k={best.k}: {quoted(gain)}){_over_random(best) if gain.sign > 0 else ''}."
     )
 
 
@@ -162,7 +160,7 @@ def _warnings(report: Report) -> list[str]:
             "Every model scores near zero, so the comparison says little. Train longer, or on more pairs."
         )
     elif (best := report.best()) and not best.disagreement:
-        warnings.append(f"At k={best.filters} the filters all give the same outputs.")
+        warnings.append(f"At k={best.k} the filters all give the same outputs.")
     if len(report.seeds) == 1:
         warnings.append(
             "With one seed the intervals cover only the choice of sentences, and another seed may "

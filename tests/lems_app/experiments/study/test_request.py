@@ -111,6 +111,15 @@ def test_without_its_weights_it_is_still_finished_and_previews_other_counts(stor
     assert adjusted_rand_score(copy.clusters(3).labels, trained.labels) > 0.9
 
 
+def test_a_tuned_arm_shares_the_trained_backbone_and_keeps_its_course(store, study, asked):
+    arm = Arm.of(tuning="random-search", tuning_trials=2)
+    request = replace(asked, seeds=1, variants=(), arms=(arm,))
+    assert {task.role for task in request.tasks() if not task.finished(store)} == {"model"}
+    tuned, elsewhere = Study(store, request.run(store, Monitor())), Store(shipped=None)
+    [course] = Study(elsewhere, elsewhere.copy_from(store, tuned.without_weights)).tuning_courses.values()
+    assert len(course.searches[course.kept].silhouette) <= 3
+
+
 def test_the_command_prints_the_contract_as_json(store, study, corpus, monkeypatch):
     monkeypatch.setenv("LEMS_HOME", str(store.root))
     found = json.loads(CliRunner().invoke(app, ["study", corpus, *FLAGS, "--json"]).stdout)
