@@ -98,6 +98,21 @@ class App:
         """The widget or container that was given this `key`."""
         return self.page.locator(f".st-key-{key}")
 
+    def type(self, key: str, text: str) -> None:
+        self.keyed(key).locator("input").fill(text)
+        self.page.keyboard.press("Enter")
+
+    def options(self, key: str) -> Locator:
+        """Open a select box."""
+        self.keyed(key).get_by_role("combobox").click()
+        return self.page.get_by_role("option")
+
+    def within(self, key: str, shares: Sequence[Sequence[float]]) -> list[tuple[float, float]]:
+        """The coordinates of points that are given as shares of a chart's width and height."""
+        ranges = "plot => [plot.layout.xaxis.range, plot.layout.yaxis.range]"
+        (left, right), (bottom, top) = self.chart(key).evaluate(ranges)
+        return [(left + x * (right - left), bottom + y * (top - bottom)) for x, y in shares]
+
     def chart(self, key: str) -> Locator:
         """Plotly's element, once drawn. Its `data` and `layout` can be read with `evaluate`."""
         plot = self.keyed(key).locator(".lems-chart[data-drawn]")

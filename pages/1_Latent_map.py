@@ -16,6 +16,8 @@ from lems_app.ui.map_view import close_sentence, offer_vectors, panels_of, show_
 from lems_app.ui.maps import umap_is_ready
 from lems_app.ui.open_run import chosen_atlas, show_summary, warn_of_collapse
 from lems_app.ui.shell import guarded, page
+from lems_app.ui.tuning_view import show_tuning
+from lems_core.tuning.course import TuningCourse
 
 with page("Latent map", "What is in each cluster, and where does the model fail?") as store:
     manifest, atlas = chosen_atlas(store)
@@ -30,15 +32,15 @@ with page("Latent map", "What is in each cluster, and where does the model fail?
         labelled = st.toggle("Labels", value=True, help=HELP["distinctive"])
         offer_vectors(atlas, panels)
 
-    left, right = st.columns([2, 1], gap="medium") if len(panels) == 1 else (st.container(), st.container())
-    with left:
+    if len(panels) == 1:
+        map_place, beside = st.columns([2, 1], gap="medium")
+        inspector = beside.container(height=526, border=True)
+    else:
+        map_place, inspector = st.container(), st.container(width=520, border=True)
+    with map_place:
         picked = show_map(atlas, panels, view, colouring, labelled, search)
     slices = slices_of(atlas, manifest.id)
-    with (
-        right,
-        st.container(height=526 if len(panels) == 1 else "content", width=520, border=True),
-        guarded(),
-    ):
+    with inspector, guarded():
         if picked.row is not None:
             show_sentence(atlas, picked.row, close_sentence)
         elif picked.chosen is not None:
@@ -48,6 +50,9 @@ with page("Latent map", "What is in each cluster, and where does the model fail?
     with st.container(), guarded():
         if picked.chosen is not None and picked.chosen.any():
             show_table(atlas, picked.chosen)
-    with left:
+    with map_place:
         show_trust(slices, panels)
     show_clusters(slices)
+    if course := TuningCourse.load(store.path(manifest.stages["backbone"])):
+        st.subheader("How T was tuned", anchor=False)
+        show_tuning(course, key="tuning")

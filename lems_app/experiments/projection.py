@@ -147,14 +147,14 @@ def umap_points(before: np.ndarray, after: np.ndarray, monitor: Monitor) -> dict
     spaces = dict(zip(SPACES, (before, after), strict=True))
     if np.array_equal(before, after):  # a model without T
         del spaces["before"]
-    maps = {}
+    maps: dict[str, np.ndarray] = {}
     for space, vectors in spaces.items():
         rows, centre = sample_rows(len(vectors), FITTED), _fitted_part(vectors).mean(axis=0)
         sample = _directions(vectors[rows], centre)
         # Exact neighbours are quick at this size, and one search serves both maps and the placing.
         index = _index(sample, min(_GRAPH_NEIGHBOURS, len(rows) - 1))
         distances, nearest = index.kneighbors(sample)
-        fitted = {}
+        fitted: dict[int, np.ndarray] = {}
         for dimensions in (2, 3):
             monitor.report(Progress(task="Laying out", done=len(maps) + len(fitted), total=2 * len(spaces)))
             reducer = UMAP(

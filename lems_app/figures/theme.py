@@ -22,7 +22,7 @@ _CLUSTER_COLOURS = (
     *("#0b7fc7", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"),
     *("#cfc22b", "#8a8f99", "#aa4499", "#44aa99"),
 )
-_CLUSTER_SYMBOLS = ("circle", "diamond", "square", "triangle-up")
+_CLUSTER_SYMBOLS = ("circle", "diamond", "square", "cross")
 RIGHT, WRONG = "#56b4e9", "#d55e00"
 # Viridis without its darkest and lightest ends, which vanish on one background or the other.
 SEQUENTIAL = ("#5b3a9b", "#3b62a8", "#2789a0", "#22a884", "#7ad151", "#e5d419")

@@ -129,7 +129,8 @@ def show_leads(slices: Slices, flat: bool) -> None:
         return
     overall = slices.contrast(atlas.held_out)
     assert overall is not None
-    about = f"{METRIC_NAMES[atlas.run.metric]} is {overall.inside:.1f} on all held-out sentences, but lower on these. Click one to select it."
+    name = METRIC_NAMES[atlas.run.metric]
+    about = f"{name} is {overall.inside:.1f} on the held-out sentences, but lower on these. Click to select."
     st.html(field("Where it is weakest", muted(about), "leads"))
     with st.container(gap=None, key="leads"):
         for index, lead in enumerate(slices.leads):

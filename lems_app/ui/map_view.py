@@ -10,7 +10,8 @@ import streamlit as st
 from lems_app.experiments.atlas import Atlas
 from lems_app.experiments.projection import Projection
 from lems_app.experiments.slices import Slices
-from lems_app.figures.latent_map import MOST_DRAWN, latent_map, with_ring
+from lems_app.figures.latent_map import MOST_DRAWN, latent_map
+from lems_app.figures.map_marks import with_ring
 from lems_app.store import Store
 from lems_app.ui.chart import chart, chart_events
 from lems_app.ui.glossary import HELP
@@ -80,9 +81,7 @@ def _figure(
 ) -> dict[str, Any]:
     """The mask comes as bits, since Streamlit would tell large arrays apart by a sample."""
     chosen = None if bits is None else np.unpackbits(np.frombuffer(bits, np.uint8), count=len(_atlas)) > 0
-    return latent_map(
-        _atlas, _panels, colouring=colouring, chosen=chosen, labelled=labelled, height=500
-    ).to_dict()
+    return latent_map(_atlas, _panels, colouring=colouring, chosen=chosen, labelled=labelled).to_dict()
 
 
 def show_trust(slices: Slices, panels: dict[str, Projection]) -> None:

@@ -1,6 +1,5 @@
 """The projection that a page can show now: PCA at once, and UMAP as soon as its job has made it."""
 
-import numpy as np
 import streamlit as st
 
 from lems_app.experiments.projection import (
@@ -34,7 +33,7 @@ def umap_is_ready(store: Store, manifest: Manifest, vectors_stage: str) -> bool:
             store.attach(manifest.id, "projection", request.id)  # made for another run on this backbone
         return True
     with slot.container(), guarded():
-        if len(_vectors(store, vectors_stage)[1]) < LEAST_FOR_UMAP:
+        if len(load_vectors(store.path(vectors_stage))[1]) < LEAST_FOR_UMAP:
             st.caption(f"This is PCA: UMAP needs at least {LEAST_FOR_UMAP} sentences.")
         elif (job := Job(store, request.id)).exists() and job.status().resumable:
             st.caption(literal(f"This is PCA, because UMAP did not finish. {job.status().summary}"))
@@ -54,15 +53,10 @@ def _follow(job: Job) -> None:
 
 @st.cache_resource(max_entries=8, show_spinner=False)
 def projection_of(_store: Store, vectors_stage: str, method: str, space: str, dimensions: int) -> Projection:
-    vectors = _vectors(_store, vectors_stage)[SPACES.index(space)]
+    vectors = load_vectors(_store.path(vectors_stage))[SPACES.index(space)]
     if method == "pca":
         return pca(vectors, dimensions)
     return stored_umap(_store.path(umap_stage(vectors_stage)), vectors, space, dimensions)
-
-
-@st.cache_resource(max_entries=2, show_spinner=False)
-def _vectors(_store: Store, stage: str) -> tuple[np.ndarray, np.ndarray]:
-    return load_vectors(_store.path(stage))
 
 
 def trust_in_words(projection: Projection) -> str:

@@ -7,7 +7,8 @@ import streamlit as st
 
 from lems_app.experiments.atlas import Atlas
 from lems_app.experiments.projection import Projection
-from lems_app.figures.latent_map import MOST_WITHOUT_WEBGL, Stop, latent_map, with_trail
+from lems_app.figures.latent_map import MOST_WITHOUT_WEBGL, latent_map
+from lems_app.figures.map_marks import Stop, with_trail
 from lems_app.ui.chart import chart
 from lems_app.ui.text import literal
 

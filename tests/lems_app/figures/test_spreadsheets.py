@@ -1,0 +1,43 @@
+import csv
+import io
+import json
+
+import openpyxl
+import pandas as pd
+import pytest
+
+from lems_app.figures.spreadsheets import csv_bytes, excel_bytes, json_lines_bytes
+
+FORMULAS = ["=1+1", "+1", "-2+3", "@SUM(A1)", " =1", "\t=1"]
+PLAIN = ["a = b", 'say "hi", then\nstop', "పైన", "#N/A"]
+
+
+@pytest.fixture
+def table():
+    texts = [*FORMULAS, *PLAIN, None]
+    right = pd.array([True] * (len(texts) - 1) + [None], "boolean")
+    return pd.DataFrame({"=name": texts, "number": -1.5, "right": right})
+
+
+def test_csv_guards_what_a_spreadsheet_would_run_and_nothing_else(table):
+    heading, *rows = csv.reader(io.StringIO(csv_bytes(table).decode("utf-8-sig")))
+    assert heading[0] == "'=name"
+    assert [row[0] for row in rows] == [*(f"'{text}" for text in FORMULAS), *PLAIN, ""]
+    assert {row[1] for row in rows} == {"-1.5"}
+
+
+def test_excel_keeps_text_as_it_is_and_as_text(table):
+    texts, numbers, right = openpyxl.load_workbook(io.BytesIO(excel_bytes(table))).active.columns
+    assert [cell.value for cell in texts] == ["=name", *FORMULAS, *PLAIN, None]
+    assert {cell.data_type for cell in texts[:-1]} == {"s"}
+    assert (numbers[1].value, right[1].value, right[-1].value) == (-1.5, True, None)
+
+
+def test_excel_takes_control_characters():
+    sheet = openpyxl.load_workbook(io.BytesIO(excel_bytes(pd.DataFrame({"a": ["x\x0by"]})))).active
+    assert sheet["A2"].value == "x\ufffdy"
+
+
+def test_json_lines_changes_nothing(table):
+    rows = [json.loads(line) for line in json_lines_bytes(table).splitlines()]
+    assert [row["=name"] for row in rows] == [*FORMULAS, *PLAIN, None]

@@ -1,0 +1,67 @@
+"""Home and the latent map, on runs at the edges. Each has too few sentences to start UMAP."""
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from bitext import Corpus, Dataset
+from fitting import Monitor
+from lems_app.bundled import BUNDLED
+from lems_app.store import Store
+from lems_app.ui.sentence_view import DETAILS
+from lems_app.ui.shell import PAGES
+from tests.tiny import tiny_request
+
+PAIRS = [(f"שלום పైన w{n} w{n % 3}", f"t{n % 5} 猫 t{n % 2} .") for n in range(28)]
+ODD = {
+    "three pairs": (Dataset(name="a", train=Corpus.of(PAIRS[:3])), {"filters": 2}),
+    "no T": (
+        Dataset(name="b", train=Corpus.of(PAIRS[:24]), test=Corpus.of(PAIRS[24:])),
+        {"variant": "enc-dec"},
+    ),
+    "many filters": (
+        Dataset(name="c", train=Corpus.of(PAIRS[:24]), dev=Corpus.of(PAIRS[24:])),
+        {"filters": 12},
+    ),
+}
+
+
+def opened(name, store):
+    dataset, settings = ODD[name]
+    manifest = tiny_request(store, name, dataset, **settings).run(store, Monitor())
+    app = AppTest.from_file(BUNDLED / "app.py", default_timeout=120)
+    app.query_params["run"] = manifest.id
+    return app.run()
+
+
+def without_failure(app):
+    app.run()
+    assert [failure.value for failure in [*app.error, *app.exception]] == []
+
+
+@pytest.mark.parametrize("name", ODD)
+def test_every_view_of_an_odd_run_opens(name):
+    app = opened(name, Store())
+    assert any("UMAP needs at least" in caption.value for caption in app.caption)
+    for tab, sentence in zip(DETAILS, ["w1", "?", "\u200d", "😀 " * 40, "שלום"], strict=True):
+        app.text_input(key="sentence").set_value(sentence)
+        app.session_state["details"] = tab
+        without_failure(app)
+
+    app.switch_page(PAGES["Latent map"][0]).run()
+    for colouring in ["correct", "score", "confidence", "length"]:
+        app.selectbox(key="colour").set_value(colouring)
+        without_failure(app)
+    app.text_input(key="search").set_value("nowhere")
+    without_failure(app)
+    assert "No sentence is selected" in app.info[0].value
+    app.session_state["search-by"], app.session_state["view-dimensions-2"] = "Similarity", "3-D"
+    app.session_state["view-space-2"] = "Before and after"
+    without_failure(app)
+    assert "Selected sentences" in [heading.value for heading in app.subheader]
+
+
+def test_a_collapsed_space_and_an_overlong_sentence_say_what_to_do():
+    app = opened("three pairs", Store())
+    assert "has collapsed" in app.warning[0].value
+    app.text_input(key="sentence").set_value("w1 " * 20_000).run()
+    assert "Cut it into shorter ones" in app.error[0].value
