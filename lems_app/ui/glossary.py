@@ -4,6 +4,11 @@ HELP = {
     "run": "A trained model, with its data and its scores.",
     "study": "Models trained at several filter counts and seeds, and compared with controls.",
     "traam": "A trained TRAAM network, with the bilingual phrases that it has seen.",
+    "bitoken_recovery": "The share of bitokens that are recognised, among all, from their parent's vector.",
+    "order_accuracy": "The share of phrases whose vector tells whether their halves swap in translation.",
+    "phrase_decoding": "The share of phrases, up to three levels deep, that a vector unfolds back into exactly.",
+    "category_ari": "How well the clusters match the known phrase categories: 100 is fully, 0 is chance.",
+    "biconstituent": "A phrase with its translation: one subtree of a biparse. A bitoken is a pair of words.",
     "filter": "A decoder that is trained on one cluster, and handles the sentences routed to it.",
     "cluster": "Sentences that one Gaussian of the mixture claims. Each cluster has its own filter.",
     "routing": "The probability that the mixture gives each cluster for a sentence. The likeliest wins.",
@@ -40,5 +45,11 @@ HELP = {
     "bic": "The mixture's misfit, with a charge for its size. It favours the count where it is lowest.",
     "stability": "How far seeds find the same clusters (adjusted Rand index): 100 is always, 0 is chance.",
     "disagreement": "The share of held-out sentences on which the filters' outputs are not all the same.",
+    "seeds": "How many times each model is trained. Under three, few differences can be told apart.",
+    "preset": "default is the best that we know; quick is the same model, trained briefly; paper has the "
+    "published sizes and losses.",
+    "arms": "Each is trained beside the study's own settings, with its own controls.",
+    "estimate": "A rough figure from the size of the data and the model, for what is not trained yet. "
+    "The job shows the time left as it measures it.",
     "seed": "The number that decides every random choice. The same seed gives the same model.",
 }

@@ -1,0 +1,137 @@
+"""About how long training will take, from the arithmetic that it needs."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+from joblib import cpu_count
+
+from bitext import Dataset
+from bitext.tokenisers import Words
+from lems_app.experiments.runs import RunRequest
+from lems_app.experiments.stages import Recipe
+from lems_app.experiments.study.request import StudyRequest
+from lems_app.experiments.study.workers import MOST_WORKERS
+from lems_app.store import Store
+from lems_core.config import LEMSConfig
+from lems_core.tailoring import SMALL_CORPUS, evenly
+from traam_core import TRAAMConfig
+
+# Fitted to epochs of GeoQuery, Telugu and Multi30k on one core of a server. Other machines differ, so show
+# an estimate as a range: from it divided by SPREAD to it multiplied by SPREAD.
+SPREAD = 1.7
+_STEP_SECONDS = 0.014
+_PRODUCTS_A_SECOND = 24e9
+_SAMPLED_TOKENS = 1_200  # that a sampled softmax scores in a step
+_SENTENCE_SECONDS = 0.003  # of decoding, beside its arithmetic
+_START_SECONDS = 8
+_TASK_SECONDS = 0.5  # loading, clustering and saving
+_FILTER_SHARE = 0.7  # of a backbone's epoch, since the encoder is frozen
+_RECALLED = 2_000  # about how many training sentences a run decodes
+
+
+@dataclass(frozen=True, kw_only=True)
+class Size:
+    """What the time depends on. Lengths are means, for the source and for the target."""
+
+    train: int
+    held_out: int
+    words: tuple[float, ...]
+    characters: tuple[float, ...]
+    vocabulary: int  # of the targets
+
+    @classmethod
+    def of(cls, dataset: Dataset, vocabulary: int) -> Self:
+        sides = [evenly(side, 1_000) for side in (dataset.train.sources, dataset.train.targets)]
+        split = Words(tokenised=False).split
+        return cls(
+            train=len(dataset.train),
+            held_out=len(dataset.dev) + len(dataset.test),
+            words=tuple(sum(len(split(text)) for text in side) / len(side) for side in sides),
+            characters=tuple(sum(map(len, side)) / len(side) for side in sides),
+            vocabulary=vocabulary,
+        )
+
+    def tokens(self, config: LEMSConfig) -> tuple[float, ...]:
+        if config.tokens == "subwords":
+            return tuple(
+                max(words, length / 4) for words, length in zip(self.words, self.characters, strict=True)
+            )
+        return self.words[0], self.words[1] / (2 if config.tokens == "terms" else 1)
+
+
+def run_seconds(request: RunRequest, size: Size, store: Store) -> float:
+    """For the stages that the store lacks."""
+    recipe = request.recipe
+    threads = 1 if size.train < SMALL_CORPUS else cpu_count(only_physical_cores=True) ** 0.6
+    cost = _Cost(recipe, size, threads)
+    stages = {
+        recipe.untuned.backbone: cost.backbone(),
+        recipe.filters: cost.filters(),
+        recipe.scores: cost.decoding(size.held_out),
+        recipe.recall: cost.decoding(min(size.train, _RECALLED)),
+    }
+    return _START_SECONDS + sum(seconds for stage, seconds in stages.items() if not store.has(stage))
+
+
+def study_seconds(request: StudyRequest, size: Size, store: Store) -> float:
+    tasks = [task for task in request.tasks() if task.role != "vectors" and not task.finished(store)]
+    costs = [(task.role, _Cost(task.recipe, size, threads=1)) for task in tasks]
+    backbones = [cost.backbone() for role, cost in costs if role == "backbone"]
+    models = [
+        _TASK_SECONDS + cost.filters() + cost.decoding(size.held_out)
+        for role, cost in costs
+        if role == "model"
+    ]
+    workers = min(cpu_count(), MOST_WORKERS) if request.device == "cpu" else 1
+    # No number of workers ends sooner than the longest backbone and a model after it.
+    longest = max(backbones, default=0) + max(models, default=0)
+    return 2 * _START_SECONDS + max(longest, sum(backbones + models) / workers)
+
+
+def traam_seconds(config: TRAAMConfig, size: Size) -> float:
+    return _START_SECONDS + 0.002 * (size.train + size.held_out) + 0.02 * config.steps
+
+
+@dataclass(frozen=True)
+class _Cost:
+    recipe: Recipe
+    size: Size
+    threads: float
+
+    def backbone(self) -> float:
+        return (self.recipe.config.epochs or 0) * self._epoch()
+
+    def filters(self) -> float:
+        config = self.recipe.config
+        epochs = 0 if config.variant == "enc-dec" else config.filter_epochs or 0
+        return (_FILTER_SHARE * epochs + 0.5) * self._epoch()  # and half an epoch to encode and cluster
+
+    def decoding(self, sentences: int) -> float:
+        encoder, decoder = self._products(sampled=False)
+        return sentences * (_SENTENCE_SECONDS + self._seconds(encoder + self.recipe.config.beam * decoder))
+
+    def _epoch(self) -> float:
+        config = self.recipe.config
+        pairs = self.size.train * (1 + (config.recombination or 0))
+        forward = sum(self._products(config.sampled_softmax))
+        steps = math.ceil(pairs / (config.batch_size or 1)) + 1  # the dev loss costs about one more
+        return steps * _STEP_SECONDS + pairs * self._seconds(3 * forward)
+
+    def _seconds(self, products: float) -> float:
+        """On a GPU, models of this size wait for each step to be launched, not for its arithmetic."""
+        return products / (_PRODUCTS_A_SECOND * self.threads) if self.recipe.device == "cpu" else 0
+
+    def _products(self, sampled: bool) -> tuple[float, float]:
+        """Multiplications in the encoder and in the decoder, for one pair."""
+        config = self.recipe.config
+        assert config.embedding and config.hidden, "the config is not tailored"
+        embedding, hidden, tuned = config.embedding, config.hidden, config.architecture == "tuned"
+        direction, features = (hidden // 2, embedding) if tuned else (hidden, hidden)
+        vocabulary = min(self.size.vocabulary, _SAMPLED_TOKENS if sampled else self.size.vocabulary)
+        if config.tokens == "subwords":
+            vocabulary = min(vocabulary, config.subwords or vocabulary)
+        source, target = self.size.tokens(config)
+        encoder = 8 * direction * (embedding + direction) + 2 * direction * hidden
+        decoder = 4 * hidden * (embedding + hidden) + (2 * hidden + vocabulary) * features
+        return (source + 1) * encoder, (target + 1) * decoder

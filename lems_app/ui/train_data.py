@@ -1,0 +1,209 @@
+"""The Train page's first step: a named data set or uploaded files, read as the command line reads them."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from bitext import Dataset, InputError
+from bitext.checks import Finding, SplitSummary, summarise
+from bitext.datasets import load, load_facts
+from bitext.named import NAMED_SETS
+from bitext.readers import Reading, ReadOptions, limits
+from bitext.spelling import Spelling
+from lems_app.experiments.estimates import Size
+from lems_app.store import dataset_stage
+from lems_app.ui.text import literal
+from lems_core.geo import Geobase
+from lems_core.tailoring import evenly
+
+_NAMED, _OWN = "A data set", "Your own files"
+_LARGEST_MB = limits.MAX_BYTES // 2**20
+_HEADERS = {True: "Names the columns", False: "Is a pair"}
+_CONTROLS = {
+    "source": "Source",
+    "target": "Target",
+    "header": "First row",
+    "delimiter": "Delimiter",
+    "sheet": "Sheet",
+    "dev": "Dev",
+    "test": "Test",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chosen:
+    """A data set with all that the page says about it."""
+
+    dataset: Dataset
+    reading: Reading  # of the training pairs
+    notes: list[str]
+    findings: list[Finding]
+    summary: dict[str, SplitSummary]
+
+    @cached_property
+    def stage(self) -> str:
+        return dataset_stage(self.dataset)
+
+    @cached_property
+    def spellings(self) -> list[Spelling]:
+        train = self.dataset.train
+        return [Spelling.learn(evenly(side, 2_000)) for side in (train.sources, train.targets)]
+
+    @cached_property
+    def size(self) -> Size:
+        return Size.of(self.dataset, self.summary["train"].target.vocabulary)
+
+
+def choose_data() -> Chosen | None:
+    """None until there is something to train on."""
+    origin = st.segmented_control(
+        "Data", [_NAMED, _OWN], default=_NAMED, required=True, key="origin", label_visibility="collapsed"
+    )
+    try:
+        return _named_set() if origin == _NAMED else _own_files()
+    except InputError as error:
+        st.error(literal(in_page_words(str(error))), icon=":material/error:")
+        return None
+
+
+def in_page_words(message: str) -> str:
+    """The library's messages name the command line's flags."""
+    return re.sub(rf"(?<!\S)--({'|'.join(_CONTROLS)})\b", lambda flag: f"“{_CONTROLS[flag[1]]}”", message)
+
+
+def _named_set() -> Chosen | None:
+    with st.container(horizontal=True):
+        named = NAMED_SETS[st.selectbox("Data set", list(NAMED_SETS), key="data-set")]
+        limit = _limit()
+    st.caption(literal(f"{named.description}. {named.credit}"))
+    if not named.ready and not st.button("Download it", icon=":material/download:", key="download"):
+        return None
+    return _read(named.name, {}, ReadOptions(), limit)
+
+
+def _own_files() -> Chosen | None:
+    pairs = _uploader("One table of pairs, or two line-aligned files", "train")
+    st.caption("TSV, CSV, JSON, JSON Lines, Parquet, xlsx or plain text, in UTF-8. Text may be gzipped.")
+    with st.expander("Dev, test and facts"):
+        st.caption("A split that you do not give is held out from the pairs above.")
+        files = {"train": pairs, "dev": _uploader("Dev", "dev"), "test": _uploader("Test", "test")}
+        facts = st.file_uploader(
+            "Facts",
+            key="facts-file",
+            max_upload_size=_LARGEST_MB,
+            help="A fact file like GeoQuery's. Outputs are then executed, and scored by their answers.",
+        )
+    if not pairs:
+        return None
+    files["facts"] = [facts] if facts else []
+    # Choices about one file mean nothing for the next.
+    key = "-".join(file.file_id for file in pairs)
+    choices = {name: st.session_state.get(f"{name}-{key}") or None for name in ("source", "target", "sheet")}
+    options = ReadOptions(
+        header=st.session_state.get(f"header-{key}"),
+        delimiter=st.session_state.get(f"delimiter-{key}"),
+        **choices,
+    )
+    chosen = None
+    try:
+        chosen = _read(None, files, options, st.session_state.get("limit"))
+    finally:
+        _reading_controls(key, chosen.reading if chosen else None)
+    return chosen
+
+
+def _uploader(label: str, split: str) -> list[UploadedFile]:
+    return st.file_uploader(
+        label, accept_multiple_files=True, key=f"{split}-files", max_upload_size=_LARGEST_MB
+    )
+
+
+def _reading_controls(key: str, reading: Reading | None) -> None:
+    """Each shows what was found, until it is given a value."""
+    found = {"source": reading.source_column, "target": reading.target_column} if reading else {}
+    columns = sorted([*found.values(), *reading.corpus.columns]) if reading else []
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        for side in ("source", "target"):
+            st.selectbox(
+                _CONTROLS[side],
+                columns,
+                index=None,
+                placeholder=found.get(side, "A name or a number"),
+                accept_new_options=True,
+                key=f"{side}-{key}",
+            )
+        with st.popover("More", icon=":material/tune:", key="reading-more"):
+            st.selectbox(
+                _CONTROLS["header"],
+                _HEADERS,
+                index=None,
+                format_func=_HEADERS.__getitem__,
+                placeholder="Find out",
+                key=f"header-{key}",
+            )
+            st.selectbox(
+                _CONTROLS["delimiter"],
+                ["tab", "comma", "semicolon"],
+                index=None,
+                placeholder="Find out",
+                accept_new_options=True,
+                key=f"delimiter-{key}",
+            )
+            st.text_input(_CONTROLS["sheet"], placeholder="The first with pairs", key=f"sheet-{key}")
+            _limit()
+
+
+def _limit() -> int | None:
+    return st.number_input(
+        "Training pairs",
+        min_value=1,
+        value=None,
+        step=1_000,
+        placeholder="All",
+        key="limit",
+        width=170,
+        help="Keep a seeded sample of this many, to try things sooner.",
+    )
+
+
+@st.cache_resource(
+    max_entries=2, show_spinner="Reading and checking…", hash_funcs={UploadedFile: lambda file: file.file_id}
+)
+def _read(
+    name: str | None, files: dict[str, list[UploadedFile]], options: ReadOptions, limit: int | None
+) -> Chosen:
+    notes: list[str] = []
+    with TemporaryDirectory() as folder:
+        paths = {role: [_saved(file, Path(folder)) for file in chosen] for role, chosen in files.items()}
+        loaded = load(
+            [name] if name else paths["train"],
+            dev=paths.get("dev", ()),
+            test=paths.get("test", ()),
+            options=options,
+            limit=limit,
+            report=notes.append,
+        )
+        dataset = loaded.dataset
+        for path in paths.get("facts", ()):
+            dataset = replace(dataset, facts=(facts := load_facts(path)))
+            Geobase.from_text(facts)  # refuse a faulty file before the training, not after it
+    return Chosen(
+        dataset=dataset,
+        reading=loaded.readings["train"],
+        notes=notes,
+        findings=loaded.findings(),
+        summary=summarise(dataset),
+    )
+
+
+def _saved(file: UploadedFile, folder: Path) -> str:
+    """Under its own name, which messages quote, in a folder of its own, since two may share a name."""
+    path = folder / file.file_id / (Path(file.name).name or "upload")
+    path.parent.mkdir()
+    path.write_bytes(file.getvalue())
+    return str(path)
