@@ -12,7 +12,7 @@ import pandas as pd
 from safetensors.numpy import load_file, save
 
 from traam_core.forest import Forest
-from traam_core.forms import plain_text
+from traam_core.forms import has_word, plain_text
 from traam_core.trees import Span, words
 
 MOST_BICONSTITUENTS = 100_000
@@ -80,9 +80,9 @@ class Catalogue:
         ]
 
     def search(self, query: str) -> np.ndarray:
-        """Those with these words in either language, or `source / target` in both. Whole sides come first.
+        """Those with these words in either language, or `source / target` in both.
 
-        The last word may be unfinished, unless the whole of it is found.
+        Those that are no more than the words come first. The last word may be unfinished, unless the whole of it is found.
         """
         source, slash, target = query.partition("/")
         both = bool(slash and source.strip() and target.strip())
@@ -95,7 +95,7 @@ class Catalogue:
             found = np.flatnonzero(combine(*(texts.str.contains(part, regex=False) for texts, part in sides)))
             if len(found):
                 whole = combine(*((texts == part).to_numpy()[found] for texts, part in sides))
-                return found[np.argsort(~whole, kind="stable")]
+                return found[np.lexsort((~whole, ~self.worded[found]))]
         return np.array([], int)
 
     def neighbours(
@@ -112,6 +112,12 @@ class Catalogue:
         return self.table.iloc[items].join(
             pd.DataFrame(self.vectors[items].astype(float).round(5), items, columns)
         )
+
+    @cached_property
+    def worded(self) -> np.ndarray:
+        """Which have a letter or a digit in both languages."""
+        sides = zip(self.table["source"].tolist(), self.table["target"].tolist(), strict=True)
+        return np.array([has_word(source) and has_word(target) for source, target in sides])
 
     @cached_property
     def _searchable(self) -> list[pd.Series]:

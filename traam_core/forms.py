@@ -22,3 +22,7 @@ def unaccented(word: str) -> str:
 
 def plain_text(text: str) -> str:
     return " ".join(map(plain, text.split()))
+
+
+def has_word(text: str) -> bool:
+    return text.isalnum() or any(map(str.isalnum, text))

@@ -63,7 +63,7 @@ class Dendrogram:
         return self.order[self.starts[node] : self.starts[node] + self.sizes[node]]
 
     def holds(self, node: int, others: np.ndarray) -> np.ndarray:
-        """Which of some leaves are under a node."""
+        """Which of some nodes, none of them above it, are under a node."""
         offsets = self.starts[others] - self.starts[node]
         return (offsets >= 0) & (offsets < self.sizes[node])
 
@@ -71,6 +71,12 @@ class Dendrogram:
         """The largest branch above a node that has at most `size` leaves, or else its parent."""
         node = node if node == self.root else self.parents[node]
         while node != self.root and self.sizes[self.parents[node]] <= size:
+            node = self.parents[node]
+        return int(node)
+
+    def joining(self, node: int, other: int) -> int:
+        """The lowest branch that holds two leaves."""
+        while not self.holds(node, np.array(other)):
             node = self.parents[node]
         return int(node)
 

@@ -1,22 +1,55 @@
 """Naming a group of biconstituents by what its members share and the others lack."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
+import regex
 
+from traam_core.catalogue import Catalogue
 from traam_core.forms import plain
 
 _SAMPLE = 400
-_SHOWN_WORDS = 3
-# How a trait reads, the words of a side that it looks at, and how many alternatives it may list.
-_PLACES = {
-    "are": (None, 8),
-    "start with": (slice(1), 8),
-    "end with": (slice(-1, None), 8),
-    "have": (slice(None), 1),
-}
+_SHOWN = 3
+_NUMBER = "a number"
+_SYLLABLE = regex.compile(r"\X")
+
+
+class _Side(NamedTuple):
+    """One language of a biconstituent, and its neighbours where it was first seen."""
+
+    words: list[str]
+    before: list[str]
+    after: list[str]
+
+
+class _Trait(NamedTuple):
+    phrase: str
+    values: Callable[[_Side], Iterable[str]]
+    alternatives: int = 1
+    weight: float = 1.0  # a member's own words make a plainer name than its endings or its neighbours
+
+
+def _ending(word: str) -> list[str]:
+    syllables = _SYLLABLE.findall(word) if word != _NUMBER else []
+    length = 2 if word.isascii() else 1
+    return ["-" + "".join(syllables[-length:])] if word[0].isalpha() and len(syllables) > length + 1 else []
+
+
+_TRAITS = [
+    _Trait("have no {language} word", lambda side: [""] * (not side.words)),
+    _Trait("are", lambda side: side.words * (len(side.words) == 1), 8),
+    _Trait("start with", lambda side: side.words[:1], 8),
+    _Trait("end with", lambda side: side.words[-1:], 8),
+    _Trait("contain", lambda side: side.words),
+    _Trait("end in", lambda side: [end for word in side.words[-1:] for end in _ending(word)], 3, 0.7),
+    _Trait("open a sentence", lambda side: [""] * (not side.before), 1, 0.7),
+    _Trait("close a sentence", lambda side: [""] * (not side.after), 1, 0.7),
+    _Trait("follow", lambda side: side.before, 3, 0.6),
+    _Trait("come before", lambda side: side.after, 3, 0.6),
+]
 
 
 @dataclass(frozen=True)
@@ -28,54 +61,64 @@ class Name:
     shape: str
 
     def __str__(self) -> str:
-        return " / ".join(filter(None, [self.source, self.target])) or self.shape
+        return " / ".join(dict.fromkeys(filter(None, [self.source, self.target]))) or self.shape
 
 
-def name_group(table: pd.DataFrame, members: np.ndarray, others: np.ndarray) -> Name:
-    """`members` and `others` are rows of a catalogue's table."""
-    inside, outside = (table.iloc[rows[:: len(rows) // _SAMPLE + 1]] for rows in (members, others))
+def name_group(catalogue: Catalogue, members: np.ndarray, others: np.ndarray) -> Name:
+    inside, outside = (items[:: len(items) // _SAMPLE + 1] for items in (members, others))
     source, target = (
-        _trait(
-            *([list(map(plain, text.split())) for text in part[side].tolist()] for part in (inside, outside))
-        )
-        for side in ("source", "target")
+        _best_trait(_sides(catalogue, inside, side), _sides(catalogue, outside, side), language)
+        for side, language in enumerate(["source", "target"])
     )
-    shapes = inside["shape"].value_counts(normalize=True)
-    shape = (
-        shapes.index[0]
-        if shapes.iloc[0] >= 0.9
-        else f"mostly {shapes.index[0]}"
-        if shapes.iloc[0] > 0.6
-        else "mixed"
-    )
-    low, high = np.quantile(inside["size"], [0.1, 0.9], method="nearest")
+    table = catalogue.table.iloc[inside]
+    [(shape, count)] = Counter(table["shape"]).most_common(1)
+    share = count / len(inside)
+    shape = shape if share >= 0.9 else f"mostly {shape}" if share > 0.6 else "mixed shapes"
+    low, high = np.quantile(table["size"], [0.1, 0.9], method="nearest")
     size = f"{low}–{high} words" if low < high else f"{low} word{'s' * int(low > 1)}"
     return Name(source, target, f"{shape}, {size}")
 
 
-def _trait(inside: list[list[str]], outside: list[list[str]]) -> str:
+def _sides(catalogue: Catalogue, items: np.ndarray, side: int) -> list[_Side]:
+    sides = []
+    for item in items.tolist():
+        row, *span = catalogue.occurrences[item][0]
+        words, (start, end) = catalogue.sentences[row][side].split(), span[2 * side : 2 * side + 2]
+        parts = words[start:end], words[:start][-1:], words[end:][:1]
+        sides.append(_Side(*(list(map(_form, part)) for part in parts)))
+    return sides
+
+
+def _form(word: str) -> str:
+    return _NUMBER if (form := plain(word)).isdigit() else form
+
+
+def _quoted(value: str) -> str:
+    return value if value in ("", _NUMBER) else f"“{value}”"
+
+
+def _best_trait(inside: list[_Side], outside: list[_Side], language: str) -> str:
     """The best of "start with a or b" and its like, by the share of members less the share of others."""
-    if inside.count([]) >= 0.9 * len(inside):
-        return "no word"
-    best, best_gain = "", 0.15
-    for phrase, (place, most) in _PLACES.items():
-        here, there = _shares(inside, place), _shares(outside, place)
-        gains = {
-            word: share - there[word] for word, share in here.items() if share >= max(0.04, 1.5 * there[word])
-        }
-        chosen = sorted(gains, key=lambda word: (-gains[word], word))[:most]
+    best, best_gain = "", 0.05
+    for trait in _TRAITS:
+        here, there = _shares(inside, trait), _shares(outside, trait)
+        gains = {value: share - there[value] for value, share in here.items() if share >= 1.5 * there[value]}
+        least = max(0.03, max(gains.values(), default=0) / 8)
+        ranked = sorted((value for value in gains if gains[value] >= least), key=lambda v: (-gains[v], v))
+        chosen = ranked[: trait.alternatives]
         # Each alternative has to earn its place in the name.
-        gain = sum(gains[word] - 0.02 for word in chosen)
-        if gain > best_gain:
-            more = f" +{len(chosen) - _SHOWN_WORDS}" if len(chosen) > _SHOWN_WORDS else ""
-            share = sum(here[word] for word in chosen)
-            best, best_gain = f"{share:.0%} {phrase} {' | '.join(chosen[:_SHOWN_WORDS])}{more}", gain
+        gain = trait.weight * sum(gains[value] - 0.02 for value in chosen)
+        if gain > best_gain + 1e-9:
+            share = f"{sum(here[value] for value in chosen):.0%}".replace("100%", "all")
+            phrase = trait.phrase.format(language=language)
+            more = f" +{len(chosen) - _SHOWN}" * (len(chosen) > _SHOWN)
+            best, best_gain = (
+                f"{share} {phrase} {', '.join(map(_quoted, chosen[:_SHOWN]))}{more}".strip(),
+                gain,
+            )
     return best
 
 
-def _shares(sides: list[list[str]], place: slice | None) -> dict[str, float]:
-    """Without a place, only the sides that are a single word count."""
-    counts = Counter(
-        word for side in sides for word in set(side[place] if place else side * (len(side) == 1))
-    )
-    return defaultdict(float, {word: count / len(sides) for word, count in counts.items()})
+def _shares(sides: list[_Side], trait: _Trait) -> dict[str, float]:
+    counts = Counter(value for side in sides for value in set(trait.values(side)))
+    return defaultdict(float, {value: count / len(sides) for value, count in counts.items()})

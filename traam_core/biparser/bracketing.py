@@ -12,7 +12,7 @@ from itertools import pairwise
 from typing import NamedTuple, Self
 
 from traam_core.biparser.cells import Words
-from traam_core.forms import plain
+from traam_core.forms import has_word, plain
 from traam_core.trees import Leaf, Link, Node, Tree
 
 
@@ -43,7 +43,7 @@ class Cohesion:
         table = self.tables[side]
         bonds = [
             table.get(f"{plain(first)} {plain(second)}", 0.0)
-            if _is_word(first) and _is_word(second)
+            if has_word(first) and has_word(second)
             else -1.0
             for first, second in pairwise(sentence)
         ]
@@ -118,7 +118,3 @@ def _split(parts: list[_Part]) -> Tree:
 
     cut = min(range(1, len(parts)), key=strength)
     return Node(_split(parts[:cut]), _split(parts[cut:]))
-
-
-def _is_word(token: str) -> bool:
-    return token.isalnum() or any(map(str.isalnum, token))

@@ -1,0 +1,47 @@
+"""Starting a TRAAM job from a named data set, or from the user's own biparses."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from bitext.datasets import NAMED_SETS, load_dataset, word_list
+from bitext.readers.text import decode
+from lems_app.experiments.traam.corpora import biparse_dataset
+from lems_app.experiments.traam.request import TraamRequest
+from lems_app.jobs import Job, statuses, submit
+from lems_app.store import Store
+from lems_app.ui.job_view import show_job
+from lems_app.ui.shell import guarded, link_to
+from lems_app.ui.text import literal
+from traam_core import TRAAMConfig
+from traam_core.config import PRESETS
+
+_OWN = "My own biparses"
+_PRESET_HELP = "paper is the slides' model, in 5 dimensions. default adds what keeps it from collapsing."
+
+
+def show_new_run(store: Store) -> None:
+    left, right = st.columns([2, 1], gap="medium")
+    choice = left.segmented_control(
+        "Data", ["blocks-world", "telugu", "hansards", _OWN], default="telugu", required=True
+    )
+    preset = right.segmented_control("Preset", PRESETS, default="default", required=True, help=_PRESET_HELP)
+    upload = None
+    if choice == _OWN:
+        upload = st.file_uploader(literal("One tree a line, such as A<A[చతురస్రము/square]A[పైన/on]>"))
+    else:
+        st.caption(literal(f"{NAMED_SETS[choice].description}. {NAMED_SETS[choice].credit}"))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        pressed = st.button("Train", type="primary", disabled=choice == _OWN and not upload)
+        link_to("Train", "Or bring your own sentence pairs")
+    if pressed:
+        with guarded(), st.spinner("Reading the data…"):
+            if upload:
+                dataset = biparse_dataset(decode(upload.getvalue(), Path(upload.name)), upload.name)
+            else:
+                dataset = load_dataset([choice])
+            request = TraamRequest.of(store, dataset, TRAAMConfig.preset(preset), word_list=word_list(choice))
+            st.session_state["traam-job"] = submit(store, request).id
+    for status in statuses(store):
+        if status.id == st.session_state.get("traam-job") or (status.active and status.kind == "traam"):
+            show_job(Job(store, status.id))

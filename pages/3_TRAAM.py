@@ -1,0 +1,34 @@
+"""TRAAM: which biconstituents group together?"""
+
+import streamlit as st
+
+from lems_app.ui.shell import choose, page
+from lems_app.ui.traam.browser import DENDROGRAM_TAB, TAB_KEY, show_browser
+from lems_app.ui.traam.controls import choose_scene, show_scores
+from lems_app.ui.traam.new_run import show_new_run
+from lems_app.ui.traam.pair import open_clicked, show_pair
+from lems_app.ui.traam.senses import show_senses
+
+with page("TRAAM", "Which bilingual phrases behave alike?") as store:
+    manifest = choose(store, "traam")
+    if manifest is None:
+        st.info("There is no TRAAM run yet. Train one here.")
+        show_new_run(store)
+        st.stop()
+    show_scores(manifest)
+    scene = choose_scene(store, manifest)
+    if scene:
+        open_clicked(scene)
+    names = [DENDROGRAM_TAB, "Parse a pair", "The two senses of “on”", "New run"]
+    browser, pair, _, new_run = tabs = st.tabs(names, key=TAB_KEY, on_change="rerun")
+    with next(tab for tab in tabs if tab.open):
+        if new_run.open:
+            show_new_run(store)
+        elif scene is None:
+            st.info("No biconstituent passes the filters. Loosen them under Filter, in the sidebar.")
+        elif browser.open:
+            show_browser(scene)
+        elif pair.open:
+            show_pair(scene)
+        else:
+            show_senses(store, scene)
