@@ -20,7 +20,8 @@ with page("Filter count", "How many filters should I use, and is the gain real?"
         variants = show_scores(study)
         show_arms(study)
         show_clusters(study)
-        show_cluster_measures(study, variants)
+        if study.report.best():
+            show_cluster_measures(study, variants)
         show_table(study.report)
     else:
         st.info("There is no finished study yet. A study trains each filter count beside its controls.")

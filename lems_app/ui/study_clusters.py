@@ -50,7 +50,7 @@ def _explorer(study: Study, projection: Projection) -> None:
     if row and row.specialisation:
         _show_matrix(study, row)
         return
-    if not row:
+    if not row and count > 1:
         st.info(
             f"This is a preview: the study did not train k={count}, so it has no scores.",
             icon=":material/visibility:",

@@ -34,10 +34,11 @@ def show_scores(study: Study) -> list[str]:
             key=f"second-{view}",
             width=190,
         )
-        splits = list(report.rows[0].metrics)
-        split = st.segmented_control(
-            "Split", splits, default=report.split, required=True, key=f"split-{view}", help=HELP["split"]
-        )
+        split = report.split
+        if len(splits := list(report.rows[0].metrics)) > 1:
+            split = st.segmented_control(
+                "Split", splits, default=split, required=True, key=f"split-{view}", help=HELP["split"]
+            )
         variants = _choose_variants(report, view)
     metrics = [report.metric, second]
     chart(counts.scores_figure(report, variants, split, metrics), key="scores", view=view, zoom=False)

@@ -34,7 +34,7 @@ def show_verdict(study: Study) -> None:
         model_button(study, report.recommended_filters or (best.filters if best else 1), "chosen-model")
         st.caption(
             literal(
-                f"{report.dataset}: k = {counts_in_words(counts)}, {seeds_in_words(len(report.seeds))}. "
+                f"{report.dataset}: k = {counts_in_words(counts)}; {seeds_in_words(len(report.seeds))}. "
                 f"{METRIC_NAMES[report.metric]} on {report.sentences[report.split]:,} "
                 f"{report.split} sentences; gains are in points, with 95% intervals."
             )

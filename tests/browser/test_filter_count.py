@@ -41,7 +41,7 @@ def names(app, key):
 def test_a_study_is_read_explored_and_exported(app, study):
     app.open("Filter_count", study=study.manifest.id)
     expect(app.keyed("verdict")).to_contain_text(study.verdict.headline)
-    expect(app.keyed("verdict")).to_contain_text("*orders*: k = 1 to 3, 2 seeds")
+    expect(app.keyed("verdict")).to_contain_text("*orders*: k = 1 to 3; 2 seeds")
     assert names(app, "scores") == {"lems", "single", "random"}
     app.keyed(f"arm-{study.manifest.id}").get_by_role("combobox").click()
     app.page.get_by_role("option", name="beam=2").click()

@@ -102,7 +102,12 @@ def checked_variants(variants: Iterable[str]) -> tuple[str, ...]:
 
 def counts_in_words(counts: Sequence[int]) -> str:
     unbroken = len(counts) > 2 and counts[-1] - counts[0] == len(counts) - 1
-    return f"{counts[0]} to {counts[-1]}" if unbroken else ", ".join(map(str, counts))
+    return f"{counts[0]} to {counts[-1]}" if unbroken else listed(counts, "and")
+
+
+def listed(counts: Sequence[int], joiner: str) -> str:
+    *earlier, last = map(str, counts)
+    return f"{', '.join(earlier)} {joiner} {last}" if earlier else last
 
 
 def seeds_in_words(seeds: int) -> str:

@@ -61,7 +61,7 @@ class StudyRequest:
     def title(self) -> str:
         return (
             self.name
-            or f"Study of k = {design.counts_in_words(self.filters)}, {design.seeds_in_words(self.seeds)}"
+            or f"Study of k = {design.counts_in_words(self.filters)}; {design.seeds_in_words(self.seeds)}"
         )
 
     @property

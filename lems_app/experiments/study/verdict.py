@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from lems_app.experiments.statistics import Estimate
+from lems_app.experiments.study.design import listed
 from lems_app.experiments.study.report import Report, Row
 from lems_core.latent import COLLAPSED_RANK
 
@@ -107,8 +108,8 @@ def _room_for_a_gain(report: Report) -> str | None:
 
 
 def _losses(report: Report) -> str | None:
-    worse = [str(row.filters) for row in report.rows_of("lems") if row.against["single"].sign < 0]
-    return f"With {_listed(worse, 'or')} filters the score is clearly below one decoder's." if worse else None
+    worse = [row.filters for row in report.rows_of("lems") if row.against["single"].sign < 0]
+    return f"With {listed(worse, 'or')} filters the score is clearly below one decoder's." if worse else None
 
 
 def _silhouette(report: Report) -> str | None:
@@ -177,7 +178,3 @@ def _warnings(report: Report) -> list[str]:
 
 def _held_out(report: Report) -> set[str]:
     return report.sentences.keys() - {"train"}
-
-
-def _listed(words: list[str], joiner: str) -> str:
-    return f"{', '.join(words[:-1])} {joiner} {words[-1]}" if len(words) > 1 else words[0]
