@@ -21,7 +21,7 @@ from lems_core.batches import Examples, TokenPair, like_lengths, tokenise
 from lems_core.codec import Codec
 from lems_core.config import LEMSConfig
 from lems_core.geo import Geobase
-from lems_core.losses import Candidates, bag_of_words_loss, decoding_loss, send
+from lems_core.losses import Candidates, bag_of_words_loss, decoding_loss, send, sentence_surprises
 from lems_core.networks import Decoder, Encoder, Encoding
 from lems_core.recombination import Recombiner
 from lems_core.routers import Router
@@ -146,11 +146,9 @@ def mean_loss(
     """Negative log likelihood for each target token of the batches; None if there are none."""
     total, tokens = 0.0, 0
     for rows, encoding in batches:
-        targets = examples.targets.padded(rows)
-        everything = Candidates(targets, len(decoder.bias), None, decoder.bias.device)
-        loss, _ = decoding_loss(decoder, encoding, examples.copies.padded(rows), targets, everything, 0.0)
-        count = int((targets != PAD).sum())
-        total, tokens = total + loss.item() * count, tokens + count
+        copies, targets = examples.copies.padded(rows), examples.targets.padded(rows)
+        total += float(sentence_surprises(decoder, encoding, copies, targets).sum())
+        tokens += int((targets != PAD).sum())
     return total / tokens if tokens else None
 
 

@@ -99,6 +99,9 @@ class LEMSConfig:
     mixture_dimensions: int = setting(
         12, "partition", int, "Principal components that the mixture sees; 0 for all.", (0, 2048)
     )
+    router: str = setting(
+        "mixture", "partition", str, "A learnt one seeks the filter that decodes best.", ("mixture", "learnt")
+    )
 
     filter_start: str = setting(
         "copy", "filters", str, "Filters start as copies of Q0, or from scratch.", ("copy", "scratch")
@@ -132,6 +135,10 @@ class LEMSConfig:
     @property
     def tunes_transform(self) -> bool:
         return self.tuning != "none" and self.has_transform and self.clusters > 1
+
+    @property
+    def learns_router(self) -> bool:
+        return self.router == "learnt" and self.clusters > 1
 
     def settings_of(self, stage: str) -> dict[str, Any]:
         return {s.name: getattr(self, s.name) for s in fields(self) if s.metadata["stage"] == stage}

@@ -91,3 +91,19 @@ def bag_of_words_loss(head: nn.Linear, latent: Tensor, targets: np.ndarray, cand
     counted = (ordered > END) & (np.diff(ordered, axis=1, prepend=PAD) > 0)  # each token once
     weights = send((counted / max(counted.sum(), 1)).astype(np.float32), latent.device)
     return -(scores.gather(1, send(candidates.columns(ordered), latent.device)) * weights).sum()
+
+
+@torch.no_grad()
+def sentence_surprises(
+    decoder: Decoder, encoding: Encoding, copies: np.ndarray, targets: np.ndarray
+) -> np.ndarray:
+    """Each target's negative log likelihood."""
+    device = encoding.memory.device
+    features, _ = decoder(send(previous_tokens(targets), device), encoding)
+    totals = torch.zeros(len(targets), device=device)
+    copied, wanted = send(copies, device), send(targets, device)
+    # A few steps at a time, since the scores of a whole batch can take gigabytes.
+    for part, ids in zip(features.split(8, dim=1), wanted.split(8, dim=1), strict=True):
+        scores = decoder.log_probabilities(part, encoding, copied).gather(-1, ids[..., None])[..., 0]
+        totals -= scores.clamp(min=-1e4).masked_fill(ids == PAD, 0).sum(1)
+    return totals.cpu().numpy()

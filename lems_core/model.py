@@ -18,8 +18,9 @@ from lems_core.explanation import Explanation, explain
 from lems_core.filters import fit_filters, load_filters, save_filters
 from lems_core.fitted import Fitted, Prediction
 from lems_core.geo import Geobase
+from lems_core.learnt_router import routed_partition
 from lems_core.metrics import corpus_scores
-from lems_core.partition import Partition, fit_partition
+from lems_core.partition import Partition
 from lems_core.tailoring import require_enough_sentences, tailor
 from lems_core.training import threads_for, using_threads
 from lems_core.tuning.course import TuningCourse
@@ -155,7 +156,7 @@ def _after_backbone(
 ) -> Fitted:
     with using_threads(threads_for(len(pairs))):
         latent = backbone.vectors(backbone.read_corpus(pairs.sources))[1]
-        partition = fit_partition(latent, config)
+        partition = routed_partition(backbone, pairs, latent, config, monitor)
         filters = fit_filters(backbone, partition, pairs, dev, config, monitor)
     return Fitted(
         config=config,

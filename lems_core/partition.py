@@ -47,7 +47,7 @@ def fit_partition(latent: np.ndarray, config: LEMSConfig) -> Partition:
     # One thread makes the result the same however many cores are free.
     with threadpool_limits(1):
         partition = _clustered(latent, config)
-    return _shuffled(partition, config.seed) if config.variant == "random" else partition
+    return shuffled(partition, config.seed) if config.variant == "random" else partition
 
 
 def _clustered(latent: np.ndarray, config: LEMSConfig) -> Partition:
@@ -71,7 +71,7 @@ def _clustered(latent: np.ndarray, config: LEMSConfig) -> Partition:
     return Partition(router=router, responsibilities=responsibilities, bic=float(bic), choice=choice)
 
 
-def _shuffled(partition: Partition, seed: int) -> Partition:
+def shuffled(partition: Partition, seed: int) -> Partition:
     """The control: clusters of the same sizes that mean nothing."""
     responsibilities = np.random.default_rng(seed).permutation(partition.responsibilities)
     pool = np.log(responsibilities[:MIXTURE_SAMPLE].astype(np.float64).clip(min=1e-30))

@@ -17,7 +17,8 @@ from lems_core.batches import Examples
 from lems_core.filters import fit_filters, load_filters, save_filters
 from lems_core.fitted import Fitted
 from lems_core.latent import effective_rank, sample_rows, silhouette
-from lems_core.partition import Partition, fit_partition
+from lems_core.learnt_router import routed_partition
+from lems_core.partition import Partition
 from lems_core.training import threads_for, using_threads
 from lems_core.tuning.transform import tune_transform
 
@@ -80,7 +81,7 @@ class _Maker:
         self._announce("Clustering")
         backbone = self._open_backbone()
         latent = backbone.vectors(self._read(backbone, "train"))[1]
-        partition = fit_partition(latent, self.recipe.config)
+        partition = routed_partition(backbone, self.dataset.train, latent, self.recipe.config, self.monitor)
         partition.save(out)
         held_out = [self._read(backbone, split) for split in self.dataset.splits if split != "train"]
         routed = [np.exp(backbone.route(examples, partition.router)) for examples in held_out]

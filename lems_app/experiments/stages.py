@@ -78,6 +78,8 @@ class Recipe:
         config = self.config
         shuffled = config.variant == "random" and config.clusters > 1
         settings = config.settings_of("partition")
+        if config.learns_router:
+            settings |= config.settings_of("filters")
         return stage_id(
             "partition", backbone=self.backbone, clusters=config.clusters, shuffled=shuffled, **settings
         )

@@ -1,0 +1,171 @@
+import random
+from copy import deepcopy
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from bitext import Corpus, InputError
+from fitting import Monitor
+from fitting.monitor import SILENT
+from lems_core import LEMS, LEMSConfig, frozen
+from lems_core.config import VARIANTS
+from lems_core.filters import fit_filters
+from tests.tiny import SETTINGS, WORDS
+
+TINY = LEMSConfig(**SETTINGS | {"epochs": 3})
+
+
+def weights(*modules):
+    return torch.cat([value.flatten() for module in modules for value in module.state_dict().values()])
+
+
+def all_weights(model):
+    return weights(model.fitted.backbone, *model.fitted.filters)
+
+
+def test_it_learns_a_rule_and_applies_it_to_new_sentences(reverser, reversing):
+    assert reverser.evaluate(reversing.test)["exact"] >= 80
+
+
+def test_padding_and_batch_order_change_no_prediction(reverser):
+    rng = random.Random(0)
+    sentences = [" ".join(rng.choices(WORDS, k=rng.randint(1, 12))) for _ in range(30)]
+    alone = [reverser.predictions([sentence])[0] for sentence in sentences]
+    together = reverser.predictions(sentences[::-1])[::-1]
+    assert [(p.output, p.filter) for p in alone] == [(p.output, p.filter) for p in together]
+    singly = np.vstack([reverser.transform([sentence]) for sentence in sentences])
+    np.testing.assert_allclose(reverser.transform(sentences), singly, atol=1e-4)
+
+
+def test_a_filter_learns_from_its_own_cluster_and_changes_nothing_else(reverser, reversing):
+    fitted, train = reverser.fitted, reversing.train
+    before = weights(fitted.backbone)
+    labels = fitted.partition.labels
+    altered = Corpus(
+        train.sources, ["RED RED RED" if label else t for t, label in zip(train.targets, labels, strict=True)]
+    )
+    filters = fit_filters(fitted.backbone, fitted.partition, altered, Corpus(), fitted.config, SILENT)
+    assert torch.equal(weights(fitted.backbone), before)
+    assert torch.equal(weights(filters[0]), weights(fitted.filters[0]))
+    assert not torch.equal(weights(filters[1]), weights(fitted.filters[1]))
+    assert not torch.equal(weights(filters[0]), weights(fitted.backbone.decoder))
+
+
+def test_kept_encodings_are_those_that_the_encoder_gives(reverser, monkeypatch):
+    backbone = reverser.fitted.backbone
+    examples, rows = backbone.read_corpus(["red", "red cube ball cone", "blue ball"]), np.array([2, 0, 1])
+    kept = frozen.FrozenEncodings(backbone, examples).of(rows)
+    monkeypatch.setattr(frozen, "_MOST_BYTES", 0)
+    fresh = frozen.FrozenEncodings(backbone, examples).of(rows)
+    torch.testing.assert_close(kept.memory[kept.real], fresh.memory[fresh.real])
+    torch.testing.assert_close(kept.latent, fresh.latent)
+
+
+def test_the_seed_decides_the_model(reversing):
+    first, again, other = (LEMS(replace(TINY, seed=seed), "cpu").fit(reversing.train) for seed in (1, 1, 2))
+    assert torch.equal(all_weights(first), all_weights(again))
+    assert not torch.equal(all_weights(first), all_weights(other))
+
+
+@pytest.mark.parametrize("task", ["Backbone", "Filter 1"])
+def test_a_stopped_training_resumes_to_the_same_model(reversing, tmp_path, task):
+    def stop(progress):
+        if progress.task == task and progress.epoch == 2:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        LEMS(TINY, "cpu").fit(
+            reversing.train, monitor=Monitor(report=stop, checkpoints=tmp_path, checkpoint_seconds=0)
+        )
+    seen = []
+    resumed = LEMS(TINY, "cpu").fit(
+        reversing.train, monitor=Monitor(report=seen.append, checkpoints=tmp_path)
+    )
+    assert min(progress.done for progress in seen if progress.task == task) > 1
+    assert torch.equal(all_weights(resumed), all_weights(LEMS(TINY, "cpu").fit(reversing.train)))
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"variant": "random"}, {"router": "learnt"}, {"tokens": "subwords"}, {"architecture": "paper"}],
+)
+def test_a_saved_model_opens_and_predicts_the_same(reversing, tmp_path, settings):
+    model = LEMS(replace(TINY, **settings), "cpu").fit(reversing.train)
+    model.save(tmp_path / "modèle 1")
+    loaded = LEMS.load(str(tmp_path / "modèle 1"), "cpu")
+    assert loaded.predictions(reversing.test.sources) == model.predictions(reversing.test.sources)
+    assert len(loaded.with_filters(3).fitted.filters) == 3
+
+
+def test_more_filters_keep_the_encoder_and_the_original(reverser, reversing):
+    before = deepcopy(reverser.predictions(reversing.dev.sources))
+    four = reverser.with_filters(4)
+    assert four.route(reversing.dev.sources).shape == (len(reversing.dev), 4)
+    assert np.array_equal(four.transform(reversing.dev.sources), reverser.transform(reversing.dev.sources))
+    assert reverser.predictions(reversing.dev.sources) == before
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_each_variant_has_the_parts_that_define_it(reversing, variant):
+    fitted = LEMS(replace(TINY, variant=variant, epochs=1), "cpu").fit(reversing.train).fitted
+    before, after = fitted.backbone.vectors(fitted.backbone.read_corpus(reversing.dev.sources))
+    assert np.array_equal(before, after) == (variant in ("enc-dec", "mgmae"))
+    assert len(fitted.filters) == (1 if variant in ("enc-dec", "single") else 2)
+    assert torch.equal(weights(fitted.filters[0]), weights(fitted.backbone.decoder)) == (variant == "enc-dec")
+
+
+def test_the_random_control_keeps_the_sizes_but_not_the_members(reversing):
+    real, control = (
+        LEMS(replace(TINY, variant=v), "cpu").fit(reversing.train).fitted.partition
+        for v in ("lems", "random")
+    )
+    assert real.sizes == control.sizes
+    assert 0.2 < np.mean(real.labels != control.labels) < 0.8
+
+
+def test_sentences_that_encode_alike_leave_an_empty_cluster_and_a_working_model():
+    pairs = [("a b", "x"), ("a  b", "x"), ("a   b", "x"), ("c", "y")]
+    model = LEMS(replace(TINY, filters=4), "cpu").fit(pairs)
+    assert 0 in model.fitted.partition.sizes
+    assert np.allclose(model.route(["a b", "new"]).sum(axis=1), 1)
+    assert all(model.predict(["a b"], filter=index)[0] for index in range(4))
+
+
+def test_one_pair_is_enough_for_one_filter():
+    model = LEMS(replace(TINY, filters=1, epochs=30), "cpu").fit([("hello there", "bonjour")])
+    assert model.predict(["hello there", " "]) == ["bonjour", ""]
+    assert model.explain("hello").neighbours[0].row == 0
+
+
+@pytest.mark.parametrize(
+    ("attempt", "message"),
+    [
+        (lambda model: LEMS(replace(TINY, filters=3)).fit([("a", "x"), ("b", "y")]), "Ask for 2 or fewer"),
+        (lambda model: LEMS(TINY).fit([]), "no pairs"),
+        (lambda model: LEMS(TINY).predict(["a"]), "not trained"),
+        (lambda model: LEMS(TINY, "abacus").fit([("a", "x"), ("b", "y")]), "no device 'abacus'"),
+        (lambda model: LEMSConfig(dropout=2), "dropout must be"),
+        (lambda model: LEMSConfig.preset("fast"), "default, quick, paper"),
+        (lambda model: LEMS.load("nowhere"), "no saved model"),
+        (lambda model: model.predict("red ball"), "list of sentences"),
+        (lambda model: model.predict(["red"], filter=2), "numbered 0 to 1"),
+        (lambda model: model.predict(["x" * 100_000]), "longer than 1,000 tokens"),
+        (lambda model: model.predict(["red " * 1_001]), "longer than 1,000 tokens"),
+        (lambda model: model.explain(" \t"), "empty"),
+    ],
+)
+def test_bad_input_gets_a_clear_message(reverser, attempt, message):
+    with pytest.raises(InputError, match=message):
+        attempt(reverser)
+
+
+@pytest.mark.cuda
+def test_a_model_trained_on_a_gpu_agrees_with_itself_on_the_cpu(reverser, reversing, tmp_path):
+    on_gpu = LEMS(replace(reverser.config, precision="bfloat16"), "cuda").fit(reversing.train)
+    assert on_gpu.evaluate(reversing.test)["exact"] >= 70
+    on_gpu.save(tmp_path)
+    on_cpu, sentences = LEMS.load(tmp_path, "cpu"), reversing.train.sources
+    assert on_cpu.predict(sentences) == on_gpu.predict(sentences)
+    np.testing.assert_allclose(on_cpu.transform(sentences), on_gpu.transform(sentences), atol=1e-2)
