@@ -157,7 +157,9 @@ def _read_like(train: Reading, data: Sequence[str], options: ReadOptions, report
     """Dev or test pairs, with the same side as the source, whatever the order of their columns or files."""
     sides = (train.source_column, train.target_column)
     if len(data) == 2:
-        options = ReadOptions(source=_source_file(train, data))
+        options = ReadOptions(
+            source=_source_file(train, data), header=len(train.files) == 2 and options.header
+        )
     elif len(train.files) == 2:
         options = replace(options, source=None, target=None, header=None, prefer=tuple(map(_ending, sides)))
     elif train.source_column:

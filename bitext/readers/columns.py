@@ -23,7 +23,7 @@ def choose_sides(columns: dict[str, list[str]], path: Path, options: ReadOptions
     if source is None or target is None:
         raise InputError(
             f"{path.name} has no two columns that look like a source and a target: "
-            f"it has {_listed(titles)}. {_HOW}"
+            f"it has {_listed(titles)}. {_HOW} If these are a pair and not names, use --no-header."
         )
     if source == target:
         raise InputError(f"The source and the target are both {titles[source]}. {_HOW}")
@@ -54,7 +54,7 @@ def _titled(wanted: str, titles: list[str]) -> int | None:
 
 def _preferred(titles: list[str], options: ReadOptions) -> list[int]:
     found = [column for name in options.prefer if (column := _titled(name, titles)) is not None]
-    return found if len(found) == 2 else []
+    return found if len(set(found)) == 2 else []
 
 
 def _found(columns: dict[str, list[str]]) -> list[int]:

@@ -79,7 +79,9 @@ def _names_roles(cells: list[str], surest: bool = False) -> bool:
 
 
 def _names_languages(cells: list[str]) -> bool:
-    return len({understand(cell).language for cell in cells} - {""}) > 1
+    """`It`, `Es` are words, though `it`, `es` may be codes."""
+    named = [cell for cell in cells if len(cell) > 3 or not cell.istitle() or "En" in cells or "Eng" in cells]
+    return len({understand(cell).language for cell in named} - {""}) > 1
 
 
 def _are_sentences(rows: list[list[str]]) -> bool:
@@ -94,18 +96,36 @@ def _labels(cells: list[str], below: list[list[str]]) -> bool:
         return True
     if any(len(cell) > _LABEL_CHARACTERS or cell.endswith(("?", "!")) for cell in filled):
         return False
-    names = [(cell, understand(cell)) for cell in filled]
-    known = [
-        bool(name.role or name.bookkeeping or name.generic or (name.language and len(cell) > 3))
-        and cell.casefold() != "no"
-        for cell, name in names
-    ]
-    numbers = [row[0].isdecimal() for row in below if any(row)]
-    over_numbers = len(cells) > 2 and len(numbers) > 2 and all(numbers) and not cells[0].isdecimal()
+    rows = [row for row in below if any(row)]
+    if (
+        len(cells) > 2
+        and len(rows) > 2
+        and not cells[0].isdecimal()
+        and all(row[0].isdecimal() for row in rows)
+    ):
+        return True
     # "English", "Englisch" is a pair.
-    meanings = {(name.language, name.role) if name.language else cell.casefold() for cell, name in names}
-    distinct = len(meanings) == len(filled)
-    return over_numbers or (distinct and (all(known) or (any(known) and _are_sentences(below))))
+    names = [(cell, understand(cell)) for cell in filled]
+    if len({(name.language, name.role) if name.language else cell.casefold() for cell, name in names}) < len(
+        names
+    ):
+        return False
+    known = _known_names(cells)
+    telling = [
+        cell for cell in known if " " not in cell and (len(cells) > 2 or not understand(cell).bookkeeping)
+    ]
+    if telling and _are_sentences(rows):
+        return True
+    # So is "sentence 1", "phrase 1" above "sentence 2", "phrase 2".
+    return known == filled and min(map(len, known)) > 1 and not (rows and _known_names(rows[0]))
+
+
+def _known_names(cells: list[str]) -> list[str]:
+    return [
+        cell
+        for cell, name in zip(cells, map(understand, cells), strict=True)
+        if name.role or name.generic or (name.language and len(cell) > 3) or name.bookkeeping
+    ]
 
 
 def _fit(header: list[str], body: list[list[str]], stray_cells: float) -> list[str]:

@@ -18,16 +18,16 @@ ROLES = [
         ("article document", "summary highlights"),
         ("command", "action"),
         ("quelle quelltext ausgangstext origen fuente", "ziel zieltext übersetzung cible traduction destino"),
-        ("from x", "to y"),
+        ("from", "to"),
     ]
 ]
 _ROLE_WORDS = {word for sources, targets in ROLES for word in (*sources, *targets)}
 _FILLERS = {"text", "txt", "sentence", "sent", "phrase", "segment", "string", "seq", "sequence", "word"}
 _BOOKKEEPING = regex.compile(
-    r"(.* )?(id|idx|uid|uuid|index|key|no|nr|num|number|row|#|split|domain|category|topic|genre|lang|language"
-    r"|locale|score|date|url|author|attribution|licen[cs]e|note|comment)s?|unnamed \d+|index level \d+"
+    r"(\S+ )?(id|idx|uid|uuid|index|key|no|nr|num|number|row|#|split|domain|category|topic|genre|lang"
+    r"|language|locale|score|date|url|author|attribution|licen[cs]e|note|comment)s?|unnamed \d+|index level \d+"
 )
-_NUMBERED = regex.compile(r"(col|column|field|lang|language|l|v)? ?[\dab]?")
+_NUMBERED = regex.compile(r"(col|column|field|lang|language|l|v)? ?[\dabxy]?")
 _LOCALE = regex.compile(r"([a-z]{2,3})[-_]([a-z]{2}|[a-z]{4}|\d{3})")
 _WORD = regex.compile(r"[\p{L}\p{M}]+|\d+|#")
 _CAMEL = regex.compile(r"(?<=\p{Ll})(?=\p{Lu}\p{Ll})")
@@ -53,7 +53,7 @@ def understand(name: str) -> Name:
         return Name(language=f"{LANGUAGE_OF[locale[1]]} {locale[2]}")
     languages = {LANGUAGE_OF[word] for word in telling if word in LANGUAGE_OF}
     rest = "".join(word for word in telling if word not in LANGUAGE_OF)
-    role = rest if rest in _ROLE_WORDS else "".join(telling)
+    role = rest if rest in _ROLE_WORDS and len(languages) < 2 else "".join(telling)
     bookkeeping = bool(_BOOKKEEPING.fullmatch(" ".join(words)))
     return Name(
         role=role if role in _ROLE_WORDS and not bookkeeping else "",

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
@@ -24,14 +25,11 @@ from lems_core.tailoring import evenly
 _NAMED, _OWN = "A data set", "Your own files"
 _LARGEST_MB = limits.MAX_BYTES // 2**20
 _HEADERS = {True: "Names the columns", False: "Is a pair"}
-_CONTROLS = {
-    "source": "Source",
-    "target": "Target",
-    "header": "First row",
-    "delimiter": "Delimiter",
-    "sheet": "Sheet",
-    "dev": "Dev",
-    "test": "Test",
+_IN_WORDS = {flag: f"“{flag.capitalize()}”" for flag in ("source", "target", "dev", "test")} | {
+    "header": "“First row” under More",
+    "no-header": "“First row” under More",
+    "delimiter": "“Delimiter” under More",
+    "sheet": "“Sheet” under More",
 }
 
 
@@ -73,7 +71,7 @@ def choose_data() -> Chosen | None:
 
 def in_page_words(message: str) -> str:
     """The library's messages name the command line's flags."""
-    return re.sub(rf"(?<!\S)--({'|'.join(_CONTROLS)})\b", lambda flag: f"“{_CONTROLS[flag[1]]}”", message)
+    return re.sub(r"(?<!\S)--([a-z-]+[a-z])", lambda flag: _IN_WORDS.get(flag[1], flag[0]), message)
 
 
 def _named_set() -> Chosen | None:
@@ -103,12 +101,9 @@ def _own_files() -> Chosen | None:
     files["facts"] = [facts] if facts else []
     # Choices about one file mean nothing for the next.
     key = "-".join(file.file_id for file in pairs)
-    choices = {name: st.session_state.get(f"{name}-{key}") or None for name in ("source", "target", "sheet")}
-    options = ReadOptions(
-        header=st.session_state.get(f"header-{key}"),
-        delimiter=st.session_state.get(f"delimiter-{key}"),
-        **choices,
-    )
+    controls = ("source", "target", "header", "delimiter", "sheet")
+    choices: dict[str, Any] = {name: st.session_state.get(f"{name}-{key}") for name in controls}
+    options = ReadOptions(**choices | {"sheet": choices["sheet"] or None})
     chosen = None
     try:
         chosen = _read(None, files, options, st.session_state.get("limit"))
@@ -130,7 +125,7 @@ def _reading_controls(key: str, reading: Reading | None) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         for side in ("source", "target"):
             st.selectbox(
-                _CONTROLS[side],
+                side.capitalize(),
                 columns,
                 index=None,
                 placeholder=found.get(side, "A name or a number"),
@@ -139,7 +134,7 @@ def _reading_controls(key: str, reading: Reading | None) -> None:
             )
         with st.popover("More", icon=":material/tune:", key="reading-more"):
             st.selectbox(
-                _CONTROLS["header"],
+                "First row",
                 _HEADERS,
                 index=None,
                 format_func=_HEADERS.__getitem__,
@@ -147,14 +142,14 @@ def _reading_controls(key: str, reading: Reading | None) -> None:
                 key=f"header-{key}",
             )
             st.selectbox(
-                _CONTROLS["delimiter"],
+                "Delimiter",
                 ["tab", "comma", "semicolon"],
                 index=None,
                 placeholder="Find out",
                 accept_new_options=True,
                 key=f"delimiter-{key}",
             )
-            st.text_input(_CONTROLS["sheet"], placeholder="The first with pairs", key=f"sheet-{key}")
+            st.text_input("Sheet", placeholder="The first with pairs", key=f"sheet-{key}")
             _limit()
 
 

@@ -1,4 +1,4 @@
-"""The Train page's second step: what to train, how long it will take, and the button that starts it."""
+"""The Train page's second step: what to train, and with which settings."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields
@@ -15,15 +15,13 @@ from lems_app.experiments.stages import Recipe
 from lems_app.experiments.study import design
 from lems_app.experiments.study.request import StudyRequest
 from lems_app.experiments.traam.request import TraamRequest
-from lems_app.jobs import statuses, submit
-from lems_app.jobs.status import duration
 from lems_app.store import Store
 from lems_app.store.manifest import LONGEST_NAME, checked_name
 from lems_app.ui.glossary import HELP
 from lems_app.ui.settings_form import changed_settings, settings_form
 from lems_app.ui.text import literal
 from lems_app.ui.train_data import Chosen
-from lems_app.ui.train_jobs import pin
+from lems_app.ui.train_start import Plan, start_button
 from lems_core.config import MAX_FILTERS, PRESETS, LEMSConfig
 from lems_core.tailoring import tailor
 from traam_core import BiparserConfig, TRAAMConfig
@@ -35,14 +33,6 @@ _KINDS = {
     "TRAAM": "Biparses the pairs, and learns which bilingual phrases behave alike.",
 }
 _OPTIONAL_VARIANTS = ["random", "mgmae", "enc-dec"]
-
-
-@dataclass(frozen=True, kw_only=True)
-class _Plan:
-    seconds: float
-    device: str
-    finished: bool = False
-    request: Callable[[], Request]  # stores the data, so it waits for the button
 
 
 def show_form(store: Store, chosen: Chosen | None) -> None:
@@ -78,7 +68,10 @@ def show_form(store: Store, chosen: Chosen | None) -> None:
     except InputError as error:
         starting.error(literal(error), icon=":material/error:")
     with starting:
-        _start(store, plan, "Start the study" if kind == "Study" else "Start training")
+        configs = [TRAAMConfig, BiparserConfig] if kind == "TRAAM" else [LEMSConfig]
+        if changed := [item for config in configs for item in changed_settings(config).items()]:
+            st.caption(literal("Changed: " + ", ".join(f"{name}={value}" for name, value in changed)))
+        start_button(store, plan, "Start the study" if kind == "Study" else "Start training")
 
 
 @dataclass(frozen=True)
@@ -118,7 +111,7 @@ class _Form:
         return stored
 
 
-def _run(form: _Form) -> _Plan | None:
+def _run(form: _Form) -> Plan | None:
     filters = st.number_input(
         "Filters", 1, MAX_FILTERS, LEMSConfig.filters, key="filters", help=HELP["filter"]
     )
@@ -126,15 +119,16 @@ def _run(form: _Form) -> _Plan | None:
     if not (recipe and form.chosen):
         return None
     request = RunRequest(recipe, form.name)
-    return _Plan(
+    return Plan(
         seconds=estimates.run_seconds(request, form.chosen.size, form.store),
         device=recipe.device,
+        id=request.id,
         finished=request.finished(form.store),
         request=form.once_stored(request),
     )
 
 
-def _study(form: _Form) -> _Plan | None:
+def _study(form: _Form) -> Plan | None:
     left, right = st.columns(2)
     usual = f"{design.DEFAULT_COUNTS[0]}-{design.DEFAULT_COUNTS[-1]}"
     typed = left.text_input("Filter counts", usual, key="counts", help="Such as 1-6, or 1,2,4.")
@@ -157,15 +151,16 @@ def _study(form: _Form) -> _Plan | None:
     if not (recipe and form.chosen):
         return None
     request = StudyRequest(recipe, counts, seeds, tuple(variants), tuple(arms), form.name)
-    return _Plan(
+    return Plan(
         seconds=estimates.study_seconds(request, form.chosen.size, form.store),
         device=recipe.device,
+        id=request.id,
         finished=request.finished(form.store),
         request=form.once_stored(request),
     )
 
 
-def _traam(form: _Form) -> _Plan | None:
+def _traam(form: _Form) -> Plan | None:
     with form.folded:
         settings_form(TRAAMConfig.preset(form.preset))
         settings_form(BiparserConfig())
@@ -178,7 +173,7 @@ def _traam(form: _Form) -> _Plan | None:
         _device(),
     )
     biparser = BiparserConfig(**changed_settings(BiparserConfig))
-    return _Plan(
+    return Plan(
         seconds=estimates.traam_seconds(config, chosen.size),
         device=device,
         request=lambda: TraamRequest.of(
@@ -191,28 +186,6 @@ def _traam(form: _Form) -> _Plan | None:
             name=name,
         ),
     )
-
-
-def _start(store: Store, plan: _Plan | None, label: str) -> None:
-    if plan and plan.finished:
-        st.markdown(":material/check_circle: Already trained, so it is ready at once.")
-    elif plan:
-        least, most = (_rounded(plan.seconds * estimates.SPREAD**power) for power in (-1, 1))
-        where = "the CPU" if plan.device == "cpu" else f"the GPU ({plan.device})"
-        queued = sum(status.active and status.device == plan.device for status in statuses(store))
-        wait = ", after the jobs above" if queued else ""
-        st.markdown(
-            f":material/schedule: About **{least} to {most}** on {where}{wait}", help=HELP["estimate"]
-        )
-    if st.button(label, type="primary", disabled=plan is None, key="start", width="stretch") and plan:
-        pin(submit(store, plan.request()))
-        st.rerun()
-
-
-def _rounded(seconds: float) -> str:
-    """No finer than an estimate deserves."""
-    step = 5 if seconds < 600 else 300 if seconds < 3 * 3600 else 3600
-    return duration(step * round(seconds / step)).removesuffix(" 0 min")
 
 
 def _arms() -> list[design.Arm]:

@@ -58,6 +58,7 @@ def test_upload_a_file_start_a_study_reload_and_read_the_verdict(app, app_store,
     expect(app.keyed("starting")).to_contain_text("About")
     app.keyed("start").get_by_role("button").click()
     expect(app.keyed("jobs").get_by_role("button", name="Cancel")).to_be_visible()
+    expect(app.keyed("starting")).to_contain_text("Under way")
 
     app.page.reload()
     app.page.get_by_role("link", name="Read the verdict").click()

@@ -35,6 +35,8 @@ def table(header, row="{s}\t{t}"):
         ("id\ten\tde", "a{n}\t{s}\t{t}"),
         ("No.\tEnglish\tDeutsch\tsource", "{n}\t{s}\t{t}\tweb"),
         ("domain\ten\tid", "news\t{s}\t{t}"),
+        ("En\tDe", "{s}\t{t}"),
+        ("x\ty", "{s}\t{t}"),
         ("en-GB\ten-US", "{s}\t{t}"),
         ("eng_Latn\tdeu_Latn", "{s}\t{t}"),
         ("English\tTok Pisin", "{s}\t{t}"),
@@ -85,6 +87,19 @@ def test_semicolons_that_end_queries_do_not_divide_them(read):
 def test_a_word_list_keeps_its_first_row_and_those_that_look_like_headers(read, first):
     reading = read("words.tsv", f"{first}\ndog\tHund\nit\tes\ninput\toutput\ncat\tKatze\n")
     assert len(reading.corpus) == 5 and not reading.skipped
+
+
+@pytest.mark.parametrize(
+    "first",
+    ["i lost my key\tich verlor ihn", "say no\tsag nein", "he is out\ter ist weg", "Note\tNotiz", "It\tEs"],
+)
+def test_a_short_first_pair_above_sentences_is_not_a_header(read, first):
+    assert len(read("a.tsv", table(first)).corpus) == 4
+
+
+@pytest.mark.parametrize("text", ["a\tb\nc\td\n", "sentence 1\tphrase 1\nsentence 2\tphrase 2\n"])
+def test_placeholder_pairs_are_not_a_header(read, text):
+    assert len(read("a.tsv", text).corpus) == 2
 
 
 def test_flags_choose_columns_by_name_or_number_and_the_rest_are_kept(read):
