@@ -135,7 +135,7 @@ def test_the_command_prints_the_contract_as_json(store, study, corpus, monkeypat
 
 def test_killed_in_parallel_and_resumed_it_gives_the_unbroken_numbers(study, corpus, lems_home):
     command = [sys.executable, "-m", "lems_app.cli", "study", corpus, *FLAGS, "--workers=2"]
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command) as process:
         while len(list(lems_home.glob("stages/scores-*"))) < 3:
             assert process.poll() is None
             time.sleep(0.02)
