@@ -13,8 +13,9 @@ __all__ = ["demo_geography"]
 _SEED = 0
 _TRAINING_PAIRS = 1_600
 # How many of each kind dev holds, and test again.
-_HELD_OUT = {"familiar": 90, "new phrasing": 55, "new combination": 55}
-_MOST_WORDS = 18
+_HELD_OUT = {"familiar": 60, "new phrasing": 70, "new combination": 70}
+_MOST_WORDS = 20
+_FEWEST_COMBINED = 8  # predicates in a new combination; a shorter one is hardly new
 _MOODS = {"?": "question", ".": "command"}
 _ENTITY = re.compile(r"id \( [^)]*\)")
 
@@ -48,6 +49,10 @@ def _shape(example: Example) -> str:
     return _ENTITY.sub("id", example.form)
 
 
+def _predicates(example: Example) -> int:
+    return len(re.findall(r"_(?!answer)\w+ \(", _shape(example)))
+
+
 def _held_out(examples: Iterator[Example], trained_shapes: set[str]) -> list[tuple[Example, str]]:
     wanted = dict(_HELD_OUT)
     rows = []
@@ -56,7 +61,8 @@ def _held_out(examples: Iterator[Example], trained_shapes: set[str]) -> list[tup
         known_shape = _shape(example) in trained_shapes
         novelty = "new phrasing" if example.held_out else "familiar" if known_shape else "new combination"
         # One novelty at a time, so that a failure has one cause.
-        if wanted[novelty] and (known_shape or not example.held_out):
+        usable = known_shape or (not example.held_out and _predicates(example) >= _FEWEST_COMBINED)
+        if usable and wanted[novelty]:
             wanted[novelty] -= 1
             rows.append((example, novelty))
     random.Random(_SEED).shuffle(rows)

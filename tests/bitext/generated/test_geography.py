@@ -64,7 +64,7 @@ def test_novelty_is_what_the_column_says(demo, split):
 
 
 def test_held_out_phrasings_stay_out_of_training(demo):
-    for phrase in ("i want to know", "are there any"):
+    for phrase in ("has how many", "is home to"):
         assert not any(phrase in source for source in demo.train.sources)
         assert any(phrase in source for source in demo.dev.sources + demo.test.sources)
 
