@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from bitext import InputError
+from lems_app.experiments.atlas import Atlas
 from lems_app.experiments.runs import Run
 from lems_app.experiments.statistics import Estimate, difference, sentence_values
 from lems_core.metrics import METRIC_NAMES, score
@@ -106,7 +107,7 @@ class Comparison:
 
 
 def _held_out(run: Run, split: str) -> pd.DataFrame:
-    rows = run.sentences[run.sentences["split"] == split].reset_index(drop=True)
+    rows = Atlas(run).sentences[run.sentences["split"] == split].reset_index(drop=True)
     # A pair that occurs twice is matched with its own repeat, not with both.
     repeat = rows.groupby(["source", "reference"]).cumcount()
     return rows[["source", "reference", "output", "correct", "score"]].assign(row=rows.index, repeat=repeat)

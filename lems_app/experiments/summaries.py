@@ -17,8 +17,10 @@ def summary(manifest: Manifest) -> str:
     elif manifest.kind == "study":
         parts.append(details["verdict"])
     else:
+        metrics = details["metrics"]
         parts += [
-            f"{name.replace('_', ' ')} {details['metrics'][name]:.1f}"
+            f"{name.replace('_', ' ')} {metrics[name]:.1f} (untrained {metrics[f'{name}_untrained']:.1f})"
             for name in ("bitoken_recovery", "order_accuracy")
+            if metrics.get(name) is not None
         ]
     return " · ".join(filter(None, parts))

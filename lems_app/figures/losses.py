@@ -20,7 +20,7 @@ def loss_figure(curves: Curves) -> go.Figure:
                         name=plain(task),
                         legendgroup=str(index),
                         showlegend=split == "training",
-                        mode="lines+markers",
+                        mode="lines+markers" if len(epochs) <= 30 else "lines",
                         line={"color": cluster_colour(index), "dash": dash, "width": 2},
                         marker={"size": 5, "symbol": "circle" if split == "training" else "circle-open"},
                         hovertemplate=f"epoch %{{x}}: {split} loss %{{y:.3f}}",

@@ -210,7 +210,3 @@ def statuses(store: Store) -> list[Status]:
         with suppress(InputError):  # forgotten since it was listed
             found.append(Job(store, folder.name).status())
     return sorted(found, key=lambda status: status.submitted, reverse=True)
-
-
-def jobs(store: Store) -> list[Job]:
-    return [Job(store, status.id) for status in statuses(store)]

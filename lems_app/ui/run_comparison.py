@@ -9,16 +9,17 @@ from lems_app.experiments.comparison import Comparison, differing_settings, shar
 from lems_app.experiments.runs import Run
 from lems_app.figures.comparison import gain_figure
 from lems_app.store import Store
+from lems_app.ui import markup
 from lems_app.ui.chart import chart
 from lems_app.ui.downloads import download_table
 from lems_app.ui.glossary import HELP
 from lems_app.ui.shell import link_to
-from lems_app.ui.text import literal
+from lems_app.ui.text import literal, text_html
 from lems_core.config import LEMSConfig
 
 _ABOUT = {setting.name: setting.metadata["about"] for setting in fields(LEMSConfig)}
-_GROUPS = {"A": "Only A is right", "B": "Only B is right", "both": "Both", "neither": "Neither"}
-_COLUMNS = {"right": "Right", "source": "Source", "output_a": "A", "output_b": "B", "reference": "Reference"}
+_GROUPS = {"A": "Only A is right", "B": "Only B is right", "both": "Both right", "neither": "Neither right"}
+_MOST_SHOWN = 50
 
 
 def run_comparison(store: Store) -> None:
@@ -39,14 +40,14 @@ def run_comparison(store: Store) -> None:
     if chosen[0] == chosen[1]:
         st.info("Choose two different runs.")
         return
-    a, b = (_opened(store, str(store.root), run_id) for run_id in chosen)
+    a, b = (_opened(store, run_id) for run_id in chosen)
     splits = shared_splits(a, b)
     if not splits:
         st.info("These runs share no dev or test sentences, so only their settings can be compared.")
         _settings(a, b)
         return
     split = st.segmented_control("Sentences", splits, default=splits[0], required=True, help=HELP["split"])
-    comparison = _compared(a, b, *chosen, split or splits[0])
+    comparison = _compared(a, b, a.manifest.id, b.manifest.id, split)
     st.info(literal(comparison.verdict), icon=":material/balance:")
     _scores(comparison)
     _settings(a, b)
@@ -54,7 +55,7 @@ def run_comparison(store: Store) -> None:
 
 
 @st.cache_resource(max_entries=4, show_spinner=False)
-def _opened(_store: Store, root: str, run_id: str) -> Run:
+def _opened(_store: Store, run_id: str) -> Run:
     return Run(_store, _store.find(run_id))
 
 
@@ -102,10 +103,23 @@ def _disagreements(comparison: Comparison) -> None:
             format_func=lambda name: f"{_GROUPS[name]} · {counts[name]:,}",
             label_visibility="collapsed",
         )
-        shown = (table[table["right"] == group] if group else table)[list(_COLUMNS)].rename(columns=_COLUMNS)
+        shown = table[table["right"] == group] if group else table
         st.space("stretch")
         download_table(shown, "disagreements")
-    wide = {name: st.column_config.TextColumn(width=225) for name in list(_COLUMNS.values())[1:]}
-    st.dataframe(
-        shown, hide_index=True, row_height=76, height=min(len(shown), 6) * 76 + 38, column_config=wide
+    style = "" if comparison.a.metric == "bleu" else "lems-code"
+    rows = (
+        [
+            text_html(pair["source"]),
+            *(_output(pair, side, other, style) for side, other in ("ab", "ba")),
+            text_html(pair["reference"], style),
+        ]
+        for pair in shown.head(_MOST_SHOWN).to_dict("records")
     )
+    st.html(f'<div class="lems-disagreements">{markup.table(["Source", "A", "B", "Reference"], rows)}</div>')
+    if len(shown) > _MOST_SHOWN:
+        st.caption(f"These are the {_MOST_SHOWN} that differ most. The download has all {len(shown):,}.")
+
+
+def _output(pair: dict[str, str], side: str, other: str, style: str) -> str:
+    tick = '<b title="Right">✓</b> ' * (pair["right"] in (side.upper(), "both"))
+    return tick + markup.differences(pair[f"output_{side}"], pair[f"output_{other}"], style)
