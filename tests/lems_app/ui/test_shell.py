@@ -1,0 +1,52 @@
+import subprocess
+import sys
+import tomllib
+
+from streamlit.testing.v1 import AppTest
+
+from lems_app.bundled import BUNDLED
+
+
+def failing_script():
+    import streamlit as st
+
+    from bitext import InputError
+    from lems_app.ui.shell import guarded
+
+    for failure in (InputError("Give *another* file."), KeyError("lost")):
+        with guarded():
+            raise failure
+    st.text("after")
+
+
+def test_a_failure_is_a_message_and_the_page_goes_on():
+    page = AppTest.from_function(failing_script).run(timeout=60)
+    refusal, fault = (error.value for error in page.error)
+    assert refusal == r"Give \*another\* file\."
+    assert fault.startswith(r"Something went wrong \(KeyError")
+    assert not page.exception
+    assert page.text[0].value == "after"
+
+
+def test_the_server_keeps_to_this_machine():
+    settings = tomllib.loads((BUNDLED / ".streamlit" / "config.toml").read_text())
+    assert settings["server"]["address"] == "127.0.0.1"
+    assert settings["browser"]["gatherUsageStats"] is False
+
+
+def test_the_first_map_is_drawn_without_the_slow_libraries():
+    script = """
+import sys
+import lems_app.ui.many_sentences, lems_app.ui.open_run
+from lems_app.experiments.atlas import Atlas
+from lems_app.experiments.runs import Run
+from lems_app.store import Store
+from lems_app.ui import maps, typing_box
+run = Run(Store(), Store().find("demo-geography"))
+shown = maps.projection_of(run.store, run.manifest.stages["vectors"], "umap", "after", 2)
+typing_box.latent_map(Atlas(run), {"": shown})
+print(*{"torch", "sklearn", "umap", "numba"} & sys.modules.keys())
+"""
+    assert (
+        subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout.strip() == b""
+    )
