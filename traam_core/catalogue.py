@@ -80,9 +80,9 @@ class Catalogue:
         ]
 
     def search(self, query: str) -> np.ndarray:
-        """Those with these words in either language, or `source / target` in both.
+        """Those with these words in either language, or `source / target` in both, closest matches first.
 
-        Those that are no more than the words come first. The last word may be unfinished, unless the whole of it is found.
+        The last word may be unfinished, unless the whole of it is found.
         """
         source, slash, target = query.partition("/")
         both = bool(slash and source.strip() and target.strip())

@@ -113,7 +113,7 @@ class Dendrogram:
 
 
 class _Agglomeration:
-    """Past `EXACT_UP_TO`, a seeded sample is clustered, and every other vector joins its nearest's branch."""
+    """Past `EXACT_UP_TO`, vectors are grouped around a seeded sample, and joined in and across groups."""
 
     def __init__(self, vectors: np.ndarray, method: str, distance: str) -> None:
         self.vectors, self.method, self.distance = vectors, method, distance
@@ -122,30 +122,44 @@ class _Agglomeration:
         self._cluster(np.arange(len(vectors)))
 
     def _cluster(self, members: np.ndarray) -> int:
+        vectors, ward = self.vectors[members], self.method == "ward"
         if len(members) <= EXACT_UP_TO:
-            return self._link(members, members.tolist(), 1)
+            return self._link(vectors, members.tolist())
         sample = self._rng.choice(len(members), EXACT_UP_TO, replace=False)
-        points = self.vectors[members] - self.vectors[members].mean(axis=0)
+        points = vectors - vectors.mean(axis=0)
         # A little noise spreads a crowd of equal vectors over its share of the sample.
         points = points / (points.std() or 1) + self._rng.standard_normal(points.shape, np.float32) / 100
-        anchors = points[sample]
-        halves = np.square(anchors).sum(axis=1) / 2
-        parts = np.array_split(points, len(points) // 1000 + 1)
-        nearest = np.concatenate([(part @ anchors.T - halves).argmax(axis=1) for part in parts])
-        nearest[sample] = np.arange(EXACT_UP_TO)
-        groups = np.split(members[np.argsort(nearest, kind="stable")], np.cumsum(np.bincount(nearest))[:-1])
-        # Ward's heights grow with the root of the clusters' sizes, which the sample understates.
-        scale = (len(members) / EXACT_UP_TO) ** 0.5 if self.method == "ward" else 1
-        return self._link(members[sample], [self._cluster(group) for group in groups], scale)
+        group_of = _nearest(points, points[sample], sample)
+        # Ward's method lowers the variance within clusters, and so do these rounds of k-means.
+        for _ in range(2 * ward):
+            group_of = _nearest(points, _means(points, group_of), sample)
+        groups = np.split(members[np.argsort(group_of, kind="stable")], np.cumsum(np.bincount(group_of))[:-1])
+        # Ward's distance between groups is that of their means, times the root of their size.
+        places = _means(vectors, group_of) * (len(members) / EXACT_UP_TO) ** 0.5 if ward else vectors[sample]
+        return self._link(places, [self._cluster(group) for group in groups])
 
-    def _link(self, members: np.ndarray, nodes: list[int], scale: float) -> int:
-        """Join `nodes`, each placed at the vector of one of `members`. Returns their root."""
+    def _link(self, places: np.ndarray, nodes: list[int]) -> int:
+        """Join nodes that stand at these places, and return their root."""
         if len(nodes) == 1:
             return nodes[0]
         # Between directions, half the squared distance is the cosine distance, and is defined at zero too.
         metric = {"euclidean": "euclidean", "cosine": "sqeuclidean", "manhattan": "cityblock"}[self.distance]
-        distances = pdist(self.vectors[members], metric) / (2 if self.distance == "cosine" else 1)
+        distances = pdist(places, metric) / (2 if self.distance == "cosine" else 1)
         for left, right, height, _ in linkage(distances, self.method).tolist():
-            self.merges.append((nodes[int(left)], nodes[int(right)], height * scale))
+            self.merges.append((nodes[int(left)], nodes[int(right)], height))
             nodes.append(len(self.vectors) + len(self.merges) - 1)
         return nodes[-1]
+
+
+def _nearest(points: np.ndarray, centres: np.ndarray, founders: np.ndarray) -> np.ndarray:
+    """Each point's nearest centre. A centre keeps its founder, so that no group is empty."""
+    halves = np.square(centres).sum(axis=1) / 2
+    parts = np.array_split(points, len(points) // 200 + 1)
+    nearest = np.concatenate([(part @ centres.T - halves).argmax(axis=1) for part in parts])
+    nearest[founders] = np.arange(len(centres))
+    return nearest
+
+
+def _means(points: np.ndarray, group_of: np.ndarray) -> np.ndarray:
+    sums = np.stack([np.bincount(group_of, column) for column in points.T], axis=1)
+    return (sums / np.bincount(group_of)[:, None]).astype(points.dtype)

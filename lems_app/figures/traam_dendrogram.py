@@ -8,7 +8,6 @@ import plotly.graph_objects as go
 from lems_app.experiments.traam.outline import Category, Outline, Row
 from lems_app.figures.theme import (
     ACCENT,
-    FAINT,
     INK,
     MUTED,
     PAPER,
@@ -58,6 +57,8 @@ def _headings(outline: Outline, ys: list[float]) -> list[go.Scatter | go.Bar]:
     def lines(category: Category) -> tuple[str, str]:
         name = category.name
         traits = [trait for trait in (name.source, name.target) if trait]
+        if outline.dendrogram.sizes[category.node] == 1:
+            traits = ["on its own"]
         first, second, *_ = [*traits, name.shape, "no word in common"]
         return f"<b>{fitted(first, _LABEL_PIXELS - 20)}</b>", f"<b>{fitted(second, _LABEL_PIXELS - 20)}</b>"
 
@@ -73,7 +74,7 @@ def _headings(outline: Outline, ys: list[float]) -> list[go.Scatter | go.Bar]:
         _bands(ys, fills, [["zoom", category.node] for category in categories], hovers),
         labels(0.03, [y - _LINE for y in ys], firsts, INK),
         labels(0.03, [y + _LINE for y in ys], seconds, INK),
-        labels(0.99, ys, [f"<b>{size:,}</b>" for size in sizes], INK, 12, "left"),
+        labels(0.985, ys, [f"<b>{size:,}</b>" for size in sizes], INK, 12, "left"),
     ]
 
 
@@ -92,9 +93,9 @@ def _rows(outline: Outline, rows: list[Row], ys: list[float], searching: bool) -
     sources, targets = ([fitted(row.label[side], _LABEL_PIXELS) for row in rows] for side in (0, 1))
     return [
         _bands(ys, frames, [["select", row.item] for row in rows], hovers),
-        labels(0.03, [y - _LINE for y in ys], sources, [FAINT if dim else INK for dim in dimmed]),
-        labels(0.03, [y + _LINE for y in ys], targets, [FAINT if dim else MUTED for dim in dimmed]),
-        labels(0.99, ys, notes, [ACCENT if row.matches else MUTED for row in rows], 12, "left"),
+        labels(0.03, [y - _LINE for y in ys], sources, [MUTED if dim else INK for dim in dimmed]),
+        labels(0.03, [y + _LINE for y in ys], targets, [INK if row.matches else MUTED for row in rows]),
+        labels(0.985, ys, notes, [ACCENT if row.matches else MUTED for row in rows], 12, "left"),
     ]
 
 
@@ -103,7 +104,7 @@ def _bands(
 ) -> go.Bar:
     """Text answers the pointer only at its anchor, so a bar lies under each row."""
     return go.Bar(
-        x=[0.985] * len(ys),
+        x=[0.98] * len(ys),
         y=ys,
         base=0.015,
         width=_ROW - 2,
@@ -123,9 +124,12 @@ def _branches(outline: Outline, ys: dict[int, float], colours: dict[int, str]) -
             opened.append(node)
             waiting += tree.children[node].tolist()
 
+    lowest, highest = min(tree.heights[opened + folded], default=0), tree.heights[outline.root]
+
     def x(node: int) -> float:
-        # By the root of the height, or the first merges would squeeze all the others against the leaves.
-        return -_TREE * (tree.heights[node] / (tree.heights[outline.root] or 1)) ** 0.5
+        # The heights in view fill the width; from 0, they would all crowd against the root.
+        share = (tree.heights[node] - lowest) / (highest - lowest or 1)
+        return -_TREE * (0.14 + 0.86 * share) if tree.sizes[node] > 1 else 0
 
     lines: dict[str, list[Point | tuple[None, None]]] = defaultdict(list)
     wedges: dict[str, list[Point | tuple[None, None]]] = defaultdict(list)

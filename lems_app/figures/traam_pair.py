@@ -92,6 +92,7 @@ def alignment_figure(tree: Tree, posterior: np.ndarray | None, pixels: int = 470
             "tickfont": {"color": INK, "size": size},
             "showgrid": False,
             "ticks": "",
+            "ticklabelstandoff": 5,
             "zeroline": False,
         }
 

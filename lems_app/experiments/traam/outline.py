@@ -10,7 +10,7 @@ from traam_core.hierarchy import Dendrogram
 from traam_core.naming import Name, name_group
 
 Label = tuple[str, str]
-_EXEMPLAR_CANDIDATES = 25
+_EXEMPLAR_CANDIDATES = 100
 
 
 @dataclass(frozen=True, kw_only=True)

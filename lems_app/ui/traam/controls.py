@@ -82,8 +82,8 @@ def choose_scene(store: Store, manifest: Manifest) -> Scene | None:
             distances = DISTANCES[:1] if linkage == "ward" else DISTANCES
             distance = st.radio("Distance", distances, format_func=str.capitalize, horizontal=True)
             st.caption(
-                f"Ward's linkage is Euclidean only. Past {EXACT_UP_TO:,} biconstituents, a sample of that "
-                "many is clustered, and each of the others joins the branch of its nearest."
+                f"Ward's linkage is Euclidean only. Past {EXACT_UP_TO:,} biconstituents, the clustering is "
+                "approximate: they are first put into that many small groups."
             )
         choice = Choice(
             sizes=sizes, least_count=least, shapes=tuple(sorted(shapes)), linkage=linkage, distance=distance

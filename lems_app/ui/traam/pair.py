@@ -36,7 +36,7 @@ def show_pair(scene: Scene) -> None:
         return
     source, target = words(parsed.tree)
     narrow = len(target) <= _SIDE_BY_SIDE_WORDS
-    left, right = st.columns(2, gap="medium") if narrow else (st.container(), st.container())
+    left, right = st.columns(2, gap="medium") if narrow else (st.columns([3, 2])[0], st.container())
     with left:
         st.markdown("**Biparse**", help="The children of an inverted node swap places in the target.")
         chart(biparse_figure(parsed.tree), key="biparse", zoom=False)

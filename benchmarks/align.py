@@ -1,0 +1,167 @@
+"""Alignment error and time of `lems traam align`, beside eflomal's two directions intersected.
+
+    python benchmarks/align.py [--corpus hansards] [--pairs 2000] [--json]
+
+The first run installs eflomal under .peers/, which needs a C compiler.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import venv
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from bitext import Corpus
+from bitext.datasets import Links, gold_links, load_pairs, word_list
+
+PEER = Path(__file__).parent.parent / ".peers" / "eflomal"
+# The defaults were chosen on this many of Hansards' gold pairs; the others are reported apart.
+TUNED_ON = 150
+
+Gold = list[tuple[Links, Links]]
+
+
+@dataclass(frozen=True)
+class Task:
+    corpus: Corpus
+    gold: Gold  # the sure links, and the sure or possible ones, of the first pairs
+    partial: bool = False  # only the source words that have a gold link are judged
+    tuned_on: int = 0
+
+
+def read_links(line: str) -> Links:
+    return {(int(i), int(j)) for i, j in (link.split("-") for link in line.split())}
+
+
+def error_rate(found: Sequence[Links], gold: Gold) -> float:
+    """Och and Ney's alignment error rate, out of 100."""
+    pairs = list(zip(found[: len(gold)], gold, strict=True))
+    hits = sum(len(links & sure) + len(links & possible) for links, (sure, possible) in pairs)
+    return 100 * (1 - hits / sum(len(links) + len(sure) for links, (sure, _) in pairs))
+
+
+def hansards() -> Task:
+    return Task(load_pairs(["hansards"]).corpus, gold_links("hansards"), tuned_on=TUNED_ON)
+
+
+def mirrored(task: Task) -> Task:
+    """The target backwards and in another script, so that neither order nor spelling gives a link away."""
+    targets = [target.split() for target in task.corpus.targets]
+    texts = [
+        " ".join("".join(chr(0x4E00 + ord(c)) for c in word) for word in words[::-1]) for words in targets
+    ]
+
+    def flipped(links: Links, row: int) -> Links:
+        return {(i, len(targets[row]) - 1 - j) for i, j in links}
+
+    gold = [(flipped(sure, row), flipped(possible, row)) for row, (sure, possible) in enumerate(task.gold)]
+    return replace(task, corpus=Corpus(task.corpus.sources, texts), gold=gold)
+
+
+def blocks_world() -> Task:
+    corpus = load_pairs(["blocks-world"]).corpus
+    return Task(corpus, [(links, links) for links in map(read_links, corpus.columns["links"])])
+
+
+def telugu() -> Task:
+    """It has no gold links. The word list, which neither aligner is given, stands in for them."""
+    corpus = load_pairs(["telugu"]).corpus
+    known = {(source, word) for source, target in word_list("telugu") for word in target.lower().split()}
+    listed = [
+        {
+            (i, j)
+            for i, left in enumerate(source.split())
+            for j, right in enumerate(target.lower().split())
+            if right.isalpha() and (left, right) in known
+        }
+        for source, target in corpus
+    ]
+    return Task(corpus, [(links, links) for links in listed], partial=True)
+
+
+TASKS: dict[str, Callable[[], Task]] = {
+    "hansards": hansards,
+    "hansards-mirrored": lambda: mirrored(hansards()),
+    "blocks-world": blocks_world,
+    "telugu": telugu,
+}
+
+
+def ours(folder: Path) -> list[Links]:
+    command = [
+        sys.executable,
+        "-m",
+        "lems_app.cli",
+        "traam",
+        "align",
+        str(folder / "a.src"),
+        str(folder / "a.tgt"),
+    ]
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(folder / "compiled")}
+    printed = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, env=environment).stdout
+    return list(map(read_links, printed.splitlines()))
+
+
+def eflomal(folder: Path) -> list[Links]:
+    files = {"-s": "a.src", "-t": "a.tgt", "-f": "forward", "-r": "reverse"}
+    arguments = [part for flag, name in files.items() for part in (flag, str(folder / name))]
+    subprocess.run([PEER / "bin" / "eflomal-align", "--overwrite", *arguments], check=True, stdout=sys.stderr)
+    forward, reverse = ((folder / name).read_text().splitlines() for name in ("forward", "reverse"))
+    return [read_links(one) & read_links(other) for one, other in zip(forward, reverse, strict=True)]
+
+
+def install_eflomal() -> None:
+    if not (PEER / "bin" / "eflomal-align").exists():
+        venv.create(PEER, with_pip=True, clear=True)
+        subprocess.run(
+            [PEER / "bin" / "pip", "install", "-q", "eflomal==2.0.0"], check=True, stdout=sys.stderr
+        )
+
+
+def measure(aligner: Callable[[Path], list[Links]], task: Task, folder: Path) -> dict[str, float]:
+    before = os.times()
+    found = aligner(folder)
+    *_, user, system, elapsed = (now - then for now, then in zip(os.times(), before, strict=True))
+    figures = {"seconds": elapsed, "cpu_seconds": user + system}
+    if task.partial:
+        judged = [{i for i, _ in sure} for sure, _ in task.gold]
+        found = [
+            {link for link in links if link[0] in words} for links, words in zip(found, judged, strict=True)
+        ]
+    figures["aer"] = error_rate(found, task.gold)
+    if task.tuned_on:
+        figures["aer_outside_tuning"] = error_rate(found[task.tuned_on :], task.gold[task.tuned_on :])
+    return {name: round(value, 2) for name, value in figures.items()}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--corpus", choices=TASKS, action="append", help="by default, all of them")
+    parser.add_argument("--pairs", type=int, help="keep only the first pairs")
+    parser.add_argument("--json", action="store_true")
+    options = parser.parse_args()
+    install_eflomal()
+    rows = []
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for number, corpus in enumerate(options.corpus or TASKS):
+            task = TASKS[corpus]()
+            task = replace(task, gold=task.gold[: options.pairs])
+            for file, lines in {"a.src": task.corpus.sources, "a.tgt": task.corpus.targets}.items():
+                (folder / file).write_text("\n".join(lines[: options.pairs]) + "\n", encoding="utf-8")
+            aligners = {"lems": ours, "eflomal": eflomal}
+            for tool, aligner in (aligners if number else {"lems, compiling": ours} | aligners).items():
+                rows.append({"corpus": corpus, "aligner": tool, **measure(aligner, task, folder)})
+                if not options.json:
+                    print(", ".join(f"{key}: {value}" for key, value in rows[-1].items()), flush=True)
+    if options.json:
+        print(json.dumps(rows))
+
+
+if __name__ == "__main__":
+    main()
