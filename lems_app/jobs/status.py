@@ -6,6 +6,7 @@ from typing import Literal
 State = Literal["queued", "running", "done", "failed", "cancelled", "interrupted"]
 # For each task, a point for each epoch: (epoch, loss, dev loss).
 Curves = dict[str, list[tuple[int, float | None, float | None]]]
+_RESUMING = "Resuming goes on from its last checkpoint."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,8 +50,8 @@ class Status:
             "running": ", ".join(filter(None, [self.task, self.time_left])),
             "done": f"Finished in {duration(self.seconds)}" if self.seconds else "Already finished",
             "failed": self.failure or "",
-            "cancelled": "Cancelled. Resuming goes on from its last checkpoint.",
-            "interrupted": "Its process was killed or lost power. Resuming goes on from its last checkpoint.",
+            "cancelled": f"Cancelled. {_RESUMING}",
+            "interrupted": f"It was killed, perhaps for want of memory, or lost power. {_RESUMING}",
         }[self.state]
 
 

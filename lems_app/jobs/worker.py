@@ -44,7 +44,8 @@ def run_here(store: Store, request: Request, show: Callable[[Status], None]) -> 
 
 def _work(job: Job, prepare: Callable[[], Request], show: Callable[[Status], None]) -> Manifest:
     def publish(status: Status) -> None:
-        job.record(status)
+        with suppress(PermissionError):  # Windows will not replace a file while a page reads it.
+            job.record(status)
         show(status)
 
     tracker = None

@@ -37,10 +37,11 @@ def damage(folder: Path) -> str | None:
         return f"{SEAL} is missing or unreadable"
     present = contents(folder)
     for name, checksum in expected:
-        if name not in present:
+        try:
+            if _checksum(present[name]) != checksum:
+                return f"{name} was cut short or changed"
+        except (KeyError, FileNotFoundError):  # the latter if it is being deleted
             return f"{name} is missing"
-        if _checksum(present[name]) != checksum:
-            return f"{name} was cut short or changed"
     return None
 
 

@@ -41,10 +41,12 @@ def test_ten_sessions_each_get_their_own_answer_while_a_job_trains(server, brows
     tabs = [App(browser, server.url) for _ in sentences]
     try:
         until(lambda: job.status().curves)
+        boxes = [tab.keyed("sentence").locator("input") for tab in tabs]
+        for tab, box, sentence in zip(tabs, boxes, sentences, strict=True):
+            tab.page.goto(server.url)
+            box.fill(sentence)
         for tab in tabs:
-            tab.page.goto(server.url, wait_until="commit")
-        for tab, sentence in zip(tabs, sentences, strict=True):
-            tab.type("sentence", sentence)
+            tab.page.keyboard.press("Enter")
         for tab, output in zip(tabs, outputs, strict=True):
             expect(tab.page.locator(".lems-output")).to_have_text(output)
             assert not tab.faults()
