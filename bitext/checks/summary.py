@@ -7,7 +7,7 @@ import numpy as np
 from bitext.corpus import Dataset
 from bitext.tokenisers import SPACE, UNSPACED_SCRIPT, Words
 
-_BLOCK = 10_000
+_BLOCK = 100_000
 _SAMPLE = 1_000
 
 
@@ -42,31 +42,38 @@ def _summarise_side(splits: dict[str, list[str]]) -> dict[str, SideSummary]:
     train = splits["train"]
     sample = "".join(train[:: max(1, len(train) // _SAMPLE)])
     unspaced = len(UNSPACED_SCRIPT.findall(sample)) > len(sample) / 4
-    known = _vocabulary(train, unspaced)
+    counts = {split: _count(sentences, unspaced) for split, sentences in splits.items()}
+    _, known = counts["train"]
     summaries = {}
-    for split, sentences in splits.items():
-        chunks = map(str.split, sentences)
-        lengths = np.fromiter(map(len, map("".join, chunks) if unspaced else chunks), np.int64)
-        units = [] if split == "train" else _units(" ".join(sentences), unspaced)
+    for split, (lengths, vocabulary) in counts.items():
+        units = [] if split == "train" else _units(" ".join(splits[split]), unspaced)
         summaries[split] = SideSummary(
             unit="characters" if unspaced else "words",
             mean=round(float(lengths.mean()), 2),
             median=float(np.median(lengths)),
             longest=int(lengths.max()),
-            vocabulary=len(set(units) or known),
+            vocabulary=len(vocabulary),
             unseen=round(100 * sum(unit not in known for unit in units) / len(units), 2) if units else None,
         )
     return summaries
 
 
-def _vocabulary(sentences: list[str], unspaced: bool) -> set[str]:
-    # Tokenising each different chunk once is far quicker than tokenising each sentence.
-    chunks: set[str] = set()
+def _count(sentences: list[str], unspaced: bool) -> tuple[np.ndarray, set[str]]:
+    """Each sentence's length, and the vocabulary."""
+    if unspaced:
+        texts = ["".join(sentence.split()) for sentence in sentences]
+        return np.fromiter(map(len, texts), np.int64), set().union(*texts)
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    lengths, chunks = [], set()
     for start in range(0, len(sentences), _BLOCK):
-        block = " ".join(sentences[start : start + _BLOCK])
-        chunks.update(block if unspaced else block.split())
-    plain = {chunk for chunk in chunks if chunk.isalpha()}
-    return plain.union(_units(" ".join(chunks - plain), unspaced))
+        split = pc.utf8_split_whitespace(pa.array(sentences[start : start + _BLOCK], pa.large_string()))
+        lengths.append(np.diff(split.offsets))
+        chunks.update(split.flatten().unique().to_pylist())
+    # Tokenising each different chunk once is far quicker than tokenising each sentence.
+    plain = set(filter(str.isalpha, chunks))
+    return np.concatenate(lengths), plain.union(_units(" ".join(chunks - plain), unspaced))
 
 
 def _units(text: str, unspaced: bool) -> list[str]:

@@ -25,7 +25,8 @@ _ROLE_WORDS = {word for sources, targets in ROLES for word in (*sources, *target
 _FILLERS = {"text", "txt", "sentence", "sent", "phrase", "segment", "string", "seq", "sequence", "word"}
 _BOOKKEEPING = regex.compile(
     r"(\S+ )?(id|idx|uid|uuid|index|key|no|nr|num|number|row|#|split|domain|category|topic|genre|lang"
-    r"|language|locale|score|date|url|author|attribution|licen[cs]e|note|comment)s?|unnamed \d+|index level \d+"
+    r"|language|locale|score|date|url|author|attribution|licen[cs]e|note|comment)s?"
+    r"|unnamed \d+|index level \d+"
 )
 _NUMBERED = regex.compile(r"(col|column|field|lang|language|l|v)? ?[\dabxy]?")
 _LOCALE = regex.compile(r"([a-z]{2,3})[-_]([a-z]{2}|[a-z]{4}|\d{3})")
