@@ -39,7 +39,7 @@ def run_list(store: Store) -> None:
     manifests = [
         run
         for run in store.manifests()
-        if wanted.casefold() in f"{run.name} {run.id} {summary(run)}".casefold()
+        if wanted.casefold() in f"{run.name} {run.id} {run.details.get('dataset')}".casefold()
     ]
     manifests.sort(key=lambda run: store.is_shipped(run.id))
     shown = st.session_state.setdefault("runs-shown", _AT_A_TIME)
@@ -70,7 +70,8 @@ def _card(store: Store, run: Manifest) -> None:
             )
             st.space("stretch")
             st.caption(f"{'Demo' if demo else run.when} · {decimal(store.size(run))}", width="content")
-        st.caption(literal(summary(run)))
+        with guarded():  # A run that cannot be described can still be exported or deleted.
+            st.caption(literal(summary(run)))
         with st.container(horizontal=True, vertical_alignment="center"):
             result_links(run)
             st.space("stretch")
