@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 
 SMALL_CORPUS = 5_000
 _EPOCHS_BY_PAIRS = {20: 150, 500: 40, 2_000: 20, 10_000: 16, 29_000: 12, 300_000: 4, 1_000_000: 2}
-_CLOSED_VOCABULARY = 0.04  # the share of tokens that occur only once, below which whole words do well
+# The share of tokens that occur only once estimates how many in new text are unknown. Below this, whole words
+# do better than subwords.
+_CLOSED_VOCABULARY = 0.03
+_VOCABULARY_SAMPLE = 30_000
 
 
 def evenly(sentences: list[str], limit: int) -> list[str]:
@@ -44,6 +47,7 @@ def tailor(config: LEMSConfig, train: Corpus, device: "torch.device") -> LEMSCon
     small = len(train) < SMALL_CORPUS
     tokens = config.tokens or _choose_tokens(train)
     parsing = tokens == "terms" or are_formal(evenly(train.targets, 1_000))
+    copy = (parsing or (small and tokens == "words")) if config.copy is None else config.copy
     epochs = config.effort * _interpolate(_EPOCHS_BY_PAIRS, len(train))
     chosen: dict[str, Any] = {
         "tokens": tokens,
@@ -52,10 +56,10 @@ def tailor(config: LEMSConfig, train: Corpus, device: "torch.device") -> LEMSCon
         ),
         "embedding": 64 if small else 192,
         "hidden": 160 if small else 256,
-        "copy": tokens != "subwords" or parsing,
+        "copy": copy,
         "recombination": 1.0 if parsing else 0.0,
         "dropout": 0.3 if small else 0.15,
-        "word_dropout": 0.0 if tokens == "subwords" else 0.05,
+        "word_dropout": 0.05 if copy else 0.0,
         "epochs": max(1, round(epochs)),
         "batch_size": _batch_size(config, small, device.type),
         "precision": config.precision or ("float32" if small else native_precision(device)),
@@ -83,12 +87,11 @@ def _choose_tokens(train: Corpus) -> str:
     if are_formal(targets):
         return "words"
     counts: Counter[str] = Counter()
-    for side in (evenly(train.sources, SMALL_CORPUS), evenly(train.targets, SMALL_CORPUS)):
+    for side in (evenly(train.sources, _VOCABULARY_SAMPLE), evenly(train.targets, _VOCABULARY_SAMPLE)):
         words = Words(Spelling.learn(side).tokenised)
         counts.update(token for sentence in side for token in words.split(sentence))
     seen_once = sum(count == 1 for count in counts.values())
-    closed = len(counts) < 2_000 and seen_once < _CLOSED_VOCABULARY * counts.total()
-    return "words" if closed else "subwords"
+    return "words" if seen_once < _CLOSED_VOCABULARY * counts.total() else "subwords"
 
 
 def are_formal(targets: list[str]) -> bool:
