@@ -14,13 +14,13 @@ from benchmarks.browser import App, chromium, serve
 
 pytestmark = [pytest.mark.wheel, pytest.mark.browser]
 ROOT = Path(__file__).parents[2]
-DEMO_ON_PAGE = {
-    "": "Try",
-    "Latent_map": "Filter 0",
-    "Filter_count": "demo-geography",
-    "TRAAM": "blocks-world",
-    "Train": "demo-geography",
-    "Runs": "demo-geography-study",
+KIND_ON_PAGE = {
+    "": "run",
+    "Latent_map": "run",
+    "Filter_count": "study",
+    "TRAAM": "traam",
+    "Train": "",
+    "Runs": "",
 }
 
 
@@ -63,14 +63,18 @@ def printed(*command, typed=None):
 
 
 def test_every_page_opens_on_its_demo(lems, installed, lems_home):
-    demos = printed(lems, "runs", "--json")
-    assert {demo["kind"] for demo in demos} == {"run", "study", "traam"}
-    assert all(Path(demo["folder"]).is_relative_to(installed[1]) for demo in demos)
+    demos = {demo["kind"]: demo for demo in printed(lems, "runs", "--json")}
+    assert demos.keys() == {"run", "study", "traam"}
+    assert all(Path(demo["folder"]).is_relative_to(installed[1]) for demo in demos.values())
     with serve(lems_home, [os.fspath(lems), "app"]) as server, chromium() as browser:
         tab = App(browser, server.url)
-        for page, text in DEMO_ON_PAGE.items():
+        for page, kind in KIND_ON_PAGE.items():
             tab.open(page)
-            assert text in tab.page.locator("body").inner_text(), page
+            if kind:
+                tab.page.locator(".lems-chart[data-drawn]").first.wait_for()
+                assert demos[kind]["run"] in tab.page.url
+            else:
+                tab.page.locator(f".st-key-card-{demos['study']['run']}, .lems-table").first.wait_for()
             # The packaged settings hide Streamlit's own list of pages.
             assert not tab.page.get_by_test_id("stSidebarNav").count()
             assert not tab.page.get_by_test_id("stAlertContentError").count(), page
@@ -78,8 +82,7 @@ def test_every_page_opens_on_its_demo(lems, installed, lems_home):
 
 
 def test_it_trains_in_a_worker_and_predicts(lems):
-    job = printed(lems, "train", "demo-geography", "--preset=quick", "--limit=200", "--detach", "--json")[
-        "job"
-    ]
+    quick = ["--preset=quick", "--limit=200", "--set=beam=1"]
+    job = printed(lems, "train", "demo-geography", *quick, "--detach", "--json")["job"]
     run = printed(lems, "jobs", "follow", job, "--json")["result"]
     assert printed(lems, "predict", run, "--json", typed="Which rivers run through Texas?")["output"]
