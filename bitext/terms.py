@@ -81,12 +81,32 @@ class Terms:
         return writer.pieces
 
 
+def numbered_variables(tokens: Sequence[str]) -> list[str | int]:
+    """The tokens of a whole form, with each variable as a number from 0, so that forms can be spliced."""
+    numbered: list[str | int] = []
+    newest = -1
+    for token in tokens:
+        newest += token == NEW_VARIABLE
+        old = _OLD_VARIABLE.fullmatch(token)
+        numbered.append(newest - int(old[1]) if old else newest if token == NEW_VARIABLE else token)
+    return numbered
+
+
+def relative_variables(numbered: Sequence[str | int]) -> list[str]:
+    seen: list[str] = []
+    return [token if isinstance(token, str) else _variable_token(str(token), seen) for token in numbered]
+
+
+def _variable_token(name: str, variables: list[str]) -> str:
+    if name in variables:
+        return f"${variables[::-1].index(name)}"
+    variables.append(name)
+    return NEW_VARIABLE
+
+
 def _leaf_tokens(lexeme: str, variables: list[str]) -> list[str]:
     if len(lexeme) == 1 and lexeme in ascii_uppercase:
-        if lexeme in variables:
-            return [f"${variables[::-1].index(lexeme)}"]
-        variables.append(lexeme)
-        return [NEW_VARIABLE]
+        return [_variable_token(lexeme, variables)]
     words = lexeme.strip("'").split()
     needs_mark = lexeme.startswith("'") and len(words) < 2  # longer names are always quoted
     return [*(SPACE + word for word in words), QUOTED_NAME_END if needs_mark else NAME_END]

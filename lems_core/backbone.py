@@ -22,6 +22,7 @@ from lems_core.codec import Codec
 from lems_core.config import LEMSConfig
 from lems_core.geo import Geobase
 from lems_core.losses import Candidates, bag_of_words_loss, decoding_loss, send, sentence_surprises
+from lems_core.nesting import Nester
 from lems_core.networks import Decoder, Encoder, Encoding
 from lems_core.recombination import Recombiner
 from lems_core.routers import Router
@@ -95,7 +96,15 @@ class Backbone(nn.Module):
         return router.log_probabilities(self.vectors(examples)[1], examples.sources.fingerprints())
 
     def recombiner(self, pairs: Sequence[TokenPair]) -> Recombiner:
-        return Recombiner(pairs, list(tokenise(_listed_names(self.config, self.geobase), self.codec)))
+        names = list(tokenise(_listed_names(self.config, self.geobase), self.codec))
+        nests = self.config.nesting and names and self.config.tokens == "terms"
+        return Recombiner(
+            pairs, names, Nester(pairs, self._kind_of_answer) if nests else None, self.config.nesting
+        )
+
+    def _kind_of_answer(self, target: list[str]) -> str | None:
+        assert self.geobase
+        return self.geobase.execute("".join(self.codec.target.tokeniser.pieces(target))).naming_functor
 
     def save(self, folder: Path) -> None:
         self.codec.save(folder)

@@ -16,6 +16,7 @@ from bitext.vocabulary import END, UNKNOWN, Vocabulary
 from lems_core.config import LEMSConfig
 from lems_core.tailoring import SMALL_CORPUS, are_formal, evenly
 
+_PUNCTUATION = ".,;:!?'’\"“”"
 MAX_VOCABULARY = 30_000
 _SAMPLE = 100_000  # sentences that spelling and subwords are learnt from
 
@@ -53,7 +54,13 @@ class Codec:
         return cls(source=sides[0], target=sides[1], source_words=words, copy=bool(config.copy))
 
     def respell(self, typed: str) -> str:
-        return self.source.spelling.respell(typed, self.source_words)
+        known = self.source_words
+        if not isinstance(self.target.tokeniser, Terms):
+            return self.source.spelling.respell(typed, known)
+        # A parser's corpus is often bare of punctuation, which its logical forms have no use for.
+        bare = [word if word.lower() in known else _unpunctuated(word, known) for word in typed.split()]
+        words = self.source.spelling.respell(" ".join(bare), known).split()
+        return " ".join(word for word in words if word in known or word.strip(_PUNCTUATION))
 
     def spelt_otherwise(self, targets: list[str]) -> bool:
         """Whether these are raw text, though the training targets were lower-cased or tokenised."""
@@ -155,6 +162,12 @@ def _learn_tokenisers(
     if terms := Terms.learn(evenly(samples[1], 1_000)):
         return [source, terms]
     raise InputError("The targets are not terms such as f(a, g(b)). Set tokens to words or subwords.")
+
+
+def _unpunctuated(word: str, known: frozenset[str]) -> str:
+    """`U.S.` as `us` and `what's` as `whats`, where the corpus has those."""
+    bare = "".join(sign for sign in word if sign not in _PUNCTUATION).lower()
+    return bare if bare in known and any(sign in _PUNCTUATION for sign in word.strip(_PUNCTUATION)) else word
 
 
 def _bare_words(texts: Iterable[str], spelling: Spelling) -> list[str]:

@@ -59,6 +59,9 @@ class LEMSConfig:
     recombination: float | None = setting(
         None, "backbone", float, "New pairs made by swapping names, for each real pair.", (0, 10)
     )
+    nesting: float = setting(
+        0.3, "backbone", float, "Share of those in which a phrase takes a name's place; needs facts.", (0, 1)
+    )
     bag_of_words: float = setting(
         0.3, "backbone", float, "Weight of the loss that keeps the latent space from collapsing.", (0, 10)
     )

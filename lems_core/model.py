@@ -12,6 +12,7 @@ from bitext import Corpus, InputError
 from fitting import Monitor
 from fitting.devices import pick_device
 from fitting.monitor import SILENT
+from fitting.threads import using_threads
 from lems_core.backbone import Backbone, fit_backbone
 from lems_core.config import LEMSConfig
 from lems_core.explanation import Explanation, explain
@@ -22,7 +23,7 @@ from lems_core.learnt_router import routed_partition
 from lems_core.metrics import corpus_scores
 from lems_core.partition import Partition
 from lems_core.tailoring import require_enough_sentences, tailor
-from lems_core.training import threads_for, using_threads
+from lems_core.training import threads_for
 from lems_core.tuning.course import TuningCourse
 from lems_core.tuning.transform import tune_transform
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from bitext.tokenisers import SPACE
 from lems_core.batches import TokenPair
+from lems_core.nesting import Nester
 
 Tokens = tuple[str, ...]
 _COPIED_SHARE = 0.8  # a name's words are nearly always in the source when they are in the target
@@ -26,9 +27,16 @@ class Name(NamedTuple):
 
 
 class Recombiner:
-    def __init__(self, pairs: Sequence[TokenPair], listed: Sequence[TokenPair] = ()) -> None:
+    def __init__(
+        self,
+        pairs: Sequence[TokenPair],
+        listed: Sequence[TokenPair] = (),
+        nester: Nester | None = None,
+        nesting: float = 0.0,
+    ) -> None:
         """Names are the `listed` ones or, without a list, whatever the targets copy from their sources."""
         names = [Name(tuple(source), tuple(target)) for source, target in listed] or _copied_names(pairs)
+        self.nester, self.nesting = nester, nesting
         self.of_kind: dict[tuple[str, str], list[Name]] = defaultdict(list)
         by_first_word: dict[str, list[Name]] = defaultdict(list)
         for name in dict.fromkeys(names):
@@ -61,7 +69,12 @@ class Recombiner:
 
     def _rewrite(self, pair: TokenPair, present: list[Name], rng: np.random.Generator) -> TokenPair:
         source, target = pair
-        for old in present:
+        if self.nester and len(present) == 1 and rng.random() < self.nesting:
+            [name] = present
+            source, target = self.nester.nest(
+                pair, _span(name.source, source), _span(name.target, target), rng
+            )
+        for old in present if source is pair[0] else []:
             choices = self.of_kind[old.kind]
             new = choices[rng.integers(len(choices))]
             if len(_starts(old.source, source)) == 1 and not _starts(new.source, source):
@@ -105,6 +118,11 @@ def _starts(part: Tokens, whole: list[str]) -> list[int]:
     return [
         at for at, token in enumerate(whole) if token == part[0] and tuple(whole[at : at + len(part)]) == part
     ]
+
+
+def _span(part: Tokens, whole: list[str]) -> slice:
+    start = _starts(part, whole)[0]
+    return slice(start, start + len(part))
 
 
 def _replace(whole: list[str], old: Tokens, new: Tokens) -> list[str]:

@@ -1,8 +1,7 @@
 """The one loop that trains a backbone and each filter."""
 
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -44,16 +43,6 @@ class Course:
 def threads_for(pairs: int) -> int:
     """Small batches gain little from threads, and one each lets a study train several models at once."""
     return 1 if pairs < SMALL_CORPUS else torch.get_num_threads()
-
-
-@contextmanager
-def using_threads(count: int) -> Iterator[None]:
-    before = torch.get_num_threads()
-    torch.set_num_threads(count)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
 
 
 def rate_share(progress: float) -> float:

@@ -8,6 +8,7 @@ import numpy as np
 from bitext import Corpus, Dataset
 from fitting import Monitor, Progress
 from fitting.devices import pick_device
+from fitting.threads import using_threads
 from lems_app.experiments.results import Clustering, Outputs, Scored, save_vectors
 from lems_app.experiments.stages import Recipe
 from lems_app.store import Store
@@ -19,7 +20,7 @@ from lems_core.fitted import Fitted
 from lems_core.latent import effective_rank, sample_rows, silhouette
 from lems_core.learnt_router import routed_partition
 from lems_core.partition import Partition
-from lems_core.training import threads_for, using_threads
+from lems_core.training import threads_for
 from lems_core.tuning.transform import tune_transform
 
 RECALL_SAMPLE = 2_000

@@ -12,7 +12,7 @@ from lems_core.tailoring import tailor
 if TYPE_CHECKING:
     from lems_core import LEMS
 
-REVISION = 2  # raise it when the same settings would train a different model
+REVISION = 3  # raise it when the same settings would train a different model
 
 PARENTS = {
     "backbone": (),

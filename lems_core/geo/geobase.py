@@ -29,6 +29,12 @@ class Result:
     # The answer with its types, for `same_answer`.
     values: frozenset[Value] = field(default=frozenset(), repr=False)
 
+    @property
+    def naming_functor(self) -> str | None:
+        """Such as `_stateid`, where the answer is one or more things of one kind."""
+        kinds = {parts(value)[0] if isinstance(value, str) else None for value in self.values}
+        return f"_{kinds.pop()}id" if len(kinds) == 1 and None not in kinds else None
+
 
 def same_answer(a: Result, b: Result) -> bool:
     """Whether both hold the same typed entities and numbers. An error matches nothing, not even itself."""

@@ -122,7 +122,7 @@ def _serve(store: Store, parent: Connection) -> None:
 
 @contextmanager
 def _one_thread() -> Iterator[None]:
-    from lems_core.training import using_threads
+    from fitting.threads import using_threads
 
     with using_threads(1), threadpool_limits(1):
         yield
