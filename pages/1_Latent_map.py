@@ -34,9 +34,10 @@ with page("Latent map", "What is in each cluster, and where does the model fail?
 
     if len(panels) == 1:
         map_place, beside = st.columns([2, 1], gap="medium")
-        inspector = beside.container(height=526, border=True)
+        inspector, trust_place = beside.container(height=526, border=True), st.container()
     else:
-        map_place, inspector = st.container(), st.container(width=520, border=True)
+        map_place = trust_place = st.container()
+        inspector = st.container(width=520, border=True)
     with map_place:
         picked = show_map(atlas, panels, view, colouring, labelled, search)
     slices = slices_of(atlas, manifest.id)
@@ -50,7 +51,7 @@ with page("Latent map", "What is in each cluster, and where does the model fail?
     with st.container(), guarded():
         if picked.chosen is not None and picked.chosen.any():
             show_table(atlas, picked.chosen)
-    with map_place:
+    with trust_place:
         show_trust(slices, panels)
     show_clusters(slices)
     if course := TuningCourse.load(store.path(manifest.stages["backbone"])):

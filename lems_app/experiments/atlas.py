@@ -117,6 +117,7 @@ class Atlas:
         """Rows as the corpus spells them. A user's column keeps its name, unless one of ours has it."""
         ours = ["split", *_TEXTS, "correct", "score", "filter", "confidence"]
         table = self.run.sentences.iloc[rows][ours + self.user_columns].rename_axis("row").reset_index()
+        table = table.round({"score": 2})
         bare = {name: name.removeprefix(USER_COLUMN) for name in self.user_columns}
         return table.rename(columns={name: short for name, short in bare.items() if short not in table})
 

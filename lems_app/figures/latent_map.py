@@ -24,11 +24,15 @@ def latent_map(
     *,
     colouring: str = "cluster",
     chosen: np.ndarray | None = None,
+    chosen_by: str = "",
     labelled: bool = True,
     most: int = MOST_DRAWN,
     height: int = 500,
 ) -> go.Figure:
-    """One panel for each titled projection. Sentences outside the mask `chosen` are grey."""
+    """One panel for each titled projection. Sentences outside the mask `chosen` are grey.
+
+    `chosen_by` goes in the legend, so that an exported figure says what it shows.
+    """
     panels = panels_from(projections)
     rows = atlas.sample(most // len(panels), chosen)
     sources = atlas.sentences["source"].iloc[rows].tolist()
@@ -44,7 +48,9 @@ def latent_map(
         figure.layout.coloraxis = _colour_axis(groups[-1])
     if chosen is not None:
         groups = [replace(group, members=group.members & chosen[rows]) for group in groups]
-        groups.insert(0, Group("Not selected", ~chosen[rows], FAINT))
+        groups.insert(
+            0, Group(f"Not selected by {chosen_by}" if chosen_by else "Not selected", ~chosen[rows], FAINT)
+        )
     groups = [group for group in groups if group.members.any()]
     coloured = sum(int(group.members.sum()) for group in groups if group.colour is not FAINT)
     flat_type = "scattergl" if len(rows) * len(panels) > MOST_WITHOUT_WEBGL else "scatter"
@@ -61,7 +67,7 @@ def latent_map(
             }
             style = _style(group, panel.solid, crowd=len(rows) if group.colour is FAINT else coloured)
             figure.add_trace(trace | style | panel.coordinates(members))
-        some, filters = rows[sample_rows(len(rows), 2_000)], atlas.sentences["filter"].to_numpy()
+        some, filters = sample_rows(len(atlas), 2_000), atlas.sentences["filter"].to_numpy()
         add_frame(figure, panel, cluster_labels(panel, some, filters, atlas.labels) if labelled else [])
     return figure
 
@@ -80,7 +86,7 @@ def _style(group: Group, solid: bool, crowd: int) -> dict[str, Any]:
         marker |= {"color": group.colour[group.members], "coloraxis": "coloraxis"}
         value = ": %{marker.color:.3~r}"
     return {
-        "name": plain(group.name[:40]),
+        "name": plain(group.name[:70]),
         "mode": "markers",
         "marker": marker,
         "hovertemplate": f"%{{text}}<br><i>%{{fullData.name}}{value}</i><extra></extra>",

@@ -180,6 +180,8 @@ class Chart {
       if (name.startsWith("scene")) layout[name] = { ...layout[name], camera: part.camera };
     }
     layout.selections = this.selections;
+    // The app's own font does not travel with the file, and boxes measured in it would not fit another.
+    layout.font = { ...layout.font, family: "Helvetica, Arial, sans-serif" };
     const data = this.traces.map((text, index) => {
       const trace = { ...JSON.parse(text), visible: this.plot.data[index].visible };
       return trace.type === "scattergl" ? { ...trace, type: "scatter" } : trace;

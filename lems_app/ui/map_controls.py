@@ -30,6 +30,15 @@ class Search:
     clusters: tuple[int, ...]
     wrong_only: bool
 
+    def __str__(self) -> str:
+        parts = [
+            f"likeness to “{self.query}”" if self.query and self.by_similarity else self.query,
+            " or ".join(self.splits),
+            " or ".join(f"cluster {number}" for number in self.clusters),
+            "wrong output" * self.wrong_only,
+        ]
+        return ", ".join(filter(None, parts))
+
     def chosen(self, atlas: Atlas) -> np.ndarray | None:
         frame, masks = atlas.sentences, []
         if self.query and self.by_similarity:

@@ -33,7 +33,7 @@ def show_sentence(atlas: Atlas, row: int, close: Callable[[], None]) -> None:
         pair["output"] if known else _decoded(atlas, atlas.run.manifest.id, row),
     )
     verdict = (
-        f": {'right' if pair['correct'] else 'wrong'}, {sentence_metric(atlas)} {pair['score']:.0f}"
+        f": {_judgement(atlas, pair['correct'])}, {sentence_metric(atlas)} {pair['score']:.0f}"
         if known
         else ""
     )
@@ -72,7 +72,7 @@ def show_selection(slices: Slices, chosen: np.ndarray) -> None:
         st.info("No sentence is selected. Widen the search or the lasso, or press Reset above the map.")
         return
     count = f'<span class="lems-large lems-count">{size:,}</span> sentence{"s" * (size > 1)} '
-    parts = [f"<div>{count}{muted(percent(size / len(atlas)) + ' of all')}</div>"]
+    parts = [f"<div>{count}{muted(percent(size / len(atlas)) + ' of all, listed below')}</div>"]
     contrasts = {"Held out": slices.contrast(chosen), "Train": slices.contrast(chosen, held_out=False)}
     rows = [
         [f"{name} {muted(f'({found.sentences:,})')}", f"<b>{found.inside:.1f}</b>", _score(found.outside)]
@@ -92,6 +92,12 @@ def show_selection(slices: Slices, chosen: np.ndarray) -> None:
             field("Words that set them apart", table(["", "These", "The rest"], rows), "distinctive")
         )
     st.html(f'<div class="lems-stack lems-selection">{"".join(parts)}</div>')
+
+
+def _judgement(atlas: Atlas, correct: bool) -> str:
+    """A translation that differs from its reference need not be wrong."""
+    words = ("differs", "exact") if atlas.run.metric == "bleu" else ("wrong", "right")
+    return words[bool(correct)]
 
 
 def _score(value: float | None) -> str:
@@ -124,6 +130,13 @@ def show_leads(slices: Slices, flat: bool) -> None:
     if not atlas.held_out.any():
         st.caption("This run has no dev or test split, so its weak spots cannot be found. Train it with one.")
         return
+    st.button(
+        "Colour the weak regions",
+        icon=":material/format_color_fill:",
+        on_click=st.session_state.update,
+        args=({"colour": "nearby"},),
+        help="Colours each point by the scores of the held-out sentences around it. Lasso the darkest.",
+    )
     if not slices.leads:
         st.caption("No word, length or column stands out as weak among the held-out sentences.")
         return
@@ -160,7 +173,7 @@ def show_table(atlas: Atlas, chosen: np.ndarray) -> None:
             texts, score = [text_html(reference, style), muted("Not decoded")], ""
         else:
             texts = [differences(reference, output, style), differences(output, reference, style)]
-            score = f"{pair['score']:.0f}&nbsp;{muted('right' if pair['correct'] else 'wrong')}"
+            score = f"{pair['score']:.0f}<br>{muted(_judgement(atlas, pair['correct']))}"
         cells.append(
             [
                 text_html(pair["source"]),

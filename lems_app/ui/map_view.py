@@ -49,7 +49,7 @@ def show_map(
         if len(panels) > 1:  # Plotly itself dims only the panel that was lassoed
             coloured = chosen
     bits = None if coloured is None else np.packbits(coloured).tobytes()
-    figure = _figure(atlas, panels, name, colouring, labelled, bits)
+    figure = _figure(atlas, panels, name, colouring, labelled, bits, str(search))
     # A clicked sentence stays open until the search changes, or it is closed.
     click = name, events.clicked, events.clicks
     if st.session_state.get("last-click") != click:
@@ -78,10 +78,13 @@ def _figure(
     colouring: str,
     labelled: bool,
     bits: bytes | None,
+    chosen_by: str,
 ) -> dict[str, Any]:
     """The mask comes as bits, since Streamlit would tell large arrays apart by a sample."""
     chosen = None if bits is None else np.unpackbits(np.frombuffer(bits, np.uint8), count=len(_atlas)) > 0
-    return latent_map(_atlas, _panels, colouring=colouring, chosen=chosen, labelled=labelled).to_dict()
+    return latent_map(
+        _atlas, _panels, colouring=colouring, chosen=chosen, chosen_by=chosen_by, labelled=labelled
+    ).to_dict()
 
 
 def show_trust(slices: Slices, panels: dict[str, Projection]) -> None:
@@ -93,11 +96,11 @@ def show_trust(slices: Slices, panels: dict[str, Projection]) -> None:
                 f"Of the same clusters, on training sentences. {HELP['silhouette']} {HELP['effective_rank']}"
             )
             column.markdown(f"{separation}Effective rank **{rank:.1f}**", help=about)
+    drawn = MOST_DRAWN // len(panels)
+    sampled = f" {drawn:,} of the {len(atlas):,} are drawn; a lasso or a search reaches them all."
     for column, projection in zip(columns, panels.values(), strict=True):
-        column.caption(trust_in_words(projection), help=HELP["trustworthiness"])
-    if len(atlas) > (drawn := MOST_DRAWN // len(panels)):
-        st.caption(
-            f"{drawn:,} of the {len(atlas):,} sentences are drawn. A lasso or a search reaches them all."
+        column.caption(
+            trust_in_words(projection) + sampled * (len(atlas) > drawn), help=HELP["trustworthiness"]
         )
 
 

@@ -71,7 +71,7 @@ def trust_in_words(projection: Projection) -> str:
         if score >= 0.85
         else "Many points that are close here are far apart in the model"
     )
-    kept = f"{trust.kept * trust.neighbours:.0f} of a sentence's {trust.neighbours} nearest stay nearest"
+    kept = f"{trust.kept * trust.neighbours:.1f} of a sentence's {trust.neighbours} nearest stay nearest"
     sample = f", in a sample of {trust.sentences:,}" if trust.sentences < len(projection.points) else ""
     if projection.variance is not None:
         caution = f"These axes hold {projection.variance:.0%} of the variance."
