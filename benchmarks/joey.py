@@ -22,9 +22,7 @@ _STEPS_BETWEEN_VALIDATIONS = 200
 
 
 class Joey:
-    def __init__(
-        self, folder: Path, data: Dataset, config: LEMSConfig, subwords: bytes, threads: int
-    ) -> None:
+    def __init__(self, folder: Path, data: Dataset, config: LEMSConfig, threads: int) -> None:
         # Joey's own pins are older than the torch that both sides are to share.
         self.python = peer_python(
             "joeynmt", ["torch==2.13.0"], _LIBRARIES.split(), ["--no-deps", "joeynmt==2.3.0"]
@@ -34,7 +32,6 @@ class Joey:
         for split, corpus in {"train": data.train, "dev": data.dev}.items():
             for side, lines in {"src": corpus.sources, "trg": corpus.targets}.items():
                 (folder / f"{split}.{side}").write_text("\n".join(lines) + "\n", encoding="utf-8")
-        (folder / "subwords.model").write_bytes(subwords)
         self.settings = _settings(folder, config)
 
     def train(self, bleu: float, most_seconds: float) -> dict[str, float | None]:
@@ -93,8 +90,7 @@ class Joey:
 
 def _settings(folder: Path, config: LEMSConfig) -> dict[str, Any]:
     assert config.hidden
-    units = {"level": "bpe", "tokenizer_type": "sentencepiece", "max_length": 200}
-    model_file = {"tokenizer_cfg": {"model_file": str(folder / "subwords.model")}}
+    units = {"level": "word", "voc_min_freq": 2, "max_length": 200}
     layer = {"type": "recurrent", "rnn_type": "lstm", "num_layers": 1, "dropout": config.dropout}
     embeddings = {"embeddings": {"embedding_dim": config.embedding}}
     return {
@@ -103,7 +99,7 @@ def _settings(folder: Path, config: LEMSConfig) -> dict[str, Any]:
         "model_dir": str(folder / "model"),
         "use_cuda": False,
         "data": {split: str(folder / split) for split in ("train", "dev")}
-        | {side: {"lang": side} | units | model_file for side in ("src", "trg")},
+        | {side: {"lang": side} | units for side in ("src", "trg")},
         "testing": {
             "beam_size": 1,
             "beam_alpha": 1.0,

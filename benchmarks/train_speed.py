@@ -24,7 +24,6 @@ import torch
 from benchmarks.joey import Joey
 from bitext import Corpus, Dataset
 from bitext.datasets import load_dataset
-from bitext.tokenisers import Subwords
 from fitting import Monitor, Progress
 from lems_core import LEMSConfig
 from lems_core.backbone import Backbone, fit_backbone
@@ -138,10 +137,9 @@ def measure(joey_minutes: float) -> dict[str, Any]:
         "beam5_sentences_per_second": translate(backbone, data.dev.sources, 5)[1],
         "peak_megabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
     }
-    subwords = backbone.codec.source.tokeniser
-    assert isinstance(subwords, Subwords)
+    assert config.tokens == "words", "Joey is set up for the same tokens"
     with tempfile.TemporaryDirectory() as folder:
-        joey = Joey(Path(folder), data, config, subwords.model, torch.get_num_threads())
+        joey = Joey(Path(folder), data, config, torch.get_num_threads())
         theirs: dict[str, Any] = joey.train(BLEU, 60 * joey_minutes)
         theirs["greedy_sentences_per_second"] = joey.sentences_per_second(1)
         theirs["beam5_sentences_per_second"] = joey.sentences_per_second(5)

@@ -32,6 +32,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "mixture_dimensions": 0,
         "filter_epochs": 10,
         "filter_learning_rate": 0.001,
+        "filter_pull": 0.0,
         "beam": 1,
     },
 }
@@ -60,7 +61,7 @@ class LEMSConfig:
         None, "backbone", float, "New pairs made by swapping names, for each real pair.", (0, 10)
     )
     nesting: float = setting(
-        0.3, "backbone", float, "Share of those in which a phrase takes a name's place; needs facts.", (0, 1)
+        0.33, "backbone", float, "Share of those in which a phrase takes a name's place; needs facts.", (0, 1)
     )
     bag_of_words: float = setting(
         0.3, "backbone", float, "Weight of the loss that keeps the latent space from collapsing.", (0, 10)
@@ -111,6 +112,9 @@ class LEMSConfig:
     )
     filter_epochs: int | None = setting(None, "filters", int, "Passes over a filter's cluster.", (1, 10_000))
     filter_learning_rate: float = setting(0.0005, "filters", float, "A filter's highest rate.", (1e-6, 1))
+    filter_pull: float = setting(
+        0.5, "filters", float, "Draws a copied filter back toward Q0, the more for a small cluster.", (0, 100)
+    )
 
     beam: int = setting(5, "decoding", int, "Outputs kept while decoding; 1 is greedy.", (1, 50))
     length_penalty: float | None = setting(

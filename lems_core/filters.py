@@ -58,6 +58,9 @@ def fit_filters(
                 config,
                 monitor,
             )
+            if config.filter_start == "copy":
+                prior = config.filter_pull * len(pairs) / len(partition.sizes)
+                _pull(decoder, backbone.decoder, prior / (prior + size))
         filters.append(decoder)
     return filters
 
@@ -78,6 +81,12 @@ def _starting_point(backbone: Backbone, config: LEMSConfig, seed: int) -> Decode
     if config.filter_start == "copy":
         decoder.load_state_dict(backbone.decoder.state_dict())
     return decoder.to(backbone.device)
+
+
+@torch.no_grad()
+def _pull(decoder: Decoder, dummy: Decoder, share: float) -> None:
+    for weights, start in zip(decoder.parameters(), dummy.parameters(), strict=True):
+        weights.lerp_(start, share)
 
 
 def _recombined(backbone: Backbone, pairs: Corpus, config: LEMSConfig) -> list[TokenPair]:

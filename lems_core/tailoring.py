@@ -1,6 +1,7 @@
 """Choosing the settings that a config leaves open, from what the data is like."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +17,9 @@ if TYPE_CHECKING:
     import torch
 
 SMALL_CORPUS = 5_000
-_EPOCHS_BY_PAIRS = {20: 150, 500: 40, 2_000: 20, 10_000: 16, 29_000: 12, 300_000: 4, 1_000_000: 2}
+_EPOCHS_BY_PAIRS = {20: 150, 500: 30, 2_000: 14, 30_000: 14, 300_000: 4, 1_000_000: 2}
+_DROPOUT_BY_PAIRS = {10_000: 0.3, 30_000: 0.27, 300_000: 0.1}
+_DROPOUT_AN_EPOCH = 0.04  # a brief training has no time to overfit
 # The share of tokens that occur only once estimates how many in new text are unknown. Below this, whole words
 # do better than subwords.
 _CLOSED_VOCABULARY = 0.03
@@ -57,8 +60,10 @@ def tailor(config: LEMSConfig, train: Corpus, device: "torch.device") -> LEMSCon
         "embedding": 64 if small else 192,
         "hidden": 160 if small else 256,
         "copy": copy,
-        "recombination": 1.0 if parsing else 0.0,
-        "dropout": 0.3 if small else 0.15,
+        "recombination": 1.5 if parsing else 0.0,
+        "dropout": round(
+            min(_interpolate(_DROPOUT_BY_PAIRS, len(train)), _DROPOUT_AN_EPOCH * (config.epochs or epochs)), 2
+        ),
         "word_dropout": 0.05 if copy else 0.0,
         "epochs": max(1, round(epochs)),
         "batch_size": _batch_size(config, small, device.type),
@@ -76,7 +81,7 @@ def _batch_size(config: LEMSConfig, small: bool, device_kind: str) -> int:
     return 64 if device_kind == "cpu" else 128
 
 
-def _interpolate(table: dict[int, int], pairs: int) -> float:
+def _interpolate(table: Mapping[int, float], pairs: int) -> float:
     return float(np.exp(np.interp(np.log(pairs), np.log(list(table)), np.log(list(table.values())))))
 
 
