@@ -20,7 +20,7 @@ from lems_app.store import Manifest, Store
 from lems_core import LEMSConfig
 from traam_core import TRAAMConfig
 
-STUDY_COUNTS = (1, 2, 3, 4, 5)
+STUDY_COUNTS = (1, 2, 3, 4)
 STUDY_SEEDS = 3
 
 
