@@ -11,26 +11,27 @@ import os
 import subprocess
 import sys
 import tempfile
-import venv
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
+from benchmarks.peers import peer_python
 from bitext import Corpus
 from bitext.datasets import Links, gold_links, load_pairs, word_list
 
-PEER = Path(__file__).parent.parent / ".peers" / "eflomal"
 # The defaults were chosen on this many of Hansards' gold pairs; the others are reported apart.
 TUNED_ON = 150
 
 Gold = list[tuple[Links, Links]]
+Aligner = Callable[[Path], list[Links]]
 
 
 @dataclass(frozen=True)
 class Task:
     corpus: Corpus
     gold: Gold  # the sure links, and the sure or possible ones, of the first pairs
-    partial: bool = False  # only the source words that have a gold link are judged
+    incomplete: bool = False  # only the source words that have a gold link are judged
     tuned_on: int = 0
 
 
@@ -81,7 +82,7 @@ def telugu() -> Task:
         }
         for source, target in corpus
     ]
-    return Task(corpus, [(links, links) for links in listed], partial=True)
+    return Task(corpus, [(links, links) for links in listed], incomplete=True)
 
 
 TASKS: dict[str, Callable[[], Task]] = {
@@ -107,28 +108,20 @@ def ours(folder: Path) -> list[Links]:
     return list(map(read_links, printed.splitlines()))
 
 
-def eflomal(folder: Path) -> list[Links]:
+def eflomal(program: Path, folder: Path) -> list[Links]:
     files = {"-s": "a.src", "-t": "a.tgt", "-f": "forward", "-r": "reverse"}
     arguments = [part for flag, name in files.items() for part in (flag, str(folder / name))]
-    subprocess.run([PEER / "bin" / "eflomal-align", "--overwrite", *arguments], check=True, stdout=sys.stderr)
+    subprocess.run([program, "--overwrite", *arguments], check=True, stdout=sys.stderr)
     forward, reverse = ((folder / name).read_text().splitlines() for name in ("forward", "reverse"))
     return [read_links(one) & read_links(other) for one, other in zip(forward, reverse, strict=True)]
 
 
-def install_eflomal() -> None:
-    if not (PEER / "bin" / "eflomal-align").exists():
-        venv.create(PEER, with_pip=True, clear=True)
-        subprocess.run(
-            [PEER / "bin" / "pip", "install", "-q", "eflomal==2.0.0"], check=True, stdout=sys.stderr
-        )
-
-
-def measure(aligner: Callable[[Path], list[Links]], task: Task, folder: Path) -> dict[str, float]:
+def measure(aligner: Aligner, task: Task, folder: Path) -> dict[str, float]:
     before = os.times()
     found = aligner(folder)
     *_, user, system, elapsed = (now - then for now, then in zip(os.times(), before, strict=True))
     figures = {"seconds": elapsed, "cpu_seconds": user + system}
-    if task.partial:
+    if task.incomplete:
         judged = [{i for i, _ in sure} for sure, _ in task.gold]
         found = [
             {link for link in links if link[0] in words} for links, words in zip(found, judged, strict=True)
@@ -145,7 +138,7 @@ def main() -> None:
     parser.add_argument("--pairs", type=int, help="keep only the first pairs")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
-    install_eflomal()
+    program = peer_python("eflomal", ["eflomal==2.0.0"]).with_name("eflomal-align")
     rows = []
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -154,7 +147,7 @@ def main() -> None:
             task = replace(task, gold=task.gold[: options.pairs])
             for file, lines in {"a.src": task.corpus.sources, "a.tgt": task.corpus.targets}.items():
                 (folder / file).write_text("\n".join(lines[: options.pairs]) + "\n", encoding="utf-8")
-            aligners = {"lems": ours, "eflomal": eflomal}
+            aligners: dict[str, Aligner] = {"lems": ours, "eflomal": partial(eflomal, program)}
             for tool, aligner in (aligners if number else {"lems, compiling": ours} | aligners).items():
                 rows.append({"corpus": corpus, "aligner": tool, **measure(aligner, task, folder)})
                 if not options.json:

@@ -5,7 +5,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Self
 
@@ -19,6 +19,7 @@ from bitext import InputError
 from fitting import Monitor
 from fitting.devices import pick_device
 from fitting.monitor import SILENT
+from fitting.threads import using_threads
 from traam_core.config import TRAAMConfig
 from traam_core.forest import Batch, Forest, bitoken
 from traam_core.network import Network
@@ -50,12 +51,10 @@ class Weights:
     def leaves(self, bitokens: Sequence[Leaf]) -> Tensor:
         """A new bitoken is the sum of its two words' vectors, at the usual length."""
         vectors = self.table[[self.row_of.get(leaf, 0) for leaf in bitokens]]
-        length = self.table.norm(dim=1).mean()
+        length, word = self.table.norm(dim=1).mean(), cache(self._word)
         for position, leaf in enumerate(bitokens):
             if leaf not in self.row_of:
-                vectors[position] = length * normalize(
-                    self._word(0, leaf.source) + self._word(1, leaf.target), dim=0
-                )
+                vectors[position] = length * normalize(word(0, leaf.source) + word(1, leaf.target), dim=0)
         return vectors
 
     def _word(self, side: int, word: str) -> Tensor:
@@ -94,7 +93,9 @@ class TRAAM:
         if not forest.height.any():
             raise InputError("TRAAM learns how bitokens combine, so it needs pairs of more than one word.")
         learner = Learner(forest, self.config).to(self.device)
-        train(learner, monitor)
+        # The products are too small to share out, and so the result does not depend on the cores.
+        with using_threads(1):
+            train(learner, monitor)
         table = learner.leaves(np.arange(len(forest.bitokens))).detach()
         self._weights = Weights(learner.network.requires_grad_(False), forest.bitokens, table)
         return self

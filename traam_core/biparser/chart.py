@@ -83,7 +83,7 @@ def _inside(weights: np.ndarray, rules: Rules, chart: Chart) -> tuple[int, int]:
     for i in range(height):
         for j in range(width):
             offers[i + 1, j] = offers[i, j] + weights[i, j]
-    count = edge_count = np.int64(0)
+    count = edge_count = int(np.int64(0))  # a bare 0 would have `_prune` compiled twice
     for length in range(1, height + 1):
         for start in range(height - length + 1):
             end, first, first_edge, floor = start + length, count, edge_count, 0.0

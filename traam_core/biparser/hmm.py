@@ -53,8 +53,9 @@ def agree(
                 across[0, i, j] = down[0, j, i] = max(evidence.pairs[words, 0] - own, 0.0)
                 across[1, i, j] = down[1, j, i] = max(evidence.pairs[words, 1] - own, 0.0)
                 across[2, i, j] = down[2, j, i] = own
-        of_target = _choose(down, source, target, evidence, np.int64(0), ordered, jumps)
-        of_source = _choose(across, target, source, evidence, np.int64(1), ordered, jumps)
+        # A bare constant would be compiled as a type of its own, and `_choose` once for each.
+        of_target = _choose(down, source, target, evidence, int(np.int64(0)), ordered, jumps)
+        of_source = _choose(across, target, source, evidence, int(np.int64(1)), ordered, jumps)
         for i in range(height):
             for j in range(width):
                 both = of_target[j, i] * of_source[i, j]

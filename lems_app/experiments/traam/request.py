@@ -67,7 +67,7 @@ class TraamRequest:
 
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> Self:
-        configs = {
+        configs: dict[str, Any] = {
             "biparser": BiparserConfig(**record["biparser"]),
             "config": TRAAMConfig(**record["config"]),
         }

@@ -93,4 +93,4 @@ def choose_scene(store: Store, manifest: Manifest) -> Scene | None:
             st.caption(f"Showing {count:,} of {total:,} biconstituents.")
     key = f"{manifest.id} {choice}"
     hierarchy = _clustered(key, run, choice)
-    return hierarchy and Scene(run, hierarchy, categories, key)
+    return None if hierarchy is None else Scene(run, hierarchy, categories, key)
