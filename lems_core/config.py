@@ -125,7 +125,7 @@ class LEMSConfig:
         check_settings(self)
 
     @classmethod
-    def preset(cls, name: str, **settings: Any) -> Self:
+    def preset(cls, name: str, /, **settings: Any) -> Self:
         return from_preset(cls, PRESETS, name, settings)
 
     @property

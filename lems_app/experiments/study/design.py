@@ -28,7 +28,7 @@ class Arm:
     settings: tuple[tuple[str, Any], ...] = ()
 
     @classmethod
-    def of(cls, **settings: Any) -> Self:
+    def of(cls, /, **settings: Any) -> Self:
         for name, value in settings.items():
             if name in _FIXED:
                 raise InputError(f"A study cannot compare values of {name}: {_FIXED[name]}.")

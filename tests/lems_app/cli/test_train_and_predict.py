@@ -87,6 +87,7 @@ def test_the_demo_answers_a_question_as_people_type_it():
     ("arguments", "typed", "message"),
     [
         (["train", "demo-geography", "--set", "epoch=3"], None, "no setting 'epoch'"),
+        (["train", "demo-geography", "--set", "name=mine"], None, "no setting 'name'"),
         (["train", "demo-geography", "--set", "epochs"], None, "NAME=VALUE"),
         (["train", "demo-geography", "--filters", "0"], None, "from 1 to 32"),
         (["predict", "demo-geografy"], None, "Did you mean demo-geography?"),
