@@ -31,7 +31,8 @@ def hold_out(corpus: Corpus, names: Sequence[str], avoid: Iterable[str] = ()) ->
     if len(candidates) >= FEWEST_SOURCES:
         for name in reversed(names):
             free = [key for key in candidates if key not in split_of]
-            split_of |= dict.fromkeys(_fill(free, sizes, wanted), name)
+            if len(free) > 1:  # the last source is training's
+                split_of |= dict.fromkeys(_fill(free, sizes, wanted), name)
     rows: dict[str, list[int]] = {name: [] for name in ("train", *names)}
     for row, key in enumerate(keys):
         rows[split_of.get(key, "train")].append(row)

@@ -103,3 +103,8 @@ def test_hansards_links_fit_its_first_pairs():
     for (source, target), (sure, possible) in zip(corpus, gold, strict=False):
         assert sure <= possible
         assert all(0 <= i < len(source.split()) and 0 <= j < len(target.split()) for i, j in possible)
+
+
+def test_a_source_that_is_nearly_the_whole_corpus_stays_in_training():
+    common = [("hello", f"hallo {n}") for n in range(96)]
+    assert list(hold_out(Corpus.of(common + pairs(4)), ["dev", "test"])["train"]) == common
