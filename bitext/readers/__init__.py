@@ -12,10 +12,10 @@ from bitext.readers.delimited import read_delimited
 from bitext.readers.reading import Reading, ReadOptions, Skipped
 from bitext.readers.records import looks_like_json, read_json, read_parquet
 from bitext.readers.table import Table
-from bitext.readers.text import clean, decode, lines_of, read_bytes, read_text, suffix_of
+from bitext.readers.text import clean, decode, read_bytes, suffix_of
 from bitext.readers.workbook import read_workbook
 
-__all__ = ["ReadOptions", "Reading", "Skipped", "read_corpus", "read_sentences"]
+__all__ = ["ReadOptions", "Reading", "read_corpus"]
 
 
 def read_corpus(paths: Sequence[Path], options: ReadOptions = ReadOptions()) -> Reading:
@@ -35,11 +35,6 @@ def read_corpus(paths: Sequence[Path], options: ReadOptions = ReadOptions()) -> 
             f"{table.unit}, or two line-aligned files."
         )
     return _pairs(table, paths, *choose_sides(table.columns, paths[0], options))
-
-
-def read_sentences(path: Path) -> list[str]:
-    """The lines of a text file that hold anything."""
-    return [sentence for line in lines_of(read_text(path)) if (sentence := clean(line))]
 
 
 def _read_table(path: Path, options: ReadOptions) -> Table:

@@ -4,7 +4,7 @@ from dataclasses import asdict
 import pytest
 
 from bitext.datasets import load_dataset
-from bitext.readers import read_sentences
+from bitext.readers.text import lines_of, read_text
 from bitext.spelling import Spelling, clean
 
 MOSES = [
@@ -22,6 +22,10 @@ SPEECH = ["TURN THE LIGHT ON", "WHAT TIME IS IT"]
 TRUE_CASED = ["the house is in Paris .", "we like the house , Ann .", "Paris is big ."]
 TELUGU = ["ఎర్ర దిమ్మను పెట్టు .", "ఇది ఏమిటి ?", "అవును , పెట్టు"]
 CODE = ['print(len(items["a"]))', "x = max(a, B)", "open(path).read()"]
+
+
+def sentences(path):
+    return [line.strip() for line in lines_of(read_text(path))]
 
 
 def learnt(corpus):
@@ -85,9 +89,9 @@ def test_escapes_are_undone_only_where_the_corpus_uses_them():
 @pytest.mark.parametrize("language", ["en", "fr"])
 def test_raw_multi30k_is_respelt_as_its_publishers_did(mirror, language):
     folder = mirror / "multi30k"
-    _, respell = learnt(read_sentences(folder / f"train.lc.norm.tok.{language}"))
-    raw = read_sentences(folder / f"test_2016_flickr.{language}.gz")
-    published = [clean(line) for line in read_sentences(folder / f"test_2016_flickr.lc.norm.tok.{language}")]
+    _, respell = learnt(sentences(folder / f"train.lc.norm.tok.{language}"))
+    raw = sentences(folder / f"test_2016_flickr.{language}.gz")
+    published = [clean(line) for line in sentences(folder / f"test_2016_flickr.lc.norm.tok.{language}")]
     assert [respell(sentence) for sentence in published] == published
     assert sum(respell(typed) == spelt for typed, spelt in zip(raw, published, strict=True)) >= 990
 

@@ -3,7 +3,7 @@
 import pytest
 
 from bitext import InputError
-from bitext.readers import Skipped
+from bitext.readers.reading import Skipped
 
 PAIRS = [
     ("The gate is shut.", "Das Tor ist zu."),
