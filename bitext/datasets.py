@@ -11,9 +11,9 @@ from bitext.downloads import Report, public_files, silent
 from bitext.errors import InputError
 from bitext.named import NAMED_SETS, NamedSet, named_set
 from bitext.readers import Reading, ReadOptions, read_corpus
-from bitext.readers.reading import counted
 from bitext.readers.text import read_text
 from bitext.splits import hold_out, sample
+from bitext.wording import counted
 
 __all__ = ["NAMED_SETS", "gold_links", "load_dataset", "load_facts", "load_pairs", "word_list"]
 

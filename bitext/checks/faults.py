@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from bitext.checks.lengths import log_lengths, lopsided, shifted
 from bitext.corpus import Dataset
 from bitext.readers.limits import MAX_TOKENS
-from bitext.readers.reading import Reading, counted, places
+from bitext.readers.reading import Reading
 from bitext.splits import FEWEST_SOURCES, sentence_key
 from bitext.tokenisers import Words
+from bitext.wording import counted, places
 
 _LISTED = 100
 _EXAMPLES = 5

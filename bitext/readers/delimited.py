@@ -12,10 +12,11 @@ from pathlib import Path
 from bitext.errors import InputError
 from bitext.readers import limits
 from bitext.readers.header import HEAD, find_header, tabulate
-from bitext.readers.reading import ReadOptions, places
+from bitext.readers.reading import ReadOptions
 from bitext.readers.table import Rows, Table
 from bitext.readers.text import clean, lines_of, suffix_of
 from bitext.readers.tsv import tab_rows
+from bitext.wording import places
 
 _DELIMITERS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";"}
 _FORMS = {"\t": "TSV", "|||": "sides divided by |||", ";": "CSV with semicolons", ",": "CSV"}

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from bitext.corpus import Corpus
+from bitext.wording import counted, places
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,12 +85,3 @@ class Reading:
             f"Skipped {counted(len(numbers), self.unit)} ({reason}): {places(self.unit, numbers)}."
             for reason, numbers in lines.items()
         ]
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def places(unit: str, numbers: list[int], shown: int = 10) -> str:
-    more = f" and {len(numbers) - shown:,} more" if len(numbers) > shown else ""
-    return f"{unit}{'s' if len(numbers) > 1 else ''} {', '.join(map(str, numbers[:shown]))}{more}"

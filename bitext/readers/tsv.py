@@ -5,9 +5,9 @@ from collections import Counter
 from itertools import islice
 
 from bitext.readers.header import HEAD
-from bitext.readers.reading import places
 from bitext.readers.table import Rows
 from bitext.readers.text import lines_of
+from bitext.wording import places
 
 _QUOTED = r' *"((?:[^"]|"")*+)" *'
 _WRAPPED = re.compile(_QUOTED)

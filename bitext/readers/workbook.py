@@ -13,9 +13,10 @@ from typing import Any
 from bitext.errors import InputError
 from bitext.readers import limits
 from bitext.readers.header import HEAD, find_header, tabulate
-from bitext.readers.reading import ReadOptions, places
+from bitext.readers.reading import ReadOptions
 from bitext.readers.table import Rows, Table
 from bitext.readers.text import clean, too_large
+from bitext.wording import places
 
 _PLAIN_FORMAT = re.compile(r"(#,##)?(0+)(?:\.(0+))?(%?)")
 _ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-F])_")

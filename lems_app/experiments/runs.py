@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 
 from bitext import Dataset
+from bitext.wording import counted
 from fitting import Monitor
 from lems_app.experiments.results import Clustering, Scored, load_vectors
 from lems_app.experiments.stages import PARENTS, Recipe
@@ -32,7 +33,7 @@ class RunRequest:
     @property
     def title(self) -> str:
         config = self.recipe.config
-        count = f"{config.clusters} filter{'s' * (config.clusters > 1)}"
+        count = counted(config.clusters, "filter")
         return self.name or f"{config.variant}, {'up to ' * (config.mixture == 'dirichlet')}{count}"
 
     @property

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import streamlit as st
 
+from bitext.wording import counted
 from lems_app.experiments.runs import RunRequest
-from lems_app.experiments.study.design import counts_in_words, seeds_in_words
+from lems_app.experiments.study.design import counts_in_words
 from lems_app.experiments.study.stored import Study
 from lems_app.jobs import Job, submit
 from lems_app.store import Manifest, Store
@@ -34,7 +35,7 @@ def show_verdict(study: Study) -> None:
         model_button(study, report.recommended_filters or (best.filters if best else 1), "chosen-model")
         st.caption(
             literal(
-                f"{report.dataset}: k = {counts_in_words(counts)}; {seeds_in_words(len(report.seeds))}. "
+                f"{report.dataset}: k = {counts_in_words(counts)}; {counted(len(report.seeds), 'seed')}. "
                 f"{METRIC_NAMES[report.metric]} on {report.sentences[report.split]:,} "
                 f"{report.split} sentences; gains are in points, with 95% intervals."
             )

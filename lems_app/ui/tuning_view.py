@@ -4,6 +4,7 @@ import math
 
 import streamlit as st
 
+from bitext.wording import counted
 from lems_app.figures.tuning import SEARCH_NAMES, tuning_figure
 from lems_app.ui.chart import chart
 from lems_core.metrics import METRIC_NAMES
@@ -24,7 +25,7 @@ def _summary(course: TuningCourse) -> str:
     best, count = trials.best, len(trials.silhouette) - 1
     if not count:
         return f"The silhouette was already at the target of {course.target:g}, so T was left as trained."
-    tried = f"{count} trial{'s' * (count > 1)}"
+    tried = counted(count, "trial")
     if not best:
         return f"None of the {tried} raised the silhouette, so T was left as trained."
     reached = "reaching" if trials.silhouette[best] >= course.target else "short of"

@@ -108,7 +108,3 @@ def counts_in_words(counts: Sequence[int]) -> str:
 def listed(counts: Sequence[int], joiner: str) -> str:
     *earlier, last = map(str, counts)
     return f"{', '.join(earlier)} {joiner} {last}" if earlier else last
-
-
-def seeds_in_words(seeds: int) -> str:
-    return f"{seeds} seed{'s' * (seeds > 1)}"

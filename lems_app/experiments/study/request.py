@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from bitext import InputError
+from bitext.wording import counted
 from fitting import Monitor, Progress
 from lems_app.experiments.results import Clustering, Scored
 from lems_app.experiments.stages import Recipe
@@ -60,8 +61,7 @@ class StudyRequest:
     @property
     def title(self) -> str:
         return (
-            self.name
-            or f"Study of k = {design.counts_in_words(self.filters)}; {design.seeds_in_words(self.seeds)}"
+            self.name or f"Study of k = {design.counts_in_words(self.filters)}; {counted(self.seeds, 'seed')}"
         )
 
     @property

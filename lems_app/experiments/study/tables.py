@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from bitext.wording import counted
 from lems_app.experiments.statistics import Estimate
-from lems_app.experiments.study.design import seeds_in_words
 from lems_app.experiments.study.report import Report
 from lems_app.experiments.study.verdict import signed, span
 from lems_core.metrics import METRIC_NAMES
@@ -40,7 +40,7 @@ def caption(report: Report) -> str:
     seeds, sentences = len(report.seeds), report.sentences[report.split]
     covered = "sentences and seeds" if seeds > 1 else "sentences only"
     return (
-        f"{METRIC_NAMES[report.metric]} on {report.dataset}, over {seeds_in_words(seeds)}. "
+        f"{METRIC_NAMES[report.metric]} on {report.dataset}, over {counted(seeds, 'seed')}. "
         f"Gain is over single on {sentences:,} {report.split} sentences; its 95% interval and p cover "
         f"{covered}, and are corrected for the counts tried. Rank is the latent space's effective rank."
     )

@@ -1,0 +1,10 @@
+"""Counts and lists, as messages word them."""
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def places(unit: str, numbers: list[int], shown: int = 10) -> str:
+    more = f" and {len(numbers) - shown:,} more" if len(numbers) > shown else ""
+    return f"{unit}{'s' if len(numbers) > 1 else ''} {', '.join(map(str, numbers[:shown]))}{more}"
