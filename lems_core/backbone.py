@@ -86,7 +86,8 @@ class Backbone(nn.Module):
 
     def vectors(self, examples: Examples, dtype: type = np.float32) -> tuple[np.ndarray, np.ndarray]:
         """h and T(h), each (sentences, hidden)."""
-        before, after = (np.empty((len(examples), self.decoder.lstm.hidden_size), dtype) for _ in range(2))
+        before: np.ndarray = np.empty((len(examples), self.decoder.lstm.hidden_size), dtype)
+        after = np.empty_like(before)
         for rows, encoding, summary in self.encodings(examples):
             before[rows], after[rows] = summary.cpu().numpy(), encoding.latent.cpu().numpy()
         return before, after

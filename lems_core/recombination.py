@@ -62,10 +62,8 @@ class Recombiner:
         self.chances = weights / weights.sum()
 
     def sample(self, count: int, rng: np.random.Generator) -> list[TokenPair]:
-        return [
-            self._rewrite(*self.templates[row], rng)
-            for row in rng.choice(len(self.templates), count, p=self.chances)
-        ]
+        drawn = [self.templates[row] for row in rng.choice(len(self.templates), count, p=self.chances)]
+        return [self._rewrite(pair, present, rng) for pair, present in drawn]
 
     def _rewrite(self, pair: TokenPair, present: list[Name], rng: np.random.Generator) -> TokenPair:
         source, target = pair

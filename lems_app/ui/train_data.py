@@ -103,7 +103,8 @@ def _own_files() -> Chosen | None:
     key = "-".join(file.file_id for file in pairs)
     controls = ("source", "target", "header", "delimiter", "sheet")
     choices: dict[str, Any] = {name: st.session_state.get(f"{name}-{key}") for name in controls}
-    options = ReadOptions(**choices | {"sheet": choices["sheet"] or None})
+    choices["sheet"] = choices["sheet"] or None
+    options = ReadOptions(**choices)
     chosen = None
     try:
         chosen = _read(None, files, options, st.session_state.get("limit"))
