@@ -19,7 +19,7 @@ with page("Home", ABOUT, heading="Try a sentence") as store:
     warn_of_collapse(atlas)
     question = ask(atlas)
 
-    told = None
+    told, drawn = None, False
     left, right = st.columns(2, gap="medium")
     with left, guarded():
         if question.sentence:
@@ -28,7 +28,7 @@ with page("Home", ABOUT, heading="Try a sentence") as store:
         else:
             show_welcome(atlas)
     with right, guarded():
-        show_trail(atlas, shown_projection(store, manifest, manifest.stages["vectors"]))
+        drawn = show_trail(atlas, shown_projection(store, manifest, manifest.stages["vectors"]))
 
     *tabs, many = st.tabs([*DETAILS, "Many sentences"], key="details", on_change="rerun")
     for tab, show in zip(tabs, DETAILS.values(), strict=True):
@@ -40,5 +40,5 @@ with page("Home", ABOUT, heading="Try a sentence") as store:
     with many, guarded():
         show_many(atlas)
 
-    if not question.sentence:
+    if drawn and not question.sentence:
         warm_up(atlas)

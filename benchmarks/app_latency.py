@@ -77,10 +77,15 @@ def sentence_times(app: App, sentences: list[str]) -> list[float]:
 
 
 def recolour_times(app: App) -> list[float]:
-    return [
-        timed(app, MAP, app.options("colour").get_by_text(name, exact=True).click, _REDRAWN)
-        for name in COLOURINGS
-    ]
+    def click() -> None:
+        app.page.mouse.down()
+        app.page.mouse.up()
+
+    times = []
+    for name in COLOURINGS:
+        app.options("colour").get_by_text(name, exact=True).hover()
+        times.append(timed(app, MAP, click, _REDRAWN))
+    return times
 
 
 def lasso_times(app: App) -> list[float]:

@@ -10,7 +10,7 @@ from lems_app.experiments.atlas import Atlas
 from lems_app.experiments.projection import Projection
 from lems_app.figures.colourings import Group, groups_of
 from lems_app.figures.map_frame import add_frame, cluster_labels, panels_from
-from lems_app.figures.theme import FAINT, MUTED, SEQUENTIAL, plain, themed
+from lems_app.figures.theme import DARK, FAINT, MUTED, SEQUENTIAL, plain, themed, translucent
 from lems_core.latent import sample_rows
 
 MOST_DRAWN = 20_000
@@ -85,6 +85,9 @@ def _style(group: Group, solid: bool, crowd: int) -> dict[str, Any]:
     if not isinstance(group.colour, str):
         marker |= {"color": group.colour[group.members], "coloraxis": "coloraxis"}
         value = ": %{marker.color:.3~r}"
+    elif not solid and group.colour not in DARK:
+        # A browser paints a translucent colour much faster than an element that has an opacity.
+        marker |= {"color": translucent(group.colour, marker["opacity"]), "opacity": 1}
     return {
         "name": plain(group.name[:70]),
         "mode": "markers",

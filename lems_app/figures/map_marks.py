@@ -37,12 +37,11 @@ def with_ring(
 
 def with_trail(figure: dict[str, Any], stops: Sequence[Stop]) -> dict[str, Any]:
     """A flat map with typed sentences on it, joined in order. The last is a star."""
-    if not stops:
-        return figure
     earlier, colours = len(stops) - 1, [cluster_colour(stop.filter) for stop in stops]
     trail = {
         "type": figure["data"][0]["type"],
         "name": "Your sentences",
+        "meta": "moving",  # see chart.js
         "x": [stop.point[0] for stop in stops],
         "y": [stop.point[1] for stop in stops],
         "mode": "lines+markers",
@@ -52,7 +51,7 @@ def with_trail(figure: dict[str, Any], stops: Sequence[Stop]) -> dict[str, Any]:
             "size": [11] * earlier + [22],
             "color": [*colours[:-1], INK],
             "opacity": 1,
-            "line": {"color": [*[INK] * earlier, colours[-1]], "width": 1.8},
+            "line": {"color": [INK] * earlier + colours[-1:], "width": 1.8},
         },
         "text": [f"{plain(stop.text, HOVER_WIDTH)}<br><i>Filter {stop.filter}</i>" for stop in stops],
         "hovertemplate": "%{text}<extra></extra>",
@@ -63,5 +62,6 @@ def with_trail(figure: dict[str, Any], stops: Sequence[Stop]) -> dict[str, Any]:
     for axis, values in [("xaxis", trail["x"]), ("yaxis", trail["y"])]:
         low, high = layout[axis]["range"]
         room = 0.04 * (high - low)
-        layout[axis] = layout[axis] | {"range": [min(low, min(values) - room), max(high, max(values) + room)]}
+        reach = [low, high, *(value + side for value in values for side in (-room, room))]
+        layout[axis] = layout[axis] | {"range": [min(reach), max(reach)]}
     return {"data": [*figure["data"], trail], "layout": layout}

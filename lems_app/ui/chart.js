@@ -2,6 +2,7 @@
 
 const CONFIG = { displayModeBar: false, showTips: false, typesetMath: false, doubleClick: "reset" };
 const PNG_SCALE = 3;
+const MOVING = "moving"; // as the last trace's `meta`, lets it change without the others being redrawn
 const charts = new WeakMap();
 
 function loadPlotly(address) {
@@ -49,8 +50,11 @@ class Chart {
     this.resets = 0;
     this.queue = Promise.resolve();
     this.observer = new ResizeObserver(() => {
-      const width = this.plot.clientWidth;
-      if (width && this.plot.layout && width !== this.plot.layout.width) this.redraw();
+      clearTimeout(this.resizing);
+      this.resizing = setTimeout(() => {
+        const width = this.plot.clientWidth;
+        if (width && this.plot.layout && width !== this.plot.layout.width) this.redraw();
+      }, 100);
     });
     this.observer.observe(this.plot);
     this.plot.addEventListener("pointerdown", () => (this.held = null), true);
@@ -99,10 +103,21 @@ class Chart {
       selections: this.selections.map((selection) => ({ ...selection, line: { color: ink, width: 1.5 } })),
     });
     const first = !this.plot.layout;
-    await Plotly.react(this.plot, data, layout, CONFIG);
+    const { width, uirevision } = layout;
+    const still = [this.layout, this.dark, this.mode, width, uirevision, ...this.traces.slice(0, -1)];
+    const unchanged = still.length === this.still?.length && still.every((part, at) => part === this.still[at]);
+    const onlyLastMoved = unchanged && data.at(-1)?.meta === MOVING;
+    this.still = still;
+    if (onlyLastMoved) {
+      const instantly = { mode: "immediate", transition: { duration: 0 }, frame: { duration: 0, redraw: false } };
+      await Plotly.animate(this.plot, { data: data.slice(-1), traces: [data.length - 1] }, instantly);
+    } else {
+      await Plotly.react(this.plot, data, layout, { ...CONFIG, plotGlPixelRatio: devicePixelRatio });
+    }
     if (first) this.listen();
     this.drawTools(modes);
     this.plot.dataset.drawn = Number(this.plot.dataset.drawn ?? 0) + 1;
+    if (this.options.announce) this.send({ drawn: true });
   }
 
   modes() {

@@ -54,6 +54,7 @@ class ChartEvents:
     clicked: Any = None
     lasso: Lasso | None = None
     clicks: int = 0  # so that a second click on one point can be told from the first
+    drawn: bool = False  # known only of a chart that is asked to `announce` it
 
 
 def chart(
@@ -64,10 +65,11 @@ def chart(
     click: bool = False,
     lasso: bool = False,
     zoom: bool = True,
+    announce: bool = False,
 ) -> ChartEvents:
     """Zoom, click and lasso last until `view` changes. `key` also names the exported files."""
     spec = figure if isinstance(figure, dict) else figure.to_dict()
-    options = {"name": key, "view": view, "click": click, "lasso": lasso, "zoom": zoom}
+    options = {"name": key, "view": view, "click": click, "lasso": lasso, "zoom": zoom, "announce": announce}
     options |= {"script": _plotly_address(), "dark": DARK, "ink": INK}
     # A line for each part lets the browser see which traces are unchanged, without parsing them.
     lines = [to_json_plotly(part) for part in [options, spec["layout"], *spec["data"]]]
@@ -80,9 +82,9 @@ def chart_events(key: str, view: str = "") -> ChartEvents:
     events = (st.session_state.get(key) or {}).get("events")
     if not events or events["view"] != view:
         return ChartEvents()
-    drawn = events["lasso"]
-    lasso = drawn and Lasso(tuple(drawn["x"]), tuple(drawn["y"]), drawn["axis"])
-    return ChartEvents(events["clicked"], lasso, events["clicks"])
+    outline = events["lasso"]
+    lasso = outline and Lasso(tuple(outline["x"]), tuple(outline["y"]), outline["axis"])
+    return ChartEvents(events["clicked"], lasso, events["clicks"], "drawn" in events)
 
 
 @st.cache_resource(show_spinner=False)

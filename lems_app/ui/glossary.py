@@ -6,7 +6,7 @@ HELP = {
     "traam": "A trained TRAAM network, with the bilingual phrases that it has seen.",
     "bitoken_recovery": "The share of bitokens that are recognised, among all, from their parent's vector.",
     "order_accuracy": "The share of phrases whose vector tells whether their halves swap in translation.",
-    "phrase_decoding": "The share of phrases, up to three levels deep, that a vector unfolds back into exactly.",
+    "phrase_decoding": "The share of phrases, up to three levels deep, that a vector unfolds into exactly.",
     "category_ari": "How well the clusters match the known phrase categories: 100 is fully, 0 is chance.",
     "biconstituent": "A phrase with its translation: one subtree of a biparse. A bitoken is a pair of words.",
     "filter": "A decoder that is trained on one cluster, and handles the sentences routed to it.",

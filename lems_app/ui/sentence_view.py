@@ -51,7 +51,8 @@ def show_result(atlas: Atlas, typed: str, told: "Explanation") -> None:
     )
     handler = f'<div class="lems-handler">{filter_chip(told.filter)}{forced}</div>'
     parts.append(field("Handled by", handler + _routing_html(atlas, told), "routing"))
-    parts.append(field("Read as", text_html(told.source, "lems-muted"), "read_as"))
+    if told.source != typed:
+        parts.append(field("Read as", text_html(told.source, "lems-muted"), "read_as"))
     st.html(f'<div class="lems-card lems-result" data-sentence="{escape(typed)}">{"".join(parts)}</div>')
     if told.unknown_words:
         words = literal(", ".join(f"“{word}”" for word in told.unknown_words[:12]))
@@ -91,7 +92,7 @@ def _output_html(atlas: Atlas, told: "Explanation") -> str:
         return muted("The filter wrote nothing.")
     style = output_style(atlas) or "lems-large"
     key = muted("Shaded tokens are those it was less sure of. Point at one for its probability.")
-    return f'<div class="lems-text lems-output {style}" dir="auto">{"".join(tokens)}</div>{key}'
+    return f'<div class="lems-text lems-output {style}" dir="auto">{"".join(tokens).lstrip()}</div>{key}'
 
 
 def _routing_html(atlas: Atlas, told: "Explanation") -> str:

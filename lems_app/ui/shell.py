@@ -7,7 +7,6 @@ from pathlib import Path
 
 import streamlit as st
 
-from lems_app.bundled import BUNDLED
 from lems_app.failures import explain
 from lems_app.store import Manifest, Store
 from lems_app.ui.glossary import HELP
@@ -56,8 +55,7 @@ def page(title: str, about: str, heading: str | None = None) -> Iterator[Store]:
             st.html('<div class="lems-brand">LEMS <span>Explorer</span></div>')
             with st.container(gap=None):
                 for name in PAGES:
-                    if (BUNDLED / PAGES[name][0]).exists():
-                        link_to(name)
+                    link_to(name)
         _keep_choices_in_url()
         with st.container(gap=None):
             st.title(heading or title, anchor=False)

@@ -97,7 +97,8 @@ def _trail(atlas: Atlas) -> dict[str, "Explanation"]:
     return st.session_state.setdefault(f"trail-{atlas.run.manifest.id}", {})
 
 
-def show_trail(atlas: Atlas, projection: Projection) -> None:
+def show_trail(atlas: Atlas, projection: Projection) -> bool:
+    """Whether the browser has drawn the map yet."""
     view, trail = f"{atlas.run.manifest.id} {projection.method}", _trail(atlas)
     stops = []
     for text, told in trail.items():
@@ -105,17 +106,18 @@ def show_trail(atlas: Atlas, projection: Projection) -> None:
             told.latent, [(near.row, near.similarity) for near in told.neighbours]
         ).tolist()
         stops.append(Stop(text=text, filter=told.routed_filter, point=(x, y)))
-    chart(with_trail(_map(atlas, projection, view), stops), key="sentence-map", view=view)
+    figure = with_trail(_map(atlas, projection, view), stops)
+    events = chart(figure, key="sentence-map", view=view, announce=True)
     with st.container(horizontal=True, vertical_alignment="center"):
-        drawn = (
-            f"A sample of {MOST_WITHOUT_WEBGL:,} sentences"
-            if len(atlas) > MOST_WITHOUT_WEBGL
-            else "Each dot is a sentence"
+        dots = f"{min(len(atlas), MOST_WITHOUT_WEBGL):,} sentences"
+        st.caption(
+            f"{dots}. The star is yours: edit it, and it moves."
+            if stops
+            else f"{dots}. Yours will be a star."
         )
-        yours = "The star is yours: change a word, and watch it move." if stops else "Yours will be a star."
-        st.caption(f"{drawn}. {yours}")
         if len(stops) > 1:
             st.button("Clear trail", on_click=trail.clear, type="tertiary")
+    return events.drawn
 
 
 @st.cache_resource(max_entries=4, show_spinner=False)

@@ -41,7 +41,10 @@ def test_a_typed_question_gets_its_answer_its_filter_and_its_marker(app, demo):
     )
     assert widths == pytest.approx(100 * np.array(expected.probabilities), abs=0.1)
 
-    expect(app.chart("sentence-map").locator(".scatterlayer .trace")).to_have_count(demo.config.clusters + 1)
+    stops = (
+        app.chart("sentence-map").locator(".scatterlayer .trace").nth(demo.config.clusters).locator(".point")
+    )
+    expect(stops).to_have_count(1)
     marker = app.chart("sentence-map").evaluate(TRAIL)
     assert marker["marker"]["symbol"] == ["star"]
     points = stored_umap(demo.store.path(demo.manifest.stages["projection"]), demo.vectors[1]).points
@@ -50,7 +53,7 @@ def test_a_typed_question_gets_its_answer_its_filter_and_its_marker(app, demo):
 
     ask(app, "What is the capital of Zembla?")
     expect(app.page.get_by_text("Training never showed")).to_contain_text("zembla")
-    expect(app.chart("sentence-map").locator(".scatterlayer .trace").last.locator(".point")).to_have_count(2)
+    expect(stops).to_have_count(2)
 
 
 def test_steering_and_every_detail_of_a_sentence(app, demo):
