@@ -1,9 +1,17 @@
 """The app while things happen behind its back."""
 
+import re
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from html import unescape
+from urllib.parse import urlencode
+
 import pytest
 from playwright.sync_api import expect
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+from websockets.sync.client import connect
 
-from benchmarks.browser import App
 from fitting import Monitor
 from lems_app.experiments.projection import ProjectionRequest
 from lems_app.experiments.runs import Run
@@ -33,27 +41,34 @@ def test_a_run_deleted_while_a_tab_shows_it_gives_way_to_the_demo(app, app_store
         umap.forget()
 
 
-def test_ten_sessions_each_get_their_own_answer_while_a_job_trains(server, browser, app_store):
+def home_page(url, sentence):
+    """All that Home sends to a session. Speaking the browser's protocol is far cheaper than a tab."""
+    request, sent = BackMsg(), b""
+    request.rerun_script.query_string = urlencode({"sentence": sentence})
+    address = f"{url.replace('http', 'ws')}/_stcore/stream"
+    with connect(address, subprotocols=["streamlit"], max_size=None, proxy=None, open_timeout=120) as session:
+        session.send(request.SerializeToString())
+        while not ForwardMsg.FromString(message := session.recv(300)).HasField("script_finished"):
+            sent += message
+    return sent.decode(errors="replace")
+
+
+def test_ten_sessions_at_once_each_get_their_own_answer_while_a_job_trains(server, app_store):
     sentences = [f"Which rivers run through {state}?" for state in STATES]
     outputs = Run(app_store, app_store.find("demo-geography")).model.predict(sentences)
     assert len(set(outputs)) > 5
-    job = submit(app_store, tiny_request(app_store, "endless", epochs=10_000))
-    tabs = [App(browser, server.url) for _ in sentences]
+    job = submit(app_store, tiny_request(app_store, "endless", epochs=10_000, batch_size=1))
     try:
         until(lambda: job.status().curves)
-        boxes = [tab.keyed("sentence").locator("input") for tab in tabs]
-        for tab, box, sentence in zip(tabs, boxes, sentences, strict=True):
-            tab.page.goto(server.url)
-            box.fill(sentence)
-        for tab in tabs:
-            tab.page.keyboard.press("Enter")
-        for tab, output in zip(tabs, outputs, strict=True):
-            expect(tab.page.locator(".lems-output")).to_have_text(output)
-            assert not tab.faults()
+        with ThreadPoolExecutor(len(sentences)) as pool:
+            pages = list(pool.map(partial(home_page, server.url), sentences))
         assert job.status().state == "running"
     finally:
         job.cancel()
-        for tab in tabs:
-            tab.close()
+    for page, sentence, output in zip(pages, sentences, outputs, strict=True):
+        assert re.findall(r'data-sentence="(.*?)"', page) == [sentence]
+        [marked_up] = re.findall(r'<div class="lems-text lems-output.*?</div>', page)
+        assert unescape(re.sub("<.*?>", "", marked_up)) == output
+        assert "Something went wrong" not in page
     assert job.wait().state == "cancelled"
     job.forget()

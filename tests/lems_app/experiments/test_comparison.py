@@ -20,8 +20,8 @@ def runs(tmp_path_factory):
     store, data = Store(tmp_path_factory.mktemp("compared"), shipped=None), tiny_dataset()
     other = replace(data, name="other", dev=Corpus(), test=data.test.take([9, 7, 7, 5, 3, 1]))
     requests = [
-        tiny_request(store, "weak", epochs=1),
-        tiny_request(store, "strong", epochs=20),
+        tiny_request(store, "weak", epochs=1, dropout=0.1),
+        tiny_request(store, "strong", epochs=20, dropout=0.1),
         tiny_request(store, "other", other),
     ]
     return [Run(store, request.run(store, Monitor())) for request in requests]
