@@ -5,7 +5,7 @@ import streamlit as st
 from lems_app.ui.shell import choose, page
 from lems_app.ui.traam.browser import DENDROGRAM_TAB, TAB_KEY, show_browser
 from lems_app.ui.traam.controls import choose_scene, show_scores
-from lems_app.ui.traam.new_run import show_new_run
+from lems_app.ui.traam.new_run import NEW_RUN_TAB, leave_for, show_new_run
 from lems_app.ui.traam.pair import open_clicked, show_pair
 from lems_app.ui.traam.senses import show_senses
 
@@ -17,9 +17,10 @@ with page("TRAAM", "Which bilingual phrases behave alike?") as store:
         st.stop()
     show_scores(manifest)
     scene = choose_scene(store, manifest)
+    leave_for(manifest)
     if scene:
         open_clicked(scene)
-    names = [DENDROGRAM_TAB, "Parse a pair", "The two senses of “on”", "New run"]
+    names = [DENDROGRAM_TAB, "Parse a pair", "The two senses of “on”", NEW_RUN_TAB]
     browser, pair, _, new_run = tabs = st.tabs(names, key=TAB_KEY, on_change="rerun")
     with next(tab for tab in tabs if tab.open):
         if new_run.open:

@@ -84,7 +84,11 @@ class Hierarchy:
         members, vectors = self.members(node), self.catalogue.vectors
         worded = members[self.catalogue.worded[members]]
         common = np.sort(worded if len(worded) else members)[:_EXEMPLAR_CANDIDATES]
-        return int(common[np.argmax(directions(vectors[common]) @ vectors[members].mean(axis=0))])
+        centrality = directions(vectors[common]) @ directions(vectors[members].mean(axis=0))
+        # Counts have a say, or a rare misparse that blends two kinds of phrase would stand for both.
+        return int(
+            common[np.argmax(centrality + np.log(self.catalogue.table["count"].to_numpy()[common]) / 10)]
+        )
 
     def label(self, item: int) -> Label:
         return self.catalogue.table["source"].iat[item], self.catalogue.table["target"].iat[item]

@@ -9,15 +9,25 @@ from bitext.readers.text import decode
 from lems_app.experiments.traam.corpora import biparse_dataset
 from lems_app.experiments.traam.request import TraamRequest
 from lems_app.jobs import Job, statuses, submit
-from lems_app.store import Store
+from lems_app.store import Manifest, Store
 from lems_app.ui.job_view import show_job
 from lems_app.ui.shell import guarded, link_to
 from lems_app.ui.text import literal
+from lems_app.ui.traam.browser import DENDROGRAM_TAB, TAB_KEY
 from traam_core import TRAAMConfig
 from traam_core.config import PRESETS
 
+NEW_RUN_TAB = "New run"
 _OWN = "My own biparses"
 _PRESET_HELP = "paper is the slides' model, in 5 dimensions. default adds what keeps it from collapsing."
+
+
+def leave_for(manifest: Manifest) -> None:
+    """Following a finished job's link, or choosing another run, leaves this tab. Call it before the tabs."""
+    changed = st.session_state.get("traam-shown") != manifest.id
+    st.session_state["traam-shown"] = manifest.id
+    if changed and st.session_state.get(TAB_KEY) == NEW_RUN_TAB:
+        st.session_state[TAB_KEY] = DENDROGRAM_TAB
 
 
 def show_new_run(store: Store) -> None:
