@@ -35,7 +35,7 @@ class Chart(NamedTuple):
 
     items: np.ndarray
     scores: np.ndarray
-    edges: np.ndarray  # paforgone, left child, right child
+    edges: np.ndarray  # parent, left child, right child
     spans: np.ndarray  # (start, end, 2): the range of a source span's items
     slots: np.ndarray  # (START, END, KIND): the item in the span being filled, or -1
     moved: np.ndarray  # where pruning put each of that span's items, or -1
@@ -185,9 +185,9 @@ def _outside(
             total += scores[root, INSIDE]
             scores[root, OUTSIDE] = 1.0
     for edge in range(edge_count - 1, -1, -1):
-        paforgone, left, right = edges[edge, 0], edges[edge, 1], edges[edge, 2]
-        kind = items[paforgone, KIND]
-        above = scores[paforgone, OUTSIDE] * (rules.inverted if kind == INVERTED else rules.straight)
+        parent, left, right = edges[edge, 0], edges[edge, 1], edges[edge, 2]
+        kind = items[parent, KIND]
+        above = scores[parent, OUTSIDE] * (rules.inverted if kind == INVERTED else rules.straight)
         scores[left, OUTSIDE] += above * scores[right, INSIDE]
         scores[right, OUTSIDE] += above * scores[left, INSIDE]
     for i in range(height):
