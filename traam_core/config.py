@@ -51,5 +51,5 @@ class TRAAMConfig:
         check_settings(self)
 
     @classmethod
-    def preset(cls, name: str, **settings: Any) -> Self:
+    def preset(cls, name: str, /, **settings: Any) -> Self:
         return from_preset(cls, PRESETS, name, settings)
