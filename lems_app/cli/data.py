@@ -1,6 +1,5 @@
 """`lems data`: the named data sets, and a look at any corpus before training on it."""
 
-import json
 import sys
 from dataclasses import asdict
 from typing import Annotated
@@ -8,14 +7,13 @@ from typing import Annotated
 import typer
 
 from lems_app.cli import data_options as reading
-from lems_app.cli.data_options import say
-from lems_app.cli.output import print_json, print_table
+from lems_app.cli.output import Json, json_line, print_json, print_table, say
 
 app = typer.Typer(no_args_is_help=True, help="List, fetch, check and print corpora.")
 
 
 @app.command("list")
-def list_(as_json: reading.Json = False) -> None:
+def list_(as_json: Json = False) -> None:
     """List the data sets that go by a name."""
     from bitext.named import NAMED_SETS
 
@@ -30,7 +28,7 @@ def list_(as_json: reading.Json = False) -> None:
 
 @app.command()
 def get(
-    name: Annotated[str, typer.Argument(help="A name from `lems data list`.")], as_json: reading.Json = False
+    name: Annotated[str, typer.Argument(help="A name from `lems data list`.")], as_json: Json = False
 ) -> None:
     """Download a data set, check it by sha256, and say where it is and whom to credit."""
     from bitext.named import named_set
@@ -49,7 +47,7 @@ def check(
     data: reading.Data,
     dev: reading.Dev = None,
     test: reading.Test = None,
-    as_json: reading.Json = False,
+    as_json: Json = False,
     source: reading.Source = None,
     target: reading.Target = None,
     header: reading.Header = None,
@@ -105,14 +103,8 @@ def cat(
 
     options = ReadOptions(source=source, target=target, header=header, delimiter=delimiter, sheet=sheet)
     corpus = load_pairs(data, options, say).corpus
-    encode = json.JSONEncoder(ensure_ascii=False).encode
     for row, pair in enumerate(corpus):
         record: dict[str, object] = {"source": pair[0], "target": pair[1]}
         if columns:
             record["columns"] = {name: cells[row] for name, cells in corpus.columns.items()}
-        line = encode(record)
-        # Escaped, since many programs would end a line at these.
-        for sign in "\x85\u2028\u2029":
-            if sign in line:
-                line = line.replace(sign, f"\\u{ord(sign):04x}")
-        sys.stdout.write(line + "\n")
+        sys.stdout.write(json_line(record) + "\n")  # print_json would flush each line

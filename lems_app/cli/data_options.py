@@ -10,7 +10,6 @@ Data = Annotated[
     list[str],
     typer.Argument(metavar="DATA", help="A data set's name, one file, or two line-aligned files."),
 ]
-Json = Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")]
 Dev = Annotated[
     list[str] | None,
     typer.Option("--dev", metavar="FILE", help="Dev pairs. Give it twice for two line-aligned files."),
@@ -49,8 +48,3 @@ Delimiter = Annotated[
 Sheet = Annotated[
     str | None, typer.Option("--sheet", help="The worksheet's name or number.", rich_help_panel=_PANEL)
 ]
-
-
-def say(message: str) -> None:
-    """Notes and progress go to standard error, which leaves standard output to the result."""
-    typer.echo(message, err=True)

@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from lems_app.cli.data_options import Json, say
-from lems_app.cli.output import print_json
+from lems_app.cli.output import Json, print_json, say
 
 Facts = Annotated[str, typer.Argument(metavar="DATASET", help="geoquery, demo-geography or a fact file.")]
 

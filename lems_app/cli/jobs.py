@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bitext import InputError
-from lems_app.cli.data_options import Json, say
-from lems_app.cli.output import print_json, print_table
+from lems_app.cli.output import Json, print_json, print_table, say
 from lems_app.cli.running import Detach, progress_display
 
 if TYPE_CHECKING:

@@ -1,14 +1,32 @@
-"""Tables for people and JSON for programs, on standard output."""
+"""What commands print: tables for people, JSON for programs, and notes beside them."""
 
 import json
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 
+Json = Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")]
+
+_encode = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def say(message: str) -> None:
+    """Notes and progress go to standard error, which leaves standard output to the result."""
+    typer.echo(message, err=True)
+
+
+def json_line(record: Any) -> str:
+    line = _encode(record)
+    # Escaped, since many programs would end a line at these.
+    for sign in "\x85\u2028\u2029":
+        if sign in line:
+            line = line.replace(sign, f"\\u{ord(sign):04x}")
+    return line
+
 
 def print_json(record: Any) -> None:
-    typer.echo(json.dumps(record, ensure_ascii=False))
+    typer.echo(json_line(record))
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

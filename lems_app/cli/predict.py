@@ -1,6 +1,5 @@
 """`lems predict` and `lems evaluate`."""
 
-import json
 import sys
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -11,8 +10,8 @@ import typer
 
 from bitext import InputError
 from lems_app.cli import data_options as reading
-from lems_app.cli.data_options import say
 from lems_app.cli.model_options import Device
+from lems_app.cli.output import Json, json_line, print_json, say
 from lems_app.cli.scores import print_scores
 
 if TYPE_CHECKING:
@@ -27,7 +26,7 @@ def predict(
     filter: Annotated[int | None, typer.Option(help="Force this filter, counting from 0.")] = None,
     beam: Annotated[int | None, typer.Option(help="Outputs kept while decoding; 1 is greedy.")] = None,
     device: Device = "auto",
-    as_json: reading.Json = False,
+    as_json: Json = False,
 ) -> None:
     """Give an output for each line of standard input."""
     model = _open_model(run, device)
@@ -36,7 +35,7 @@ def predict(
             record: dict[str, Any] = asdict(found)
             if model.geobase:
                 record["answer"] = model.geobase.execute(found.output).answer
-            typer.echo(json.dumps(record) if as_json else found.output)
+            typer.echo(json_line(record) if as_json else found.output)
 
 
 def evaluate(
@@ -46,7 +45,7 @@ def evaluate(
         str | None, typer.Option(help="Of a named data set: train, dev or test.", show_default="test")
     ] = None,
     device: Device = "auto",
-    as_json: reading.Json = False,
+    as_json: Json = False,
     source: reading.Source = None,
     target: reading.Target = None,
     header: reading.Header = None,
@@ -72,7 +71,7 @@ def evaluate(
         say("The references are cased or tokenised unlike the training targets, and are respelt to match.")
     scores = model.evaluate(pairs)
     if as_json:
-        typer.echo(json.dumps(scores | {"pairs": len(pairs), "signatures": model.fitted.scorer.signatures}))
+        print_json(scores | {"pairs": len(pairs), "signatures": model.fitted.scorer.signatures})
     else:
         print_scores({split or "all": scores})
 

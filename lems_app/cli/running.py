@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lems_app.cli.data_options import say
-from lems_app.cli.output import print_json
+from lems_app.cli.output import print_json, say
 
 if TYPE_CHECKING:
     from lems_app.experiments.request import Request

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from lems_app.cli.data_options import Json, say
-from lems_app.cli.output import print_json, print_table
+from lems_app.cli.output import Json, print_json, print_table, say
 
 if TYPE_CHECKING:
     from lems_app.store import Manifest, Store

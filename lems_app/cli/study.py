@@ -7,8 +7,7 @@ import typer
 from bitext import InputError
 from lems_app.cli import data_options as reading
 from lems_app.cli import model_options as training
-from lems_app.cli.data_options import say
-from lems_app.cli.output import print_json, print_table
+from lems_app.cli.output import Json, print_json, print_table, say
 from lems_app.cli.running import Detach, carry_out
 from lems_app.experiments.study.design import (
     DEFAULT_COUNTS,
@@ -63,7 +62,7 @@ def study(
     slurm: Slurm = False,
     sbatch: Sbatch = None,
     detach: Detach = False,
-    as_json: reading.Json = False,
+    as_json: Json = False,
     source: reading.Source = None,
     target: reading.Target = None,
     header: reading.Header = None,

@@ -12,8 +12,7 @@ from bitext import Corpus, Dataset, InputError
 from fitting.settings import from_preset, setting_names
 from lems_app.cli import data_options as reading
 from lems_app.cli import model_options as training
-from lems_app.cli.data_options import say
-from lems_app.cli.output import print_json, print_table
+from lems_app.cli.output import Json, print_json, print_table, say
 from lems_app.cli.running import Detach, carry_out
 from traam_core import BiparserConfig, TRAAMConfig
 from traam_core.config import PRESETS
@@ -105,7 +104,7 @@ def train(
     name: training.Name = None,
     device: training.Device = "auto",
     detach: Detach = False,
-    as_json: reading.Json = False,
+    as_json: Json = False,
     source: reading.Source = None,
     target: reading.Target = None,
     header: reading.Header = None,

@@ -1,13 +1,12 @@
 """`lems train`."""
 
-import json
 from typing import Annotated
 
 import typer
 
 from lems_app.cli import data_options as reading
 from lems_app.cli import model_options as training
-from lems_app.cli.data_options import say
+from lems_app.cli.output import Json, print_json, say
 from lems_app.cli.running import Detach, carry_out
 from lems_app.cli.scores import print_scores
 from lems_core.config import VARIANTS, LEMSConfig
@@ -34,7 +33,7 @@ def train(
     name: training.Name = None,
     device: training.Device = "auto",
     detach: Detach = False,
-    as_json: reading.Json = False,
+    as_json: Json = False,
     source: reading.Source = None,
     target: reading.Target = None,
     header: reading.Header = None,
@@ -70,7 +69,7 @@ def train(
         say("A cluster is empty, so its filter was not trained. Ask for fewer filters.")
     if as_json:
         shown = {key: manifest.details[key] for key in ("metric", "metrics", "latent", "signatures")}
-        typer.echo(json.dumps({"run": manifest.id, "name": manifest.name} | shown))
+        print_json({"run": manifest.id, "name": manifest.name} | shown)
         return
     print_scores(run.scores)
     separation = "" if silhouette is None else f", silhouette {silhouette:.2f}"
