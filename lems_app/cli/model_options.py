@@ -1,4 +1,4 @@
-"""Options of the commands that train LEMS models, and the recipe that they add up to."""
+"""Options of the commands that train, their settings, and the recipe of a LEMS model."""
 
 import json
 from dataclasses import fields, replace
@@ -26,14 +26,15 @@ Settings = Annotated[
 ]
 
 
-def parse_settings(assignments: list[str] | None) -> dict[str, Any]:
+def parse_settings(assignments: list[str] | None, **flags: object) -> dict[str, Any]:
+    """What --set says, and over it each of `flags` that was given."""
     settings = {}
     for assignment in assignments or []:
         name, equals, text = (part.strip() for part in assignment.partition("="))
         if not equals:
             raise InputError(f"Write a setting as NAME=VALUE, such as epochs=5, not {assignment!r}.")
         settings[name.replace("-", "_")] = _value(text)
-    return settings
+    return settings | {name: value for name, value in flags.items() if value is not None}
 
 
 def _value(text: str) -> Any:
@@ -61,10 +62,13 @@ def make_recipe(
 
 def settings() -> None:
     """List the settings that --set can change."""
-    for setting in fields(LEMSConfig):
+    print_settings(LEMSConfig)
+
+
+def print_settings(config: type) -> None:
+    for setting in fields(config):
         about, allowed = setting.metadata["about"], setting.metadata["allowed"]
-        values = (", " if setting.metadata["kind"] is str else " to ").join(
-            map(str, allowed)
-        ) or "true, false"
+        joiner = ", " if setting.metadata["kind"] is str else " to "
+        values = joiner.join(map(str, allowed)) or "true, false"
         default = "from the data" if setting.default is None else str(setting.default).lower()
         typer.echo(f"{setting.name:<22}{about}\n{'':<22}{values}; default: {default}")

@@ -2,13 +2,14 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from bitext import Corpus, Dataset, InputError
+from bitext.wording import counted, places
 from fitting.settings import from_preset, setting_names
 from lems_app.cli import data_options as reading
 from lems_app.cli import model_options as training
@@ -59,11 +60,10 @@ def _line_command(name: str, about: str, lines_of: Lines) -> None:
     ) -> None:
         from bitext.datasets import load_pairs
         from bitext.readers import ReadOptions
-        from bitext.readers.reading import places
         from traam_core import BracketingITG
 
         config = from_preset(
-            BiparserConfig, {"default": {}}, "default", _chosen(settings, max_words=max_words)
+            BiparserConfig, {"default": {}}, "default", training.parse_settings(settings, max_words=max_words)
         )
         options = ReadOptions(source=source, target=target, header=header, delimiter=delimiter, sheet=sheet)
         read = load_pairs(data, options, say)
@@ -117,7 +117,7 @@ def train(
     from lems_app.store import Store
     from lems_app.store.manifest import checked_name
 
-    chosen = _chosen(settings, seed=seed, max_words=max_words)
+    chosen = training.parse_settings(settings, seed=seed, max_words=max_words)
     biparser = BiparserConfig(
         **{key: chosen.pop(key) for key in setting_names(BiparserConfig) if key in chosen}
     )
@@ -154,19 +154,8 @@ def train(
 @app.command()
 def settings() -> None:
     """List the settings that --set can change."""
-    print_table(
-        ["Setting", "Of the", "Default", "What it does"],
-        [
-            (item.name, item.metadata["stage"], str(item.default).lower(), item.metadata["about"])
-            for item in (*fields(BiparserConfig), *fields(TRAAMConfig))
-        ],
-    )
-
-
-def _chosen(assignments: list[str] | None, **flags: int | None) -> dict[str, Any]:
-    return training.parse_settings(assignments) | {
-        key: value for key, value in flags.items() if value is not None
-    }
+    training.print_settings(BiparserConfig)
+    training.print_settings(TRAAMConfig)
 
 
 def _dataset(data: list[str], test: Sequence[str], options: "ReadOptions", limit: int | None) -> Dataset:
@@ -191,8 +180,6 @@ def _word_list(data: list[str], files: list[str] | None) -> Corpus:
 
 
 def _left_out(count: int, config: BiparserConfig) -> str:
-    from bitext.readers.reading import counted
-
     return f"Left out {counted(count, 'pair')} with over {config.max_words} words on a side (--max-words)."
 
 

@@ -48,10 +48,7 @@ def train(
     from lems_app.store.manifest import checked_name
     from lems_core.latent import COLLAPSED_RANK
 
-    flags = {"filters": filters, "seed": seed, "variant": variant}
-    chosen = training.parse_settings(settings) | {
-        key: value for key, value in flags.items() if value is not None
-    }
+    chosen = training.parse_settings(settings, filters=filters, seed=seed, variant=variant)
     config = LEMSConfig.preset(preset, **chosen)
     name = name if name is None else checked_name(name)
     options = ReadOptions(source=source, target=target, header=header, delimiter=delimiter, sheet=sheet)
