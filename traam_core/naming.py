@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
+from bitext.wording import counted
 from traam_core.catalogue import Catalogue
 from traam_core.forms import plain
 
@@ -75,7 +76,7 @@ def name_group(catalogue: Catalogue, members: np.ndarray, others: np.ndarray) ->
     share = count / len(inside)
     shape = shape if share >= 0.9 else f"mostly {shape}" if share > 0.6 else "mixed shapes"
     low, high = np.quantile(table["size"], [0.1, 0.9], method="nearest")
-    size = f"{low}–{high} words" if low < high else f"{low} word{'s' * int(low > 1)}"
+    size = f"{low}–{high} words" if low < high else counted(low, "word")
     return Name(source, target, f"{shape}, {size}")
 
 

@@ -32,3 +32,9 @@ class Request(Protocol):
 
     def run(self, store: Store, monitor: Monitor) -> Manifest:
         """Do what is left to do. This may be killed at any moment, and called again."""
+
+
+def default_name(dataset: str, *traits: str) -> str:
+    """What a result is called unless the user says: its data, then each trait that is not empty."""
+    stem = dataset.partition(".")[0][:60].strip().replace(" ", "-")
+    return "-".join(filter(None, [stem, *traits]))

@@ -9,6 +9,7 @@ import numpy as np
 from bitext import Dataset
 from bitext.wording import counted
 from fitting import Monitor
+from lems_app.experiments.request import default_name
 from lems_app.experiments.results import Clustering, Scored, load_vectors
 from lems_app.experiments.stages import PARENTS, Recipe
 from lems_app.store import Manifest, Store, stage_id
@@ -78,16 +79,15 @@ class RunRequest:
 
     def _default_name(self, dataset: str, filters: int) -> str:
         config = self.recipe.config
-        parts = [
-            dataset.partition(".")[0][:60].strip().replace(" ", "-"),
+        return default_name(
+            dataset,
             "paper" * (config.architecture == "paper"),
             config.variant * (config.variant != "lems"),
             config.mixture * (config.mixture != "gaussian"),
             config.tuning * config.tunes_transform,
             f"k{filters}",
             f"seed{config.seed}" * (config.seed != 0),
-        ]
-        return "-".join(filter(None, parts))
+        )
 
 
 class Run:

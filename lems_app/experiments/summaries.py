@@ -1,5 +1,6 @@
 """A line about a stored run of any kind, from its manifest alone."""
 
+from bitext.wording import counted
 from lems_app.store import Manifest
 from lems_core.metrics import METRIC_NAMES
 
@@ -11,7 +12,7 @@ def summary(manifest: Manifest) -> str:
         filters, metric = len(details["latent"]["cluster_sizes"]), details["metric"]
         scores = [f"{scores[metric]:.1f} on {split}" for split, scores in details["metrics"].items()]
         parts += [
-            f"{details['recipe']['config']['variant']}, {filters} filter{'s' * (filters > 1)}",
+            f"{details['recipe']['config']['variant']}, {counted(filters, 'filter')}",
             scores and f"{METRIC_NAMES[metric]} {', '.join(scores)}",
         ]
     elif manifest.kind == "study":

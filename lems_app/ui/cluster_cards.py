@@ -7,7 +7,7 @@ from lems_app.experiments.atlas import Atlas
 from lems_app.experiments.slices import Cluster, Slices
 from lems_app.figures.theme import cluster_colour
 from lems_app.ui.glossary import HELP
-from lems_app.ui.markup import field, filter_chip, muted, percent, table
+from lems_app.ui.markup import field, filter_chip, large_figure, muted, percent, table
 from lems_app.ui.text import text_html
 from lems_core.metrics import METRIC_NAMES
 
@@ -29,16 +29,13 @@ def _cluster_card(atlas: Atlas, cluster: Cluster, reach: float) -> str:
         cells = zip(frame["source"], frame["confidence"], strict=True)
         return table([], [[text_html(text[:300]), *[muted(percent(share))] * sure] for text, share in cells])
 
-    def figure(value: str, note: str) -> str:
-        return f'<span class="lems-large">{value}</span> {muted(note)}'
-
     metric, scored = atlas.run.metric, cluster.held_out
-    figures = [field("Sentences", figure(f"{cluster.size:,}", percent(cluster.size / len(atlas))))]
+    figures = [field("Sentences", large_figure(f"{cluster.size:,}", percent(cluster.size / len(atlas))))]
     if scored:
         figures.append(
             field(
                 METRIC_NAMES[metric],
-                figure(f"{scored.inside:.1f}", f"on {scored.sentences:,} held out"),
+                large_figure(f"{scored.inside:.1f}", f"on {scored.sentences:,} held out"),
                 metric,
             )
         )

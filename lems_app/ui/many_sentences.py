@@ -7,6 +7,7 @@ import streamlit as st
 
 from bitext import InputError
 from bitext.readers.text import clean, decode, lines_of
+from bitext.wording import counted
 from lems_app.experiments.atlas import Atlas
 from lems_app.ui.downloads import download_table
 from lems_app.ui.sentence_view import answer_text
@@ -28,7 +29,7 @@ def show_many(atlas: Atlas) -> None:
             st.session_state[key] = _results(atlas, [*lines_of(text), *lines_of(pasted)])
     if (results := st.session_state.get(key)) is not None:
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.caption(f"{len(results):,} sentence{'s' * (len(results) > 1)}. Blank lines are left out.")
+            st.caption(f"{counted(len(results), 'sentence')}. Blank lines are left out.")
             download_table(results, "outputs")
         shares = {
             name: st.column_config.NumberColumn(format="%.2f") for name in results if name.startswith("p(")

@@ -26,7 +26,7 @@ def slices_of(_atlas: Atlas, run_id: str) -> Slices:
 
 
 def show_sentence(atlas: Atlas, row: int, close: Callable[[], None]) -> None:
-    pair, style = atlas.sentences.iloc[row], output_style(atlas)
+    pair, style = atlas.sentences.iloc[row], output_style(atlas.run)
     known = atlas.scored[row]
     reference, output = (
         pair["reference"],
@@ -166,7 +166,7 @@ def show_table(atlas: Atlas, chosen: np.ndarray) -> None:
         )
         st.caption(f"Held-out ones come first, from the worst.{cut}")
         download_table(lambda: atlas.export(rows), "selected-sentences")
-    style, cells = output_style(atlas), []
+    style, cells = output_style(atlas.run), []
     for pair in atlas.sentences.iloc[rows[:_TABLE_ROWS]].to_dict("records"):
         reference, output = pair["reference"], pair["output"]
         if pd.isna(output):

@@ -1,4 +1,4 @@
-"""Small pieces of HTML that Home and the latent map share. Users' text goes in through `text_html`."""
+"""Small pieces of HTML that the pages share. Users' text goes in through `text_html`."""
 
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
@@ -7,15 +7,15 @@ from html import escape
 import regex
 
 from bitext.tokenisers import UNSPACED_SCRIPT
-from lems_app.experiments.atlas import Atlas
+from lems_app.experiments.runs import Run
 from lems_app.figures.theme import cluster_colour
 from lems_app.ui.glossary import HELP
 
 _PIECE = regex.compile(rf"(\s*)({UNSPACED_SCRIPT.pattern}|(?:(?!{UNSPACED_SCRIPT.pattern})\w)+|\S)")
 
 
-def output_style(atlas: Atlas) -> str:
-    return "" if atlas.run.metric == "bleu" else "lems-code"
+def output_style(run: Run) -> str:
+    return "" if run.metric == "bleu" else "lems-code"
 
 
 def filter_chip(number: int) -> str:
@@ -26,6 +26,10 @@ def filter_chip(number: int) -> str:
 
 def muted(html: str) -> str:
     return f'<span class="lems-muted">{html}</span>'
+
+
+def large_figure(value: str, note: str) -> str:
+    return f'<span class="lems-large">{value}</span> {muted(note)}'
 
 
 def field(name: str, html: str, term: str | None = None) -> str:

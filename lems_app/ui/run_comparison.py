@@ -106,7 +106,7 @@ def _disagreements(comparison: Comparison) -> None:
         shown = table[table["right"] == group] if group else table
         st.space("stretch")
         download_table(shown, "disagreements")
-    style = "" if comparison.a.metric == "bleu" else "lems-code"
+    style = markup.output_style(comparison.a)
     rows = (
         [
             text_html(pair["source"]),

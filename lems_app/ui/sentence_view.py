@@ -29,9 +29,8 @@ def show_welcome(atlas: Atlas) -> None:
         [filter_chip(number), text_html(words), muted(percent(size / sum(sizes)))]
         for number, (words, size) in enumerate(zip(atlas.labels[:_MOST_BARS], sizes, strict=False))
     ]
-    sample = (
-        f"{text_html(pair['source'])}<br>{text_html(pair['reference'], f'lems-muted {output_style(atlas)}')}"
-    )
+    reference = text_html(pair["reference"], f"lems-muted {output_style(atlas.run)}")
+    sample = f"{text_html(pair['source'])}<br>{reference}"
     parts = [
         "<p>This model reads a sentence into a vector, finds the <b>cluster</b> that the vector falls in, "
         "and has that cluster's own decoder, its <b>filter</b>, write the output.</p>",
@@ -90,7 +89,7 @@ def _output_html(atlas: Atlas, told: "Explanation") -> str:
         tokens.append(piece.removesuffix(word) + shaded)
     if not tokens:
         return muted("The filter wrote nothing.")
-    style = output_style(atlas) or "lems-large"
+    style = output_style(atlas.run) or "lems-large"
     key = muted("Shaded tokens are those it was less sure of. Point at one for its probability.")
     return f'<div class="lems-text lems-output {style}" dir="auto">{"".join(tokens).lstrip()}</div>{key}'
 
@@ -165,14 +164,14 @@ def show_neighbours(atlas: Atlas, told: "Explanation") -> None:
     rows = []
     for near in told.neighbours:
         pair = atlas.sentences.iloc[near.row]
-        texts = text_html(pair["source"]), text_html(pair["reference"], output_style(atlas))
+        texts = text_html(pair["source"]), text_html(pair["reference"], output_style(atlas.run))
         rows.append([f"{near.similarity:.2f}", filter_chip(pair["filter"]), *texts])
     st.html(table(["Similarity", "Filter", "Source", "Reference"], rows))
 
 
 def _output_cells(atlas: Atlas, told: "Explanation", output: str) -> list[str]:
     text, first = _readable(atlas, [output, told.output])
-    cells = [differences(text, first, output_style(atlas))]
+    cells = [differences(text, first, output_style(atlas.run))]
     if geobase := atlas.run.model.geobase:
         answer = answer_text(geobase.execute(output))
         cells.append(text_html(answer if len(answer) <= 90 else f"{answer[:90]}…"))

@@ -1,6 +1,5 @@
 """The Train page's second step: what to train, and with which settings."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -100,7 +99,7 @@ class _Form:
                 _device_box()
         return recipe
 
-    def once_stored(self, request: Request) -> Callable[[], Request]:
+    def plan(self, request: Request, seconds: float) -> Plan:
         def stored() -> Request:
             assert self.chosen
             self.store.put_dataset(self.chosen.dataset)
@@ -108,7 +107,8 @@ class _Form:
                 request.check(self.store)
             return request
 
-        return stored
+        finished = request.finished(self.store)
+        return Plan(seconds=seconds, device=request.device, id=request.id, finished=finished, request=stored)
 
 
 def _run(form: _Form) -> Plan | None:
@@ -119,13 +119,7 @@ def _run(form: _Form) -> Plan | None:
     if not (recipe and form.chosen):
         return None
     request = RunRequest(recipe, form.name)
-    return Plan(
-        seconds=estimates.run_seconds(request, form.chosen.size, form.store),
-        device=recipe.device,
-        id=request.id,
-        finished=request.finished(form.store),
-        request=form.once_stored(request),
-    )
+    return form.plan(request, estimates.run_seconds(request, form.chosen.size, form.store))
 
 
 def _study(form: _Form) -> Plan | None:
@@ -151,13 +145,7 @@ def _study(form: _Form) -> Plan | None:
     if not (recipe and form.chosen):
         return None
     request = StudyRequest(recipe, counts, seeds, tuple(variants), tuple(arms), form.name)
-    return Plan(
-        seconds=estimates.study_seconds(request, form.chosen.size, form.store),
-        device=recipe.device,
-        id=request.id,
-        finished=request.finished(form.store),
-        request=form.once_stored(request),
-    )
+    return form.plan(request, estimates.study_seconds(request, form.chosen.size, form.store))
 
 
 def _traam(form: _Form) -> Plan | None:

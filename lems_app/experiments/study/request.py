@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 from bitext import InputError
 from bitext.wording import counted
 from fitting import Monitor, Progress
+from lems_app.experiments.request import default_name
 from lems_app.experiments.results import Clustering, Scored
 from lems_app.experiments.stages import Recipe
 from lems_app.experiments.study import design
@@ -185,8 +186,7 @@ class StudyRequest:
         save_findings(report, clusterings, courses, out)
 
     def _default_name(self, dataset: str) -> str:
-        stem = dataset.partition(".")[0][:60].strip().replace(" ", "-")
-        return "-".join(filter(None, [stem, "paper" * (self.recipe.config.architecture == "paper"), "study"]))
+        return default_name(dataset, "paper" * (self.recipe.config.architecture == "paper"), "study")
 
 
 def _outcome(store: Store, recipe: Recipe) -> Outcome:

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Self
 
 from bitext import Corpus, Dataset
 from fitting import Monitor
+from lems_app.experiments.request import default_name
 from lems_app.store import Manifest, Store, stage_id
 from traam_core import BiparserConfig, TRAAMConfig
 
@@ -98,5 +99,4 @@ class TraamRequest:
     def _default_name(self, dataset: str) -> str:
         seed = self.config.seed
         paper = self.config == TRAAMConfig.preset("paper", seed=seed)
-        stem = dataset.partition(".")[0][:60].strip().replace(" ", "-")
-        return "-".join(filter(None, [stem, "traam", "paper" * paper, f"seed{seed}" * (seed != 0)]))
+        return default_name(dataset, "traam", "paper" * paper, f"seed{seed}" * (seed != 0))

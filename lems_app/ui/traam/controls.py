@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from bitext.readers.reading import counted
+from bitext.wording import counted
 from lems_app.experiments.traam.outline import Choice, Hierarchy
 from lems_app.experiments.traam.run import TraamRun
 from lems_app.store import Manifest, Store
-from lems_app.ui.markup import field, muted
+from lems_app.ui.markup import field, large_figure
 from traam_core.catalogue import SHAPES
 from traam_core.hierarchy import DISTANCES, EXACT_UP_TO, LINKAGES
 
@@ -42,15 +42,12 @@ def show_scores(manifest: Manifest) -> None:
     details = manifest.details
     scores, scored = details["metrics"], details["scored_on"]
 
-    def figure(value: str, note: str) -> str:
-        return f'<span class="lems-large">{value}</span> {muted(note)}'
-
     fields = [
-        field(name, figure(f"{scores[key]:.1f}", f"untrained {scores[f'{key}_untrained']:.1f}"), key)
+        field(name, large_figure(f"{scores[key]:.1f}", f"untrained {scores[f'{key}_untrained']:.1f}"), key)
         for key, name in _SCORES.items()
         if key in scores
     ]
-    found = figure(f"{details['biconstituents']:,}", f"from {counted(details['pairs'], 'pair')}")
+    found = large_figure(f"{details['biconstituents']:,}", f"from {counted(details['pairs'], 'pair')}")
     st.html(
         f'<div class="lems-scores">{field("Biconstituents", found, "biconstituent")}{"".join(fields)}</div>'
     )

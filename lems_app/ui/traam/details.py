@@ -6,7 +6,7 @@ from html import escape
 import numpy as np
 import streamlit as st
 
-from bitext.readers.reading import counted
+from bitext.wording import counted
 from lems_app.experiments.traam.outline import Hierarchy, Label
 from lems_app.ui.markup import field, muted, table
 from lems_app.ui.text import literal, text_html
