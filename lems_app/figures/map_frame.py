@@ -48,7 +48,9 @@ def add_frame(figure: go.Figure, panel: Panel, labels: list[dict[str, Any]]) -> 
     axes, suffix = _axes(panel.projection), panel.suffix
     if panel.solid:
         walls = {"gridcolor": GRID, "showbackground": False, "showspikes": False}
-        scene = {f"{letter}axis": axis | walls for letter, axis in zip("xyz", axes, strict=True)}
+        scene: dict[str, Any] = {
+            f"{letter}axis": axis | walls for letter, axis in zip("xyz", axes, strict=True)
+        }
         camera = {"eye": {"x": 1.15, "y": 1.15, "z": 0.8}, "center": {"z": -0.15}}
         scene |= {"domain": {"x": domain}, "camera": camera}
         figure.layout[f"scene{suffix}"] = {**scene, "annotations": labels, "aspectmode": "cube"}
