@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from lems_app.ui.many_sentences import show_many
+from lems_app.ui.home.many_sentences import show_many
+from lems_app.ui.home.sentence_view import DETAILS, show_result, show_welcome
+from lems_app.ui.home.typing_box import ask, explain, show_trail, warm_up
 from lems_app.ui.maps import shown_projection
 from lems_app.ui.open_run import chosen_atlas, show_summary, warn_of_collapse
-from lems_app.ui.sentence_view import DETAILS, show_result, show_welcome
 from lems_app.ui.shell import guarded, page
-from lems_app.ui.typing_box import ask, explain, show_trail, warm_up
 
 ABOUT = (
     "See what the model writes, which of its decoders handles the sentence, and where it lands on the map."

@@ -2,17 +2,17 @@
 
 import streamlit as st
 
-from lems_app.ui.cluster_cards import show_clusters
 from lems_app.ui.glossary import HELP
-from lems_app.ui.map_controls import choose_colour_and_search, choose_view
-from lems_app.ui.map_panels import (
+from lems_app.ui.latent_map.cluster_cards import show_clusters
+from lems_app.ui.latent_map.controls import choose_colour_and_search, choose_view
+from lems_app.ui.latent_map.panels import (
     show_leads,
     show_selection,
     show_sentence,
     show_table,
     slices_of,
 )
-from lems_app.ui.map_view import close_sentence, offer_vectors, panels_of, show_map, show_trust
+from lems_app.ui.latent_map.view import close_sentence, offer_vectors, panels_of, show_map, show_trust
 from lems_app.ui.maps import umap_is_ready
 from lems_app.ui.open_run import chosen_atlas, show_summary, warn_of_collapse
 from lems_app.ui.shell import guarded, page

@@ -3,11 +3,11 @@
 import streamlit as st
 
 from lems_app.jobs import Job, statuses
+from lems_app.ui.filter_count.clusters import show_clusters
+from lems_app.ui.filter_count.scores import show_arms, show_cluster_measures, show_scores, show_table
+from lems_app.ui.filter_count.verdict import open_study, show_verdict
 from lems_app.ui.job_view import show_job
 from lems_app.ui.shell import choose, link_to, page
-from lems_app.ui.study_clusters import show_clusters
-from lems_app.ui.study_scores import show_arms, show_cluster_measures, show_scores, show_table
-from lems_app.ui.study_verdict import open_study, show_verdict
 
 with page("Filter count", "How many filters should I use, and is the gain real?") as store:
     if under_way := [status.id for status in statuses(store) if status.kind == "study" and status.active]:

@@ -3,10 +3,10 @@
 import streamlit as st
 
 from lems_app.ui.shell import guarded, page
-from lems_app.ui.train_checks import show_data
-from lems_app.ui.train_data import choose_data
-from lems_app.ui.train_form import show_form
-from lems_app.ui.train_jobs import show_jobs
+from lems_app.ui.train.checks import show_data
+from lems_app.ui.train.data import choose_data
+from lems_app.ui.train.form import show_form
+from lems_app.ui.train.jobs import show_jobs
 
 with page("Train", "Choose data, start a job and watch it. It goes on if you close this tab.") as store:
     with st.container(key="jobs"), guarded():

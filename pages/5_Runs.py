@@ -1,7 +1,7 @@
 import streamlit as st
 
-from lems_app.ui.run_comparison import run_comparison
-from lems_app.ui.run_list import run_list
+from lems_app.ui.runs.comparison import run_comparison
+from lems_app.ui.runs.listing import run_list
 from lems_app.ui.shell import page
 
 with page("Runs", "Name, compare, export, import and delete what you have trained.") as store:

@@ -77,7 +77,7 @@ def compare(
     """The settings that differ, and the scores with their significance. --json adds the sentences."""
     from dataclasses import asdict
 
-    from lems_app.experiments.comparison import Comparison, differing_settings, shared_splits
+    from lems_app.experiments.exploring.comparison import Comparison, differing_settings, shared_splits
     from lems_app.experiments.runs import Run as StoredRun
     from lems_app.store import Store
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import plotly.graph_objects as go
 
-from lems_app.experiments.comparison import ScorePair
+from lems_app.experiments.exploring.comparison import ScorePair
 from lems_app.figures.theme import ACCENT, MUTED, themed
 from lems_core.metrics import METRIC_NAMES
 

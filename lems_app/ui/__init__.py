@@ -1,1 +1,1 @@
-"""Widgets and session state that the pages share."""
+"""Widgets and session state that the pages share. Each folder holds one page's own parts."""

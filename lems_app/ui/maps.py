@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from lems_app.experiments.projection import (
+from lems_app.experiments.exploring.projection import (
     FITTED,
     LEAST_FOR_UMAP,
     SPACES,

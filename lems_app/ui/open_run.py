@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from lems_app.experiments.atlas import Atlas
+from lems_app.experiments.exploring.atlas import Atlas
 from lems_app.experiments.runs import Run
 from lems_app.store import Manifest, Store
 from lems_app.ui.glossary import HELP

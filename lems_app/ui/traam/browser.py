@@ -7,7 +7,7 @@ import numpy as np
 import streamlit as st
 
 from lems_app.experiments.traam.stages import trees_text
-from lems_app.figures.traam_dendrogram import dendrogram_figure
+from lems_app.figures.traam.dendrogram import dendrogram_figure
 from lems_app.ui.chart import chart, chart_events
 from lems_app.ui.downloads import download_table
 from lems_app.ui.text import literal

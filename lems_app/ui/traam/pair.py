@@ -5,8 +5,8 @@ import streamlit as st
 from lems_app.experiments.traam.outline import Label
 from lems_app.experiments.traam.run import Parsed, TraamRun
 from lems_app.figures.theme import cluster_colour
-from lems_app.figures.traam_dendrogram import dendrogram_figure
-from lems_app.figures.traam_pair import alignment_figure, biparse_figure
+from lems_app.figures.traam.dendrogram import dendrogram_figure
+from lems_app.figures.traam.pair import alignment_figure, biparse_figure
 from lems_app.ui.chart import chart
 from lems_app.ui.markup import muted, table
 from lems_app.ui.text import literal, text_html

@@ -7,7 +7,7 @@ from bitext import Corpus, Dataset
 from fitting import Monitor
 from lems_app.bundled import BUNDLED
 from lems_app.store import Store
-from lems_app.ui.sentence_view import DETAILS
+from lems_app.ui.home.sentence_view import DETAILS
 from lems_app.ui.shell import PAGES
 from tests.tiny import tiny_request
 

@@ -37,11 +37,12 @@ def test_the_server_keeps_to_this_machine():
 def test_the_first_map_is_drawn_without_the_slow_libraries():
     script = """
 import sys
-import lems_app.ui.many_sentences, lems_app.ui.open_run
-from lems_app.experiments.atlas import Atlas
+import lems_app.ui.home.many_sentences, lems_app.ui.open_run
+from lems_app.experiments.exploring.atlas import Atlas
 from lems_app.experiments.runs import Run
 from lems_app.store import Store
-from lems_app.ui import maps, typing_box
+from lems_app.ui import maps
+from lems_app.ui.home import typing_box
 run = Run(Store(), Store().find("demo-geography"))
 shown = maps.projection_of(run.store, run.manifest.stages["vectors"], "umap", "after", 2)
 typing_box.latent_map(Atlas(run), {"": shown})

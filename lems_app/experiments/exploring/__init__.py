@@ -1,0 +1,1 @@
+"""Looking into stored runs: their sentences, maps, weak spots and differences."""

@@ -1,0 +1,67 @@
+"""Marks on a map that is already built. Its traces stay as they are, which keeps a redraw quick."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from lems_app.experiments.exploring.projection import Projection
+from lems_app.figures.maps.frame import panels_from
+from lems_app.figures.maps.latent_map import HOVER_WIDTH
+from lems_app.figures.theme import INK, cluster_colour, plain
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stop:
+    """A typed sentence on the map."""
+
+    text: str
+    filter: int
+    point: tuple[float, float]
+
+
+def with_ring(
+    figure: dict[str, Any], projections: dict[str, Projection], row: int, near: Sequence[int]
+) -> dict[str, Any]:
+    """A map with one sentence ringed, and smaller rings on its neighbours."""
+    style = {
+        "type": figure["data"][0]["type"],
+        "mode": "markers",
+        "marker": {"symbol": "circle-open", "color": INK, "opacity": 1, "size": [16] + [9] * len(near)},
+        "unselected": {"marker": {"opacity": 1}},
+        "hoverinfo": "skip",
+        "showlegend": False,
+    }
+    rings = [panel.coordinates([row, *near]) | style for panel in panels_from(projections)]
+    return figure | {"data": [*figure["data"], *rings]}
+
+
+def with_trail(figure: dict[str, Any], stops: Sequence[Stop]) -> dict[str, Any]:
+    """A flat map with typed sentences on it, joined in order. The last is a star."""
+    earlier, colours = len(stops) - 1, [cluster_colour(stop.filter) for stop in stops]
+    trail = {
+        "type": figure["data"][0]["type"],
+        "name": "Your sentences",
+        "meta": "moving",  # see chart.js
+        "x": [stop.point[0] for stop in stops],
+        "y": [stop.point[1] for stop in stops],
+        "mode": "lines+markers",
+        "line": {"color": INK, "width": 1.2, "dash": "dot"},
+        "marker": {
+            "symbol": ["circle"] * earlier + ["star"],
+            "size": [11] * earlier + [22],
+            "color": [*colours[:-1], INK],
+            "opacity": 1,
+            "line": {"color": [INK] * earlier + colours[-1:], "width": 1.8},
+        },
+        "text": [f"{plain(stop.text, HOVER_WIDTH)}<br><i>Filter {stop.filter}</i>" for stop in stops],
+        "hovertemplate": "%{text}<extra></extra>",
+        "showlegend": False,
+    }
+    # A sentence unlike any in the data can fall outside PCA's frame.
+    layout = dict(figure["layout"])
+    for axis, values in [("xaxis", trail["x"]), ("yaxis", trail["y"])]:
+        low, high = layout[axis]["range"]
+        room = 0.04 * (high - low)
+        reach = [low, high, *(value + side for value in values for side in (-room, room))]
+        layout[axis] = layout[axis] | {"range": [min(reach), max(reach)]}
+    return {"data": [*figure["data"], trail], "layout": layout}

@@ -1,0 +1,181 @@
+"""A folded dendrogram: the tree on the left, and two lines of text, one a language, for each row."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+import plotly.graph_objects as go
+
+from lems_app.experiments.traam.outline import Category, Outline, Row
+from lems_app.figures.theme import (
+    ACCENT,
+    INK,
+    MUTED,
+    PAPER,
+    cluster_colour,
+    plain,
+    themed,
+    translucent,
+)
+from lems_app.figures.traam.labels import fitted, labels
+
+# The x axis runs from the root at -_TREE, through the leaves at 0, to the counts at 1; y is in pixels.
+_TREE = 0.36
+_ROW, _LINE = 40, 9
+_LABEL_PIXELS = 385
+_ZOOM_HINT = "<br><i>Click to zoom in</i>"
+
+Point = tuple[float, float]
+
+
+def dendrogram_figure(outline: Outline, searching: bool = False) -> go.Figure:
+    """A click gives `["zoom", node]` on a branch or a category, and `["select", item]` on a row."""
+    ys: dict[int, float] = {}
+    heading_ys, colours = [], {}
+    y = _ROW / 2
+    for number, category in enumerate(outline.categories):
+        heading_ys.append(y)
+        for row in category.rows:
+            y += _ROW
+            ys[row.node], colours[row.node] = y, cluster_colour(number)
+        y += _ROW + 6
+    rows = [row for category in outline.categories for row in category.rows]
+    height = int(y - _ROW / 2)
+    return themed(
+        *_headings(outline, heading_ys),
+        *_rows(outline, rows, [ys[row.node] for row in rows], searching),
+        *_branches(outline, ys, colours),
+        height=height,
+        showlegend=False,
+        barmode="overlay",
+        margin={"l": 0, "r": 0, "t": 0, "b": 0},
+        xaxis={"range": [-_TREE - 0.02, 1], "visible": False},
+        yaxis={"range": [height, 0], "visible": False},
+    )
+
+
+def _headings(outline: Outline, ys: list[float]) -> list[go.Scatter | go.Bar]:
+    def lines(category: Category) -> tuple[str, str]:
+        name = category.name
+        traits = [trait for trait in (name.source, name.target) if trait]
+        if outline.dendrogram.sizes[category.node] == 1:
+            traits = ["on its own"]
+        first, second, *_ = [*traits, name.shape, "no word in common"]
+        return f"<b>{fitted(first, _LABEL_PIXELS - 20)}</b>", f"<b>{fitted(second, _LABEL_PIXELS - 20)}</b>"
+
+    categories = outline.categories
+    firsts, seconds = zip(*map(lines, categories), strict=True)
+    sizes = [outline.dendrogram.sizes[category.node] for category in categories]
+    hovers = [f"{plain(str(c.name), 60)}<br>{c.name.shape}{_ZOOM_HINT}" for c in categories]
+    fills = {
+        "color": [translucent(cluster_colour(n), 0.2) for n in range(len(categories))],
+        "line": {"width": 0},
+    }
+    return [
+        _bands(ys, fills, [["zoom", category.node] for category in categories], hovers),
+        labels(0.03, [y - _LINE for y in ys], firsts, INK),
+        labels(0.03, [y + _LINE for y in ys], seconds, INK),
+        labels(0.985, ys, [f"<b>{size:,}</b>" for size in sizes], INK, 12, "left"),
+    ]
+
+
+def _rows(outline: Outline, rows: list[Row], ys: list[float], searching: bool) -> list[go.Scatter | go.Bar]:
+    sizes = [outline.dendrogram.sizes[row.node] for row in rows]
+    notes = [
+        f"{row.matches:,} found" if row.matches else f"+{size - 1:,}" if size > 1 else ""
+        for row, size in zip(rows, sizes, strict=True)
+    ]
+    dimmed = [searching and not row.matches and not row.pinned for row in rows]
+    hovers = ["<br>".join(plain(side or "ε", 60) for side in row.label) for row in rows]
+    frames = {
+        "color": translucent(PAPER, 0),
+        "line": {"color": ACCENT, "width": [1.5 * row.pinned for row in rows]},
+    }
+    sources, targets = ([fitted(row.label[side], _LABEL_PIXELS) for row in rows] for side in (0, 1))
+    return [
+        _bands(ys, frames, [["select", row.item] for row in rows], hovers),
+        labels(0.03, [y - _LINE for y in ys], sources, [MUTED if dim else INK for dim in dimmed]),
+        labels(0.03, [y + _LINE for y in ys], targets, [INK if row.matches else MUTED for row in rows]),
+        labels(0.985, ys, notes, [ACCENT if row.matches else MUTED for row in rows], 12, "left"),
+    ]
+
+
+def _bands(
+    ys: list[float], marker: Mapping[str, object], clicks: list[list[object]], hovers: list[str]
+) -> go.Bar:
+    """Text answers the pointer only at its anchor, so a bar lies under each row."""
+    return go.Bar(
+        x=[0.98] * len(ys),
+        y=ys,
+        base=0.015,
+        width=_ROW - 2,
+        orientation="h",
+        marker={**marker, "cornerradius": 4},
+        customdata=clicks,
+        hovertext=hovers,
+        hoverinfo="text",
+    )
+
+
+def _branches(outline: Outline, ys: dict[int, float], colours: dict[int, str]) -> list[go.Scatter]:
+    tree, folded = outline.dendrogram, [node for node in ys if outline.dendrogram.sizes[node] > 1]
+    opened, waiting = [], [outline.root]
+    while waiting:
+        if (node := waiting.pop()) not in ys:
+            opened.append(node)
+            waiting += tree.children[node].tolist()
+
+    lowest, highest = min(tree.heights[opened + folded], default=0), tree.heights[outline.root]
+
+    def x(node: int) -> float:
+        # The heights in view fill the width; from 0, they would all crowd against the root.
+        share = (tree.heights[node] - lowest) / (highest - lowest or 1)
+        return -_TREE * (0.14 + 0.86 * share) if tree.sizes[node] > 1 else 0
+
+    lines: dict[str, list[Point | tuple[None, None]]] = defaultdict(list)
+    wedges: dict[str, list[Point | tuple[None, None]]] = defaultdict(list)
+    for node in reversed(opened):
+        left, right = tree.children[node].tolist()
+        ys[node] = (ys[left] + ys[right]) / 2
+        colours[node] = MUTED if any(c.node in (left, right) for c in outline.categories) else colours[left]
+        for child in (left, right):
+            lines[colours[node]] += [
+                (x(node), ys[node]),
+                (x(node), ys[child]),
+                (x(child), ys[child]),
+                (None, None),
+            ]
+    for node in folded:
+        reach = min(_ROW / 2 - 4, 3 + 1.5 * int(tree.sizes[node]).bit_length())
+        tip = x(node), ys[node]
+        wedges[colours[node]] += [tip, (0, ys[node] - reach), (0, ys[node] + reach), tip, (None, None)]
+    handles = [node for node in opened + folded if node != outline.root]
+    return [
+        *(_path(points, colour) for colour, points in lines.items()),
+        *(
+            _path(points, colour, fill="toself", fillcolor=translucent(colour, 0.25))
+            for colour, points in wedges.items()
+        ),
+        go.Scatter(
+            x=[x(node) for node in handles],
+            y=[ys[node] for node in handles],
+            mode="markers",
+            marker={
+                "size": 10,
+                "color": PAPER,
+                "line": {"width": 2, "color": [colours[node] for node in handles]},
+            },
+            customdata=[["zoom", node] for node in handles],
+            hovertext=[
+                f"{tree.sizes[node]:,} biconstituents, joined at {tree.heights[node]:.3g}{_ZOOM_HINT}"
+                for node in handles
+            ],
+            hoverinfo="text",
+        ),
+    ]
+
+
+def _path(points: list[Point | tuple[None, None]], colour: str, **style: str) -> go.Scatter:
+    xs, ys = zip(*points, strict=True)
+    return go.Scatter(
+        x=xs, y=ys, mode="lines", line={"color": colour, "width": 1.5}, hoverinfo="skip", **style
+    )

@@ -1,0 +1,78 @@
+"""The Filter count page's slider: the first seed's clusters at any count, and what their filters learnt."""
+
+import streamlit as st
+
+from lems_app.experiments.exploring.projection import Projection
+from lems_app.experiments.study.design import counts_in_words
+from lems_app.experiments.study.report import Row
+from lems_app.experiments.study.stored import Study
+from lems_app.experiments.study.verdict import quoted
+from lems_app.figures.study import splitting
+from lems_app.ui.chart import chart
+from lems_app.ui.filter_count.verdict import model_button
+from lems_app.ui.maps import shown_projection
+from lems_app.ui.shell import guarded
+from lems_core.metrics import METRIC_NAMES
+
+_FLOW_COLUMNS = 6
+
+
+def show_clusters(study: Study) -> None:
+    st.subheader("How the clusters split", anchor=False)
+    if study.most_filters > 1:
+        _explorer(study, shown_projection(study.store, study.manifest, study.manifest.stages["vectors"]))
+
+
+@st.fragment
+@guarded()
+def _explorer(study: Study, projection: Projection) -> None:
+    report, view = study.report, study.manifest.id
+    rows, best = {row.filters: row for row in report.rows_of("lems")}, report.best()
+    label = f"Filters, k. The study trained {counts_in_words(list(rows))}; any other count is a preview."
+    count = st.slider(label, 1, study.most_filters, best.filters if best else 2, key=f"count-{view}")
+    clusters = study.clusters(count)
+    labels = {k: study.clusters(k).labels for k in {*rows, count}}
+    colours = splitting.inherited_colours(labels)
+    left, right = st.columns(2, gap="large")
+    with left:
+        figure = splitting.map_figure(projection.points, clusters.labels, colours[count], study.sources)
+        chart(figure, key="cluster-map", view=f"{view} {projection.method}")
+        sample = f" of {splitting.MAP_SAMPLE:,} sentences" * (len(study.sources) > splitting.MAP_SAMPLE)
+        silhouette = "" if clusters.silhouette is None else f" Silhouette {clusters.silhouette:.2f}."
+        st.caption(
+            f"Seed {report.seeds[0]}'s latent space: a {projection.method.upper()}{sample}.{silhouette}"
+        )
+    with right:
+        nearest = sorted(labels, key=lambda k: abs(k - count))[:_FLOW_COLUMNS]
+        chart(splitting.flow_figure({k: labels[k] for k in nearest}, colours, count), key="flow", zoom=False)
+        st.caption("Ribbons follow sentences from one count to the next. Clean forks suggest real structure.")
+    row = rows.get(count)
+    if row and row.specialisation:
+        _show_matrix(study, row)
+        return
+    if not row and count > 1:
+        st.info(
+            f"This is a preview: the study did not train k={count}, so it has no scores.",
+            icon=":material/visibility:",
+        )
+    model_button(study, count, "slider-model")
+
+
+def _show_matrix(study: Study, row: Row) -> None:
+    assert row.specialisation
+    metric = study.report.metric
+    st.subheader(f"Did the {row.filters} filters specialise?", anchor=False)
+    left, right = st.columns([3, 2], gap="large")
+    with left:
+        chart(splitting.matrix_figure(row, metric), key="specialisation", zoom=False)
+    with right:
+        answer = ("**Not clearly.**", "**Yes.**", "**No, the reverse.**")[row.specialisation.sign]
+        st.markdown(
+            f"{answer} A sentence's own filter against the others: {quoted(row.specialisation)}. "
+            f"The filters disagree on {row.disagreement:.0f}% of sentences."
+        )
+        st.caption(
+            f"{METRIC_NAMES[metric]} of each filter on each cluster's {study.report.split} "
+            "sentences, for the first seed. Specialised filters lead their columns in the framed cells."
+        )
+        model_button(study, row.filters, "slider-model")

@@ -1,0 +1,122 @@
+"""The Filter count page's scores: over k, against the controls, against silhouette, and as a table."""
+
+import pandas as pd
+import streamlit as st
+
+from lems_app.experiments.study import tables
+from lems_app.experiments.study.report import Report
+from lems_app.experiments.study.stored import Study
+from lems_app.experiments.study.verdict import quoted
+from lems_app.figures.study import counts
+from lems_app.ui.chart import chart
+from lems_app.ui.downloads import download_table
+from lems_app.ui.glossary import HELP
+from lems_app.ui.text import literal
+from lems_app.ui.tuning_view import show_tuning
+from lems_core.metrics import METRIC_NAMES
+
+_CONTROLS = ("lems", "single", "random")
+_BASELINES = ("mgmae", "enc-dec")
+
+
+def show_scores(study: Study) -> list[str]:
+    """Returns the variants that the reader chose to see."""
+    report, view = study.report, study.manifest.id
+    st.subheader("Score and silhouette at each count", anchor=False)
+    st.caption(HELP["variants"])
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        others = [m for m in METRIC_NAMES if m in report.rows[0].metrics[report.split] and m != report.metric]
+        second = st.selectbox(
+            "Second score",
+            others,
+            others.index("bleu") if "bleu" in others else others.index("token"),
+            METRIC_NAMES.__getitem__,
+            key=f"second-{view}",
+            width=190,
+        )
+        split = report.split
+        if len(splits := list(report.rows[0].metrics)) > 1:
+            split = st.segmented_control(
+                "Split", splits, default=split, required=True, key=f"split-{view}", help=HELP["split"]
+            )
+        variants = _choose_variants(report, view)
+    metrics = [report.metric, second]
+    chart(counts.scores_figure(report, variants, split, metrics), key="scores", view=view, zoom=False)
+    st.caption("Lines are means, small dots are seeds, and a band is one standard deviation between seeds.")
+    if report.best():
+        left, right = st.columns(2, gap="large")
+        with left:
+            st.subheader("Gain over one decoder", anchor=False)
+            chart(counts.gains_figure(report, variants), key="gains", view=view, zoom=False)
+            st.caption(
+                f"On {report.split}, with 95% intervals corrected for the counts tried. "
+                "A bar that crosses zero shows no difference either way."
+            )
+        with right:
+            _show_correlation(report, metrics, view)
+    return variants
+
+
+def _choose_variants(report: Report, view: str) -> list[str]:
+    variants = list(_CONTROLS)
+    if len(report.arms) > 1:
+        arm = st.selectbox(
+            "Add another setting", report.arms[1:], None, key=f"arm-{view}", placeholder="None", width=260
+        )
+        variants += [report.rows_of("lems", arm)[0].variant] if arm else []
+    if any(map(report.rows_of, _BASELINES)) and st.toggle(
+        "Baselines", key="baselines", help=HELP["baselines"]
+    ):
+        variants += _BASELINES
+    return variants
+
+
+def _show_correlation(report: Report, metrics: list[str], view: str) -> None:
+    st.subheader("Is silhouette a guide?", anchor=False, help=HELP["silhouette"])
+    chart(counts.correlation_figure(report, report.metric), key="correlation", view=view, zoom=False)
+    found = [
+        f"with {METRIC_NAMES[m]}, r = {quoted(r, 2)}" for m in metrics if (r := report.correlations.get(m))
+    ]
+    st.caption(
+        f"Lines join one seed's models. Correlation within seeds: {'; '.join(found)}."
+        if found
+        else "A correlation needs more counts above 1, and scores that differ."
+    )
+
+
+def show_arms(study: Study) -> None:
+    if sentences := study.verdict.arms:
+        st.subheader("Other settings", anchor=False)
+        chart(counts.arms_figure(study.report), key="settings", view=study.manifest.id, zoom=False)
+        st.caption("Each against lems, averaged over the counts above 1, with corrected 95% intervals.")
+        with st.expander("In words"):
+            st.markdown("\n".join(f"- {literal(sentence)}" for sentence in sentences))
+    courses = study.tuning_courses
+    if courses and st.toggle("Show how T was tuned", key="tuning-shown"):
+        name = st.selectbox("Model", courses, key=f"tuned-{study.manifest.id}", width=420)
+        show_tuning(courses[name], key="tuning")
+
+
+def show_cluster_measures(study: Study, variants: list[str]) -> None:
+    st.subheader("How real are the clusters?", anchor=False)
+    chart(counts.clusters_figure(study.report, variants), key="measures", view=study.manifest.id, zoom=False)
+    notes = [HELP[term] for term in ("bic", "stability", "effective_rank", "disagreement")]
+    if len(study.report.seeds) == 1:
+        notes[1] = "Stability needs two or more seeds."
+    for column, note in zip(st.columns(len(notes)), notes, strict=True):
+        column.caption(note)
+
+
+def show_table(report: Report) -> None:
+    st.subheader("All rows", anchor=False)
+    table = pd.DataFrame(tables.summary(report))
+    columns = {name: st.column_config.TextColumn(alignment="right") for name in table.columns}
+    columns["Variant"] = st.column_config.TextColumn(width=8 * max(map(len, table["Variant"])) + 30)
+    st.dataframe(table, hide_index=True, column_config=columns, height="content" if len(table) <= 20 else 560)
+    st.caption(literal(tables.caption(report)))
+    with st.container(horizontal=True, key="study-downloads"):
+        download_table(lambda: pd.DataFrame(tables.full(report)), "study", "Every figure")
+        download_table(lambda: pd.DataFrame(tables.per_seed(report)), "study-seeds", "Every seed")
+        st.download_button(
+            "LaTeX", tables.latex(report), "study.tex", on_click="ignore", icon=":material/download:"
+        )

@@ -1,0 +1,191 @@
+"""What Home shows of one typed sentence."""
+
+import math
+from html import escape
+from typing import TYPE_CHECKING
+
+import streamlit as st
+
+from lems_app.experiments.exploring.atlas import Atlas
+from lems_app.figures.sentence import attention_figure, influence_figure
+from lems_app.figures.theme import WRONG, cluster_colour, translucent
+from lems_app.ui.chart import chart
+from lems_app.ui.glossary import HELP
+from lems_app.ui.markup import differences, field, filter_chip, muted, output_style, percent, table
+from lems_app.ui.text import literal, text_html
+from lems_core.geo import Result
+
+if TYPE_CHECKING:
+    from lems_core.explanation import Explanation
+
+_MOST_ANSWERS = 60
+_MOST_BARS = 8
+
+
+def show_welcome(atlas: Atlas) -> None:
+    """What stands in for the result until there is a sentence."""
+    sizes, pair = atlas.run.latent["cluster_sizes"], atlas.sentences.iloc[0]
+    clusters = [
+        [filter_chip(number), text_html(words), muted(percent(size / sum(sizes)))]
+        for number, (words, size) in enumerate(zip(atlas.labels[:_MOST_BARS], sizes, strict=False))
+    ]
+    reference = text_html(pair["reference"], f"lems-muted {output_style(atlas.run)}")
+    sample = f"{text_html(pair['source'])}<br>{reference}"
+    parts = [
+        "<p>This model reads a sentence into a vector, finds the <b>cluster</b> that the vector falls in, "
+        "and has that cluster's own decoder, its <b>filter</b>, write the output.</p>",
+        field("It learnt from pairs like this", sample),
+        field("Its clusters, by their distinctive words", table([], clusters), "distinctive"),
+    ]
+    st.html(f'<div class="lems-card">{"".join(parts)}</div>')
+
+
+def show_result(atlas: Atlas, typed: str, told: "Explanation") -> None:
+    parts = (
+        [field("Answer", f'<div class="lems-answer">{answer_html(told.result)}</div>')] if told.result else []
+    )
+    parts.append(field("Output", _output_html(atlas, told), "token_confidence"))
+    forced = muted(f" was forced; the router chose {told.routed_filter}") * (
+        told.filter != told.routed_filter
+    )
+    handler = f'<div class="lems-handler">{filter_chip(told.filter)}{forced}</div>'
+    parts.append(field("Handled by", handler + _routing_html(atlas, told), "routing"))
+    if told.source != typed:
+        parts.append(field("Read as", text_html(told.source, "lems-muted"), "read_as"))
+    st.html(f'<div class="lems-card lems-result" data-sentence="{escape(typed)}">{"".join(parts)}</div>')
+    if told.unknown_words:
+        words = literal(", ".join(f"“{word}”" for word in told.unknown_words[:12]))
+        st.warning(f"Training never showed {words}, so the output may be a guess.", icon=":material/help:")
+    if told.far:
+        st.warning(
+            "This is far from every training sentence: 99 in 100 of them have a closer neighbour. "
+            "Doubt the output, and its place on the map.",
+            icon=":material/explore_off:",
+        )
+
+
+def answer_text(result: Result) -> str:
+    if result.answer is None:
+        return f"This output cannot be executed: {result.error}"
+    values = [value if isinstance(value, str) else f"{round(value, 4):,}" for value in result.answer]
+    return ", ".join(values) or ("Nothing: the facts lack a name here" if result.unknown_names else "Nothing")
+
+
+def answer_html(result: Result) -> str:
+    if not result.answer:
+        return text_html(answer_text(result))
+    shown = text_html(
+        answer_text(Result(answer=result.answer[:_MOST_ANSWERS])), "lems-large" * (len(result.answer) < 13)
+    )
+    more = len(result.answer) - _MOST_ANSWERS
+    return shown + muted(f" and {more:,} more") * (more > 0)
+
+
+def _output_html(atlas: Atlas, told: "Explanation") -> str:
+    tokens = []
+    for piece, chance in zip(_readable(atlas, told.output_tokens), told.confidences, strict=True):
+        word, doubt = piece.lstrip(), translucent(WRONG, round(max(0.8 - chance, 0) * 0.6, 2))
+        shaded = f'<span title="Probability {chance:.2f}" style="background:{doubt}">{escape(word)}</span>'
+        tokens.append(piece.removesuffix(word) + shaded)
+    if not tokens:
+        return muted("The filter wrote nothing.")
+    style = output_style(atlas.run) or "lems-large"
+    key = muted("Shaded tokens are those it was less sure of. Point at one for its probability.")
+    return f'<div class="lems-text lems-output {style}" dir="auto">{"".join(tokens).lstrip()}</div>{key}'
+
+
+def _routing_html(atlas: Atlas, told: "Explanation") -> str:
+    likeliest = sorted(range(len(told.probabilities)), key=lambda number: -told.probabilities[number])
+    rows = []
+    for number in sorted(likeliest[:_MOST_BARS]):
+        share = told.probabilities[number]
+        fill = f"width:{share:.1%};background:{cluster_colour(number)}"
+        bar = f'<span class="lems-bar"><i style="{fill}"></i></span>'
+        words = text_html(atlas.labels[number], "lems-muted")
+        rows.append(f"<b>{number}</b>{words}{bar}<span>{percent(share)}</span>")
+    return f'<div class="lems-routing">{"".join(rows)}</div>'
+
+
+def show_filters(atlas: Atlas, told: "Explanation") -> None:
+    rows = [
+        [filter_chip(number), percent(share), *_output_cells(atlas, told, output)]
+        for number, (share, output) in enumerate(zip(told.probabilities, told.filter_outputs, strict=True))
+    ]
+    agree = "Every filter writes the same here." if len(set(told.filter_outputs)) == 1 else ""
+    st.caption(
+        f"What each filter would write. {agree or f'Marks show where it differs from filter {told.filter}.'}"
+    )
+    st.html(table(["Filter", "Routing", "Output", *["Answer"] * bool(told.result)], rows))
+
+
+def show_best(atlas: Atlas, told: "Explanation") -> None:
+    rows = [
+        [
+            str(rank),
+            f"{found.log_probability:.2f}",
+            percent(math.exp(found.log_probability)),
+            *_output_cells(atlas, told, found.text),
+        ]
+        for rank, found in enumerate(told.best, 1)
+    ]
+    order = (
+        "ranked with an allowance for length"
+        if atlas.run.config.beam > 1
+        else "which holds one: it is greedy"
+    )
+    st.caption(
+        f"The outputs in filter {told.filter}'s beam, {order}. Marks show where each differs from the first."
+    )
+    st.html(
+        table(["Rank", "Log probability", "Probability", "Output", *["Answer"] * bool(told.result)], rows)
+    )
+
+
+def show_attention(atlas: Atlas, told: "Explanation") -> None:
+    st.caption(HELP["attention"])
+    figure = attention_figure(told.source_tokens, _readable(atlas, told.output_tokens), told.attention)
+    with st.container(width=max(480, 220 + 56 * len(told.source_tokens))):
+        chart(figure, key="attention", zoom=False)
+
+
+def show_influences(atlas: Atlas, told: "Explanation") -> None:
+    if len(told.probabilities) == 1:
+        st.info("This run has one filter, so no word can push a sentence toward another.")
+        return
+    st.caption(
+        f"Each word is left out in turn. A bar above zero means that filter {told.routed_filter} "
+        "is less likely without that word."
+    )
+    chart(influence_figure(told.influences, told.routed_filter), key="word-influence", zoom=False)
+
+
+def show_neighbours(atlas: Atlas, told: "Explanation") -> None:
+    st.caption(f"The training sentences nearest in the latent space. {HELP['similarity']}")
+    rows = []
+    for near in told.neighbours:
+        pair = atlas.sentences.iloc[near.row]
+        texts = text_html(pair["source"]), text_html(pair["reference"], output_style(atlas.run))
+        rows.append([f"{near.similarity:.2f}", filter_chip(pair["filter"]), *texts])
+    st.html(table(["Similarity", "Filter", "Source", "Reference"], rows))
+
+
+def _output_cells(atlas: Atlas, told: "Explanation", output: str) -> list[str]:
+    text, first = _readable(atlas, [output, told.output])
+    cells = [differences(text, first, output_style(atlas.run))]
+    if geobase := atlas.run.model.geobase:
+        answer = answer_text(geobase.execute(output))
+        cells.append(text_html(answer if len(answer) <= 90 else f"{answer[:90]}…"))
+    return cells
+
+
+def _readable(atlas: Atlas, outputs: list[str]) -> list[str]:
+    return [atlas.run.model.readable(output) for output in outputs]
+
+
+DETAILS = {
+    "Every filter": show_filters,
+    "Best outputs": show_best,
+    "Attention": show_attention,
+    "Why this filter": show_influences,
+    "Nearest sentences": show_neighbours,
+}

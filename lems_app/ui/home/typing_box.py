@@ -1,0 +1,127 @@
+"""Home's controls, and the trail of sentences that have been typed."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import streamlit as st
+
+from lems_app.experiments.exploring.atlas import Atlas
+from lems_app.experiments.exploring.projection import Projection
+from lems_app.figures.maps.latent_map import MOST_WITHOUT_WEBGL, latent_map
+from lems_app.figures.maps.marks import Stop, with_trail
+from lems_app.ui.chart import chart
+from lems_app.ui.text import literal
+
+if TYPE_CHECKING:
+    from lems_core.explanation import Explanation
+
+_TRAIL = 12
+_GEOGRAPHY = [
+    "Which rivers run through Texas?",
+    "How many people live in Chicago?",
+    "What is the capital of the state with the most people?",
+]
+
+
+@dataclass(frozen=True)
+class Question:
+    sentence: str
+    filter: int | None
+    prefix: str
+
+
+def ask(atlas: Atlas) -> Question:
+    run_id, examples = atlas.run.manifest.id, _examples(atlas, atlas.run.manifest.id)
+    with st.container(horizontal=True):
+        sentence = st.text_input(
+            "Sentence",
+            key="sentence",
+            bind="query-params",
+            placeholder="Type a sentence, and press Enter",
+            label_visibility="collapsed",
+            icon=":material/edit:",
+        )
+        keys = f"force-filter-{run_id}", f"force-start-{run_id}"
+        steering = st.session_state.get(keys[0]) is not None or st.session_state.get(keys[1])
+        with st.popover(
+            "Steer", icon=":material/tune:", type="primary" if steering else "secondary", key="steer"
+        ):
+            forced = st.selectbox(
+                "Force a filter",
+                [None, *range(len(atlas.labels))],
+                format_func=lambda number: "Let the router choose" if number is None else f"Filter {number}",
+                key=keys[0],
+                help="Have this filter write the output, wherever the sentence is routed.",
+            )
+            prefix = st.text_input(
+                "Force the start of the output", key=keys[1], help="The filter goes on from here."
+            )
+    with st.container(horizontal=True, gap="xsmall", vertical_alignment="center", key="examples"):
+        st.caption("Try", width="content")
+        for index, example in enumerate(examples):
+            label = literal(example if len(example) <= 60 else f"{example[:60]}…")
+            st.button(
+                label, key=f"example-{index}", on_click=st.session_state.update, args=({"sentence": example},)
+            )
+    return Question((sentence or "").strip(), forced, prefix)
+
+
+@st.cache_resource(max_entries=8, show_spinner=False)
+def _examples(_atlas: Atlas, run_id: str) -> list[str]:
+    about_geography = _atlas.run.manifest.details["dataset"] in ("demo-geography", "geoquery", "geoquery-600")
+    return _GEOGRAPHY if about_geography else _atlas.examples(3)
+
+
+def explain(atlas: Atlas, question: Question) -> "Explanation":
+    """Also adds the sentence to the trail."""
+    told = _explanation(atlas, atlas.run.manifest.id, question.sentence, question.filter, question.prefix)
+    trail = _trail(atlas)
+    trail.pop(question.sentence, None)
+    trail[question.sentence] = told
+    for old in list(trail)[:-_TRAIL]:
+        del trail[old]
+    return told
+
+
+def warm_up(atlas: Atlas) -> None:
+    """Load the model behind a page that is already drawn, while its reader thinks of a sentence."""
+    _explanation(atlas, atlas.run.manifest.id, atlas.run.sentences["source"].iloc[0][:80], None, "")
+
+
+@st.cache_resource(max_entries=64, show_spinner=False)
+def _explanation(_atlas: Atlas, run_id: str, sentence: str, forced: int | None, prefix: str) -> "Explanation":
+    return _atlas.run.model.explain(sentence, filter=forced, prefix=prefix)
+
+
+def _trail(atlas: Atlas) -> dict[str, "Explanation"]:
+    return st.session_state.setdefault(f"trail-{atlas.run.manifest.id}", {})
+
+
+def show_trail(atlas: Atlas, projection: Projection) -> bool:
+    """Whether the browser has drawn the map yet."""
+    view, trail = f"{atlas.run.manifest.id} {projection.method}", _trail(atlas)
+    stops = []
+    for text, told in trail.items():
+        x, y = projection.place(
+            told.latent, [(near.row, near.similarity) for near in told.neighbours]
+        ).tolist()
+        stops.append(Stop(text=text, filter=told.routed_filter, point=(x, y)))
+    figure = with_trail(_map(atlas, projection, view), stops)
+    events = chart(figure, key="sentence-map", view=view, announce=True)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        dots = f"{min(len(atlas), MOST_WITHOUT_WEBGL):,} sentences"
+        st.caption(
+            f"{dots}. The star is yours: edit it, and it moves."
+            if stops
+            else f"{dots}. Yours will be a star."
+        )
+        if len(stops) > 1:
+            st.button("Clear trail", on_click=trail.clear, type="tertiary")
+    return events.drawn
+
+
+@st.cache_resource(max_entries=4, show_spinner=False)
+def _map(_atlas: Atlas, _projection: Projection, view: str) -> dict[str, Any]:
+    return latent_map(
+        _atlas, {"": _projection}, labelled=False, most=MOST_WITHOUT_WEBGL, height=380
+    ).to_dict()

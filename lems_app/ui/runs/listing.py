@@ -1,0 +1,147 @@
+"""The stored runs, each with its actions, and the way in for an exported one."""
+
+import re
+from io import BytesIO
+
+import streamlit as st
+from rich.filesize import decimal
+
+from lems_app.experiments.exploring.summaries import summary
+from lems_app.store import Manifest, Store
+from lems_app.store.archive import SUFFIX, import_run, write_archive
+from lems_app.store.manifest import KINDS, LONGEST_NAME
+from lems_app.ui.job_view import result_links
+from lems_app.ui.shell import guarded, link_to
+from lems_app.ui.text import literal
+
+_AT_A_TIME = 12
+_LARGEST_UPLOAD_MB = 2000
+
+
+def run_list(store: Store) -> None:
+    if notice := st.session_state.pop("runs-notice", None):
+        st.success(literal(notice), icon=":material/check_circle:")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        wanted = st.text_input(
+            "Find",
+            key="runs-find",
+            placeholder="Find by name or data",
+            icon=":material/search:",
+            label_visibility="collapsed",
+        )
+        if st.button("Import", key="runs-import", icon=":material/upload:"):
+            _import(store)
+    for run_id, fault in store.unreadable().items():
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.warning(literal(fault), icon=":material/warning:")
+            if st.button("Delete", key=f"delete-{run_id}", disabled=store.is_shipped(run_id)):
+                _delete(store, run_id, run_id)
+    manifests = [
+        run
+        for run in store.manifests()
+        if wanted.casefold() in f"{run.name} {run.id} {run.details.get('dataset')}".casefold()
+    ]
+    manifests.sort(key=lambda run: store.is_shipped(run.id))
+    shown = st.session_state.setdefault("runs-shown", _AT_A_TIME)
+    for manifest in manifests[:shown]:
+        with guarded():
+            _card(store, manifest)
+    if len(manifests) > shown:
+        st.button(
+            f"Show more ({len(manifests) - shown} left)",
+            on_click=st.session_state.update,
+            args=[{"runs-shown": shown + _AT_A_TIME}],
+        )
+    if not manifests:
+        st.info("No run matches." if wanted else "There are no runs yet.")
+    if not wanted and all(store.is_shipped(run.id) for run in manifests):
+        link_to("Train", "Train a run of your own")
+
+
+def _card(store: Store, run: Manifest) -> None:
+    demo = store.is_shipped(run.id)
+    fixed = "A demo that comes with the app stays as it is." if demo else None
+    with st.container(border=True, gap="xsmall", key=f"card-{run.id}"):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(f"**{literal(run.name)}**", width="content")
+            st.badge(
+                KINDS[run.kind],
+                color="violet" if run.kind == "run" else "blue" if run.kind == "study" else "green",
+            )
+            st.space("stretch")
+            st.caption(f"{'Demo' if demo else run.when} · {decimal(store.size(run))}", width="content")
+        with guarded():  # A run that cannot be described can still be exported or deleted.
+            st.caption(literal(summary(run)))
+        with st.container(horizontal=True, vertical_alignment="center"):
+            result_links(run)
+            st.space("stretch")
+            if st.button(
+                "Rename",
+                key=f"rename-{run.id}",
+                icon=":material/edit:",
+                type="tertiary",
+                disabled=demo,
+                help=fixed,
+            ):
+                _rename(store, run)
+            if st.button("Export", key=f"export-{run.id}", icon=":material/download:", type="tertiary"):
+                _export(store, run)
+            if st.button(
+                "Delete",
+                key=f"delete-{run.id}",
+                icon=":material/delete:",
+                type="tertiary",
+                disabled=demo,
+                help=fixed,
+            ):
+                _delete(store, run.id, run.name)
+
+
+@st.dialog("Rename")
+@guarded()
+def _rename(store: Store, run: Manifest) -> None:
+    with st.form("rename", border=False):
+        name = st.text_input("Name", run.name, max_chars=LONGEST_NAME)
+        saved = st.form_submit_button("Save", type="primary")
+    if saved:
+        _close(f"Renamed {run.name} to {store.rename(run.id, name).name}.")
+
+
+@st.dialog("Export")
+@guarded()
+def _export(store: Store, run: Manifest) -> None:
+    def contents() -> BytesIO:
+        write_archive(store, run, file := BytesIO())
+        return file
+
+    store.stages_of(store.find(run.id))  # Damage is explained here; a failed download could not say why.
+    st.markdown(
+        f"One file of {decimal(store.size(run))} with the weights and scores of **{literal(run.name)}**, "
+        "and **every sentence that it was trained and tested on**. Anyone with LEMS Explorer can import it."
+    )
+    file_name = (re.sub(r'[\\/:*?"<>|\s]+', "-", run.name).strip("-.") or run.id) + SUFFIX
+    st.download_button("Download", contents, file_name, "application/zip", on_click="ignore", type="primary")
+
+
+@st.dialog("Delete")
+@guarded()
+def _delete(store: Store, run_id: str, name: str) -> None:
+    st.markdown(f"Delete **{literal(name)}** for good? Whatever other runs and studies share with it stays.")
+    if st.button("Delete for good", type="primary"):
+        store.delete(run_id)
+        _close(f"Deleted {name}.")
+
+
+@st.dialog("Import")
+@guarded()
+def _import(store: Store) -> None:
+    file = st.file_uploader(f"An exported run or study ({SUFFIX})", max_upload_size=_LARGEST_UPLOAD_MB)
+    if file:
+        with st.spinner("Checking it"):
+            imported = import_run(store, file, file.name)
+        _close(f"Imported {imported.name}.")
+
+
+def _close(notice: str) -> None:
+    st.session_state["runs-notice"] = notice
+    st.rerun()
