@@ -6,7 +6,7 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -62,7 +62,7 @@ class Joey:
         [seconds] = re.findall(r"Generation took ([\d.]+)", "".join(self._log("test")))
         return self.dev_pairs / float(seconds)
 
-    def _log(self, mode: str, *flags: str) -> Iterator[str]:
+    def _log(self, mode: str, *flags: str) -> Generator[str, None, None]:
         path = self.folder / "config.yaml"
         path.write_text(json.dumps(self.settings), encoding="utf-8")
         threads = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS"), str(self.threads))

@@ -3,8 +3,9 @@
 import sys
 from collections.abc import Iterator
 from dataclasses import asdict
-from itertools import islice
-from typing import TYPE_CHECKING, Annotated, Any
+from io import BufferedReader
+from itertools import count
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from lems_core import LEMS
 
 RunName = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, name or folder.")]
-_LINES_AT_ONCE = 2_048
+_BYTES_AT_ONCE = 2**18
 
 
 def predict(
@@ -91,10 +92,14 @@ def _open_model(run: str, device: str) -> "LEMS":
 
 
 def _input_batches() -> Iterator[list[str]]:
-    """Someone who is typing gets each answer at once."""
-    numbered = enumerate(sys.stdin.buffer, start=1)
-    while lines := list(islice(numbered, 1 if sys.stdin.isatty() else _LINES_AT_ONCE)):
-        yield [_decoded(line, number) for number, line in lines]
+    """The whole lines that have arrived, so that a file is batched and a waiting sender gets its answer."""
+    numbers, pending = count(1), b""
+    while arrived := cast(BufferedReader, sys.stdin.buffer).read1(_BYTES_AT_ONCE):
+        *lines, pending = (pending + arrived).split(b"\n")
+        if lines:
+            yield [_decoded(line, next(numbers)) for line in lines]
+    if pending:
+        yield [_decoded(pending, next(numbers))]
 
 
 def _decoded(line: bytes, number: int) -> str:

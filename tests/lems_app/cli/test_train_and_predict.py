@@ -91,7 +91,7 @@ def test_the_demo_answers_a_question_as_people_type_it():
         (["train", "demo-geography", "--set", "epochs"], None, "NAME=VALUE"),
         (["train", "demo-geography", "--filters", "0"], None, "from 1 to 32"),
         (["predict", "demo-geografy"], None, "Did you mean demo-geography?"),
-        (["predict", "demo-geography"], "ok\ncafé".encode("latin-1"), "Line 2 of the input is not UTF-8"),
+        (["predict", "demo-geography"], "ok\ncafé\n".encode("latin-1"), "Line 2 of the input is not UTF-8"),
         (["evaluate", "demo-geography", "demo-geography", "--split", "all"], None, "train, dev, test"),
     ],
 )
