@@ -16,6 +16,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from bitext import InputError
+from fitting import Monitor
 from lems_app.experiments.request import Request
 from lems_app.jobs.status import Status
 from lems_app.store import Store
@@ -190,7 +191,8 @@ def _gate(store: Store) -> FileLock:
 def submit(store: Store, request: Request) -> Job:
     """Start the request in a detached worker, unless it is finished or already under way."""
     job = Job(store, request.id)
-    finished = request.finished(store)
+    if finished := request.finished(store):
+        request.run(store, Monitor())  # trains nothing, but a new name takes effect
     with _gate(store):
         earlier = job._settled()
         if earlier and (earlier.active or (earlier.state == "done" and request.finished(store))):

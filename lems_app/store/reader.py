@@ -74,7 +74,11 @@ class StoreReader:
         return next((folder for folder in folders if folder.exists()), self.root / "runs" / manifest.id)
 
     def is_shipped(self, run_id: str) -> bool:
-        return bool(self.shipped and (self.shipped / "runs" / run_id).exists())
+        """A demo that is trained under another name is the user's own, until they delete it."""
+        if not (self.shipped and (self.shipped / "runs" / run_id).exists()):
+            return False
+        seen = self.get(run_id)
+        return seen is None or seen.name == _read(self.shipped / "runs" / run_id / MANIFEST).name
 
     def stages_of(self, manifest: Manifest) -> dict[str, Path]:
         """The folder of each stage that the manifest names, checked. A study may lack some weights."""

@@ -60,6 +60,12 @@ def test_a_run_is_renamed_moved_to_another_home_and_deleted(tmp_path, monkeypatc
     assert not list((tmp_path / "elsewhere" / "stages").iterdir())
 
 
+def test_a_finished_request_that_is_submitted_again_takes_its_new_name():
+    tiny_request(Store(), "first").run(Store(), Monitor())
+    assert submit(Store(), tiny_request(Store(), "second")).status().state == "done"
+    assert own_names() == ["second"]
+
+
 @pytest.mark.parametrize(
     "arguments",
     [

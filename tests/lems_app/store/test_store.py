@@ -172,3 +172,13 @@ def test_demos_show_through_and_are_never_written(store, add_run, tmp_path):
     with pytest.raises(InputError, match="demo"):
         mine.delete("demo")
     assert {path: path.read_bytes() for path in store.root.rglob("*") if path.is_file()} == before
+
+
+def test_a_demo_saved_under_another_name_is_the_users_until_it_is_deleted(store, add_run, tmp_path):
+    demo = add_run(store, "demo", "a")
+    mine = Store(tmp_path / "mine", shipped=store.root)
+    mine.save(replace(demo, name="first"))
+    assert mine.rename("first", "second").id == mine.find("demo").id
+    mine.delete("second")
+    assert [manifest.name for manifest in mine.manifests()] == ["demo"]
+    assert mine.is_shipped(demo.id) and mine.has("a")
