@@ -9,16 +9,14 @@ import argparse
 import csv
 import gzip
 import json
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
+
+from benchmarks.commands import timed_lems
 
 FORMS = ["tsv", "csv", "jsonl", "parquet", "aligned", "xlsx"]
 _VOCABULARY = 200_000
@@ -64,23 +62,10 @@ def measure(form: str, count: int) -> dict[str, object]:
         # Written in another process: a child's peak memory starts from its parent's.
         with ProcessPoolExecutor(1) as pool:
             paths = pool.submit(write, form, count, Path(folder)).result()
-        command = [sys.executable, "-m", "lems_app.cli", "data", "check", *map(str, paths), "--json"]
-        start = time.perf_counter()
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
-            assert child.stdout
-            report = json.load(child.stdout)
-            usage = os.wait4(child.pid, 0)[2]
-        seconds = time.perf_counter() - start
+        report, cost = timed_lems(["data", "check", *paths])
     if report["pairs"] != count:
         raise SystemExit(f"{form}: wrote {count} pairs, but {report['pairs']} were read.")
-    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return {
-        "form": form,
-        "pairs": count,
-        "seconds": round(seconds, 1),
-        "cpu_seconds": round(usage.ru_utime + usage.ru_stime, 1),
-        "peak_mb": round(peak / 1e6),
-    }
+    return {"form": form, "pairs": count, **cost}
 
 
 def main() -> None:

@@ -1,0 +1,24 @@
+"""Running a `lems` command, and measuring what it costs."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from typing import Any
+
+
+def timed_lems(arguments: Sequence[object], **environment: str) -> tuple[Any, dict[str, float]]:
+    """The command's JSON, and its time and peak memory."""
+    command = [sys.executable, "-m", "lems_app.cli", *map(str, arguments), "--json"]
+    start = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | environment) as child:
+        assert child.stdout
+        report = json.load(child.stdout)
+        usage = os.wait4(child.pid, 0)[2]
+    return report, {
+        "seconds": round(time.perf_counter() - start, 1),
+        "cpu_seconds": round(usage.ru_utime + usage.ru_stime, 1),
+        "peak_mb": round(usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6),
+    }
