@@ -3,7 +3,7 @@
     python benchmarks/additions.py parsing|translation [--json]
 
 Parsing is five-fold cross-validation on GeoQuery's 600 training pairs. Translation trains briefly on 10,000
-pairs of Multi30k, and is scored on its dev set. No test set is read. Each model has one thread, and Q0 decodes.
+pairs of Multi30k, and is scored on its dev set. No test set is read. Q0 decodes.
 """
 
 import argparse

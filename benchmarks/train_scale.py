@@ -17,6 +17,8 @@ from benchmarks.commands import timed_lems
 from bitext import Corpus
 from bitext.datasets import load_dataset
 
+_SETTINGS = ["--set", "epochs=1", "--set", "filter_epochs=1", "--device", "cpu"]
+
 
 def write(pairs: Corpus, times: int, path: Path) -> Path:
     rng = np.random.default_rng(0)
@@ -36,12 +38,10 @@ def measure(times: int) -> dict[str, float]:
     data = load_dataset(["multi30k-en-fr"])
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
+        train = write(data.train, times, folder / "train.tsv")
+        dev, test = (write(data.splits[split], 1, folder / f"{split}.tsv") for split in ("dev", "test"))
         report, cost = timed_lems(
-            ["train", write(data.train, times, folder / "train.tsv")]
-            + ["--dev", write(data.dev, 1, folder / "dev.tsv")]
-            + ["--test", write(data.test, 1, folder / "test.tsv")]
-            + ["--set", "epochs=1", "--set", "filter_epochs=1", "--device", "cpu"],
-            LEMS_HOME=str(folder / "home"),
+            ["train", train, "--dev", dev, "--test", test, *_SETTINGS], LEMS_HOME=str(folder / "home")
         )
     return {"pairs": sum(report["latent"]["cluster_sizes"])} | cost
 

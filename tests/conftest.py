@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -36,3 +37,9 @@ def lems_home(tmp_path, monkeypatch):
     home = tmp_path / "lems home"
     monkeypatch.setenv("LEMS_HOME", str(home))
     return home
+
+
+@pytest.fixture(autouse=True)
+def main_module(monkeypatch):
+    """Streamlit's AppTest leaves its script as `__main__`, which every spawned process would then run."""
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])

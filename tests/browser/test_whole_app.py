@@ -25,7 +25,7 @@ def marked_up(app_store):
         return Corpus(sources, [f"=1+1 {source}" for source in sources], {MARKUP: [MARKUP] * len(sources)})
 
     dataset = Dataset(name="markup", train=corpus(range(20)), dev=corpus(range(20, 24)))
-    return tiny_request(app_store, MARKUP, dataset).run(app_store, Monitor())
+    return tiny_request(app_store, MARKUP, dataset, epochs=60, dropout=0).run(app_store, Monitor())
 
 
 @pytest.mark.parametrize("title", list(PAGES)[1:])
