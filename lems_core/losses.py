@@ -11,6 +11,8 @@ from lems_core.networks import Decoder, Encoding
 _ALWAYS_SCORED = 512  # the commonest tokens
 _SAMPLED = 384
 WORTH_SAMPLING = 2 * (_ALWAYS_SCORED + _SAMPLED)
+# In bfloat16 a CPU compiles a kernel for each new shape of product, so sizes are rounded up to few shapes.
+_ROW_STEP, _COLUMN_STEP = 64, 128
 
 
 def send(values: np.ndarray, device: torch.device) -> Tensor:
@@ -36,7 +38,7 @@ class Candidates:
         certain = self.column < _ALWAYS_SCORED
         certain[targets[targets < size]] = True
         others = np.flatnonzero(~certain)
-        sampled = rng.permutation(others)[:_SAMPLED]
+        sampled = rng.permutation(others)[: _SAMPLED + -certain.sum() % _COLUMN_STEP]
         ids = np.concatenate([np.flatnonzero(certain), sampled])
         self.column[ids] = np.arange(len(ids))
         # Each sampled token stands in for several, which keeps the softmax's denominator unbiased.
@@ -46,6 +48,11 @@ class Candidates:
     def logits(self, features: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
         if self.ids is not None:
             weight, bias = weight.index_select(0, self.ids), bias.index_select(0, self.ids) + self.log_weights
+        rows = len(features)
+        if torch.is_autocast_enabled("cpu") and rows % _ROW_STEP:
+            return functional.linear(functional.pad(features, (0, 0, 0, -rows % _ROW_STEP)), weight, bias)[
+                :rows
+            ]
         return functional.linear(features, weight, bias)
 
     def columns(self, ids: np.ndarray) -> np.ndarray:
