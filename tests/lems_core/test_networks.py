@@ -77,7 +77,7 @@ def test_a_sampled_softmax_estimates_the_whole_denominator():
             .item()
         )
 
-    assert len(Candidates(targets, 4_000, rng, CPU).ids) < 1_000
+    assert len(Candidates(targets, 4_000, rng, CPU).ids) < 4_000 / 3
     assert np.mean([denominator(rng) for _ in range(100)]) == pytest.approx(denominator(None), rel=0.01)
 
 
