@@ -10,6 +10,7 @@ from lems_core.latent import COLLAPSED_RANK
 ENOUGH_SEEDS = 3
 _FEW_SENTENCES = 30
 _LEARNT_NOTHING = _WORTH_HAVING = 1.0  # points
+_FULL_MARKS = 100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -125,7 +126,7 @@ def _silhouette(report: Report) -> str | None:
 
 def _transform(report: Report) -> str | None:
     gain = report.averages.get("", {}).get("mgmae")
-    return f"The transform T {_effect(gain)} ({quoted(gain)})." if gain else None
+    return f"T, the layer between encoder and clusters, {_effect(gain)} ({quoted(gain)})." if gain else None
 
 
 def _arm(report: Report, arm: str) -> str | None:
@@ -159,6 +160,11 @@ def _warnings(report: Report) -> list[str]:
     if max(row.mean for row in report.rows) < _LEARNT_NOTHING:
         warnings.append(
             "Every model scores near zero, so the comparison says little. Train longer, or on more pairs."
+        )
+    elif (single := report.rows_of("single")[0].mean) > _FULL_MARKS - _WORTH_HAVING:
+        warnings.append(
+            f"One decoder already scores {single:.1f} out of {_FULL_MARKS}, so this data has no room "
+            "to show a gain. Try harder or more varied pairs."
         )
     elif (best := report.best()) and not best.disagreement:
         warnings.append(f"At k={best.k} the filters all give the same outputs.")

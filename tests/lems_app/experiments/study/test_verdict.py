@@ -104,12 +104,18 @@ def test_one_seed_and_a_collapse_are_warned_of():
     assert "cover only the choice of sentences" in words.warnings[1]
 
 
+def test_data_that_is_too_easy_is_not_taken_for_evidence():
+    [warning] = verdict(study(lambda cell, split: 1.0)).warnings
+    assert warning.startswith("One decoder already scores 100.0 out of 100")
+    assert not verdict(study(lambda cell, split: 0.97)).warnings
+
+
 def test_losses_the_transform_and_silhouette_are_read_off():
     words = str(
         verdict(study(lambda cell, split: 0.95 - 0.15 * cell.filters - 0.2 * (cell.variant == "mgmae")))
     )
     assert "With 2, 3 or 4 filters the score is clearly below" in words
-    assert "The transform T helps" in words
+    assert "T, the layer between encoder and clusters, helps" in words
     assert "rises with silhouette" in words
 
 
