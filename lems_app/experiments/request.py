@@ -15,8 +15,8 @@ class Request(Protocol):
     def id(self) -> str:
         """The id of the manifest that it makes. Requests with one id are one job."""
 
-    @property
-    def title(self) -> str: ...
+    def title(self, store: Store) -> str:
+        """What its job is listed as."""
 
     @property
     def device(self) -> str:

@@ -31,11 +31,10 @@ class RunRequest:
     def id(self) -> str:
         return stage_id("run", scores=self.recipe.scores, variant=self.recipe.config.variant)
 
-    @property
-    def title(self) -> str:
+    def title(self, store: Store) -> str:
         config = self.recipe.config
-        count = counted(config.clusters, "filter")
-        return self.name or f"{config.variant}, {'up to ' * (config.mixture == 'dirichlet')}{count}"
+        count = "up to " * (config.mixture == "dirichlet") + counted(config.clusters, "filter")
+        return self.name or f"{store.dataset(self.recipe.data).name}: {config.variant}, {count}"
 
     @property
     def device(self) -> str:

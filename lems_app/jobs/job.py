@@ -127,7 +127,7 @@ class Job:
         return Status(
             id=self.id,
             kind=request.kind,
-            title=request.title,
+            title=request.title(self.store),
             device=request.device,
             submitted=time.time(),
             curves=earlier.curves if earlier and earlier.resumable else {},

@@ -45,9 +45,8 @@ class SlurmStudy:
     def id(self) -> str:
         return self.study.id
 
-    @property
-    def title(self) -> str:
-        return self.study.title
+    def title(self, store: Store) -> str:
+        return self.study.title(store)
 
     @property
     def device(self) -> str:

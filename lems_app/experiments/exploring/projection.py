@@ -112,8 +112,7 @@ class ProjectionRequest:
     def id(self) -> str:
         return umap_stage(self.vectors)
 
-    @property
-    def title(self) -> str:
+    def title(self, store: Store) -> str:
         return "UMAP of the latent space"
 
     @property

@@ -59,11 +59,9 @@ class StudyRequest:
         ]
         return stage_id("study", rows=rows)
 
-    @property
-    def title(self) -> str:
-        return (
-            self.name or f"Study of k = {design.counts_in_words(self.filters)}; {counted(self.seeds, 'seed')}"
-        )
+    def title(self, store: Store) -> str:
+        grid = f"k = {design.counts_in_words(self.filters)}; {counted(self.seeds, 'seed')}"
+        return self.name or f"{store.dataset(self.recipe.data).name}: study of {grid}"
 
     @property
     def device(self) -> str:

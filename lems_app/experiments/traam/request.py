@@ -59,9 +59,8 @@ class TraamRequest:
     def id(self) -> str:
         return stage_id("traam", network=self.network)
 
-    @property
-    def title(self) -> str:
-        return self.name or f"TRAAM in {self.config.dim} dimensions"
+    def title(self, store: Store) -> str:
+        return self.name or f"{store.dataset(self.data).name}: TRAAM in {self.config.dim} dimensions"
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

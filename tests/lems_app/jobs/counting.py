@@ -28,7 +28,7 @@ class Counting:
     """Logs each step with its process id. If `held`, it waits half way until it is released."""
 
     kind: ClassVar[str] = "run"
-    title: str
+    name: str
     device: str = "cpu"
     held: bool = False
     trouble: str = ""
@@ -36,7 +36,10 @@ class Counting:
 
     @property
     def id(self):
-        return f"run-{self.title}"
+        return f"run-{self.name}"
+
+    def title(self, store):
+        return self.name
 
     def to_json(self):
         return asdict(self)
@@ -49,29 +52,29 @@ class Counting:
         return store.get(self.id) is not None
 
     def run(self, store, monitor):
-        stage = f"count-{self.title}"
+        stage = f"count-{self.name}"
         store.build(stage, lambda out, work: self._count(store, monitor, work / "done.json"))
-        return store.save(Manifest(id=self.id, kind=self.kind, name=self.title, stages={"count": stage}))
+        return store.save(Manifest(id=self.id, kind=self.kind, name=self.name, stages={"count": stage}))
 
     def release(self, store):
-        (store.root / f"{self.title}.go").touch()
+        (store.root / f"{self.name}.go").touch()
 
     def log(self, store):
-        path = store.root / f"{self.title}.log"
+        path = store.root / f"{self.name}.log"
         return (
             [tuple(map(int, line.split())) for line in path.read_text().splitlines()] if path.exists() else []
         )
 
     def half_way(self, store):
         """Waits for it, and returns the worker's process id."""
-        until(lambda: (store.root / f"{self.title}.held").exists())
+        until(lambda: (store.root / f"{self.name}.held").exists())
         return self.log(store)[-1][1]
 
     def _count(self, store, monitor, checkpoint):
         for step in range(int(checkpoint.read_text()) if checkpoint.exists() else 0, STEPS):
-            if step == STEPS // 2 and not (store.root / f"{self.title}.go").exists():
+            if step == STEPS // 2 and not (store.root / f"{self.name}.go").exists():
                 self._pause(store, checkpoint.parent)
-            with (store.root / f"{self.title}.log").open("a") as log:
+            with (store.root / f"{self.name}.log").open("a") as log:
                 log.write(f"{step} {os.getpid()}\n")
             write_json(checkpoint, step + 1)
             done = step + 1
@@ -89,5 +92,5 @@ class Counting:
             pool.submit(os.getpid).result()
             pool.submit(time.sleep, 600)
         if self.held:
-            (store.root / f"{self.title}.held").touch()
-            until((store.root / f"{self.title}.go").exists)
+            (store.root / f"{self.name}.held").touch()
+            until((store.root / f"{self.name}.go").exists)
