@@ -63,9 +63,9 @@ def page(title: str, about: str, heading: str | None = None) -> Iterator[Store]:
         yield Store()
 
 
-def link_to(title: str, label: str | None = None) -> None:
+def link_to(title: str, label: str | None = None, **query: str) -> None:
     script, icon = PAGES[title]
-    st.page_link(script, label=label or title, icon=icon)
+    st.page_link(script, label=label or title, icon=icon, query_params=query)
 
 
 def select(manifest: Manifest) -> None:

@@ -100,4 +100,30 @@ def test_a_refused_upload_is_put_right_and_asks_for_the_run_that_the_library_wou
     app.keyed("start").get_by_role("button").click()
     link = app.keyed(f"job-{run.id}").get_by_role("link", name="Try it")
     assert run.id in link.get_attribute("href")
+    expect(app.keyed(f"job-{run.id}")).to_contain_text(f"{dataset.name}: lems, ")
     Job(app_store, run.id).forget()
+
+
+def test_a_file_and_its_reading_outlast_a_visit_to_traam_whose_link_opens_the_right_form(app, tmp_path):
+    (tmp_path / "kept.tsv").write_text("\n".join(map("\t".join, [("left", "right"), *FEW])))
+    open_with_own_files(app)
+    upload(app, tmp_path / "kept.tsv")
+    app.page.get_by_role("combobox", name="Source").click()
+    app.page.get_by_role("option").last.click()
+    backwards = FEW[0][1] + FEW[0][0]
+    expect(app.keyed("preview")).to_contain_text(backwards)
+
+    sidebar = app.page.get_by_test_id("stSidebar")
+    sidebar.get_by_role("link", name="TRAAM").click()
+    expect(app.page.get_by_role("tab", name="New run")).to_be_visible()
+    sidebar.get_by_role("link", name="Train").click()
+    expect(app.keyed("kept-train-files")).to_contain_text("kept.tsv")
+    expect(app.keyed("preview")).to_contain_text(backwards)
+
+    sidebar.get_by_role("link", name="TRAAM").click()
+    app.page.get_by_role("tab", name="New run").click()
+    app.page.get_by_role("link", name="Or bring your own sentence pairs").click()
+    start = app.page.get_by_role("button", name="Start TRAAM")
+    expect(start).to_be_enabled()
+    app.keyed("remove-train-files").get_by_role("button").click()
+    expect(start).to_be_disabled()

@@ -14,6 +14,7 @@ from lems_app.ui.job_view import show_job
 from lems_app.ui.shell import guarded, link_to
 from lems_app.ui.text import literal
 from lems_app.ui.traam.browser import DENDROGRAM_TAB, TAB_KEY
+from lems_app.ui.train.data import OWN_FILES
 from traam_core import TRAAMConfig
 from traam_core.config import PRESETS
 
@@ -43,7 +44,7 @@ def show_new_run(store: Store) -> None:
         st.caption(literal(f"{NAMED_SETS[choice].description}. {NAMED_SETS[choice].credit}"))
     with st.container(horizontal=True, vertical_alignment="center"):
         pressed = st.button("Train", type="primary", disabled=choice == _OWN and not upload)
-        link_to("Train", "Or bring your own sentence pairs")
+        link_to("Train", "Or bring your own sentence pairs", origin=OWN_FILES, kind="TRAAM")
     if pressed:
         with guarded(), st.spinner("Reading the data…"):
             if upload:

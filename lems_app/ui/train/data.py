@@ -14,16 +14,16 @@ from bitext import Dataset, InputError
 from bitext.checks import Finding, SplitSummary, summarise
 from bitext.datasets import load, load_facts
 from bitext.named import NAMED_SETS
-from bitext.readers import Reading, ReadOptions, limits
+from bitext.readers import Reading, ReadOptions
 from bitext.spelling import Spelling
 from lems_app.experiments.estimates import Size
 from lems_app.store import dataset_stage
 from lems_app.ui.text import literal
+from lems_app.ui.train.uploads import uploader
 from lems_core.geo import Geobase
 from lems_core.tailoring import evenly
 
-_NAMED, _OWN = "A data set", "Your own files"
-_LARGEST_MB = limits.MAX_BYTES // 2**20
+_NAMED, OWN_FILES = "A data set", "Your own files"
 _HEADERS = {True: "Names the columns", False: "Is a pair"}
 _IN_WORDS = {flag: f"“{flag.capitalize()}”" for flag in ("source", "target", "dev", "test")} | {
     "header": "“First row” under More",
@@ -60,7 +60,13 @@ class Chosen:
 def choose_data() -> Chosen | None:
     """None until there is something to train on."""
     origin = st.segmented_control(
-        "Data", [_NAMED, _OWN], default=_NAMED, required=True, key="origin", label_visibility="collapsed"
+        "Data",
+        [_NAMED, OWN_FILES],
+        default=_NAMED,
+        required=True,
+        key="origin",
+        bind="query-params",
+        label_visibility="collapsed",
     )
     try:
         return _named_set() if origin == _NAMED else _own_files()
@@ -76,7 +82,9 @@ def in_page_words(message: str) -> str:
 
 def _named_set() -> Chosen | None:
     with st.container(horizontal=True):
-        named = NAMED_SETS[st.selectbox("Data set", list(NAMED_SETS), key="data-set")]
+        named = NAMED_SETS[
+            st.selectbox("Data set", list(NAMED_SETS), key="data-set", persist_state="session")
+        ]
         limit = _limit()
     st.caption(literal(f"{named.description}. {named.credit}"))
     if not named.ready and not st.button("Download it", icon=":material/download:", key="download"):
@@ -85,20 +93,19 @@ def _named_set() -> Chosen | None:
 
 
 def _own_files() -> Chosen | None:
-    pairs = _uploader("One table of pairs, or two line-aligned files", "train")
+    pairs = uploader("One table of pairs, or two line-aligned files", "train-files")
     st.caption("TSV, CSV, JSON, JSON Lines, Parquet, xlsx or plain text, in UTF-8. Text may be gzipped.")
     with st.expander("Dev, test and facts"):
         st.caption("A split that you do not give is held out from the pairs above.")
-        files = {"train": pairs, "dev": _uploader("Dev", "dev"), "test": _uploader("Test", "test")}
-        facts = st.file_uploader(
+        files = {"train": pairs, "dev": uploader("Dev", "dev-files"), "test": uploader("Test", "test-files")}
+        files["facts"] = uploader(
             "Facts",
-            key="facts-file",
-            max_upload_size=_LARGEST_MB,
+            "facts-file",
+            several=False,
             help="A fact file like GeoQuery's. Outputs are then executed, and scored by their answers.",
         )
     if not pairs:
         return None
-    files["facts"] = [facts] if facts else []
     # Choices about one file mean nothing for the next.
     key = "-".join(file.file_id for file in pairs)
     controls = ("source", "target", "header", "delimiter", "sheet")
@@ -111,12 +118,6 @@ def _own_files() -> Chosen | None:
     finally:
         _reading_controls(key, chosen.reading if chosen else None)
     return chosen
-
-
-def _uploader(label: str, split: str) -> list[UploadedFile]:
-    return st.file_uploader(
-        label, accept_multiple_files=True, key=f"{split}-files", max_upload_size=_LARGEST_MB
-    )
 
 
 def _reading_controls(key: str, reading: Reading | None) -> None:
@@ -132,6 +133,7 @@ def _reading_controls(key: str, reading: Reading | None) -> None:
                 placeholder=found.get(side, "A name or a number"),
                 accept_new_options=True,
                 key=f"{side}-{key}",
+                persist_state="session",
             )
         with st.popover("More", icon=":material/tune:", key="reading-more"):
             st.selectbox(
@@ -141,6 +143,7 @@ def _reading_controls(key: str, reading: Reading | None) -> None:
                 format_func=_HEADERS.__getitem__,
                 placeholder="Find out",
                 key=f"header-{key}",
+                persist_state="session",
             )
             st.selectbox(
                 "Delimiter",
@@ -149,8 +152,11 @@ def _reading_controls(key: str, reading: Reading | None) -> None:
                 placeholder="Find out",
                 accept_new_options=True,
                 key=f"delimiter-{key}",
+                persist_state="session",
             )
-            st.text_input("Sheet", placeholder="The first with pairs", key=f"sheet-{key}")
+            st.text_input(
+                "Sheet", placeholder="The first with pairs", key=f"sheet-{key}", persist_state="session"
+            )
             _limit()
 
 

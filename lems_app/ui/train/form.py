@@ -31,6 +31,7 @@ _KINDS = {
     "Study": "Many models beside their controls, to learn how many filters help.",
     "TRAAM": "Biparses the pairs, and learns which bilingual phrases behave alike.",
 }
+_STARTS = {"Run": "Start training", "Study": "Start the study", "TRAAM": "Start TRAAM"}
 _OPTIONAL_VARIANTS = ["random", "mgmae", "enc-dec"]
 
 
@@ -41,6 +42,7 @@ def show_form(store: Store, chosen: Chosen | None) -> None:
         default="Run",
         required=True,
         key="kind",
+        bind="query-params",
         label_visibility="collapsed",
         width="stretch",
     )
@@ -70,7 +72,7 @@ def show_form(store: Store, chosen: Chosen | None) -> None:
         configs = [TRAAMConfig, BiparserConfig] if kind == "TRAAM" else [LEMSConfig]
         if changed := [item for config in configs for item in changed_settings(config).items()]:
             st.caption(literal("Changed: " + ", ".join(f"{name}={value}" for name, value in changed)))
-        start_button(store, plan, "Start the study" if kind == "Study" else "Start training")
+        start_button(store, plan, _STARTS[kind])
 
 
 @dataclass(frozen=True)
@@ -130,7 +132,7 @@ def _study(form: _Form) -> Plan | None:
         "Seeds", 1, design.MAX_SEEDS, design.DEFAULT_SEEDS, key="seeds", help=HELP["seeds"]
     )
     variants = st.pills(
-        "Beside lems and single",
+        "Further models to compare with",
         _OPTIONAL_VARIANTS,
         selection_mode="multi",
         default=_OPTIONAL_VARIANTS,
