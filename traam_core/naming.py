@@ -112,7 +112,7 @@ def _best_trait(inside: list[_Side], outside: list[_Side], language: str) -> str
         if gain > best_gain + 1e-9:
             share = f"{sum(here[value] for value in chosen):.0%}".replace("100%", "all")
             phrase = trait.phrase.format(language=language)
-            more = f" +{len(chosen) - _SHOWN}" * (len(chosen) > _SHOWN)
+            more = f" or {len(chosen) - _SHOWN} more" * (len(chosen) > _SHOWN)
             best, best_gain = (
                 f"{share} {phrase} {', '.join(map(_quoted, chosen[:_SHOWN]))}{more}".strip(),
                 gain,

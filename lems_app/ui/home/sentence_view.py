@@ -20,6 +20,11 @@ if TYPE_CHECKING:
 
 _MOST_ANSWERS = 60
 _MOST_BARS = 8
+_ROUTED = (
+    "<p>This model reads a sentence into a vector, finds the <b>cluster</b> that the vector falls in, "
+    "and has that cluster's own decoder, its <b>filter</b>, write the output.</p>"
+)
+_UNROUTED = "<p>This model has no clusters: one decoder, or <b>filter</b>, writes every output.</p>"
 
 
 def show_welcome(atlas: Atlas) -> None:
@@ -31,12 +36,9 @@ def show_welcome(atlas: Atlas) -> None:
     ]
     reference = text_html(pair["reference"], f"lems-muted {output_style(atlas.run)}")
     sample = f"{text_html(pair['source'])}<br>{reference}"
-    parts = [
-        "<p>This model reads a sentence into a vector, finds the <b>cluster</b> that the vector falls in, "
-        "and has that cluster's own decoder, its <b>filter</b>, write the output.</p>",
-        field("It learnt from pairs like this", sample),
-        field("Its clusters, by their distinctive words", table([], clusters), "distinctive"),
-    ]
+    parts = [_ROUTED if len(sizes) > 1 else _UNROUTED, field("It learnt from pairs like this", sample)]
+    if len(sizes) > 1:
+        parts.append(field("Its clusters, by their distinctive words", table([], clusters), "distinctive"))
     st.html(f'<div class="lems-card">{"".join(parts)}</div>')
 
 
@@ -49,7 +51,8 @@ def show_result(atlas: Atlas, typed: str, told: "Explanation") -> None:
         told.filter != told.routed_filter
     )
     handler = f'<div class="lems-handler">{filter_chip(told.filter)}{forced}</div>'
-    parts.append(field("Handled by", handler + _routing_html(atlas, told), "routing"))
+    if len(told.probabilities) > 1:
+        parts.append(field("Handled by", handler + _routing_html(atlas, told), "routing"))
     if told.source != typed:
         parts.append(field("Read as", text_html(told.source, "lems-muted"), "read_as"))
     st.html(f'<div class="lems-card lems-result" data-sentence="{escape(typed)}">{"".join(parts)}</div>')
@@ -111,10 +114,12 @@ def show_filters(atlas: Atlas, told: "Explanation") -> None:
         [filter_chip(number), percent(share), *_output_cells(atlas, told, output)]
         for number, (share, output) in enumerate(zip(told.probabilities, told.filter_outputs, strict=True))
     ]
-    agree = "Every filter writes the same here." if len(set(told.filter_outputs)) == 1 else ""
-    st.caption(
-        f"What each filter would write. {agree or f'Marks show where it differs from filter {told.filter}.'}"
-    )
+    if len(rows) == 1:
+        st.caption("This run has one filter, so there is no other to compare it with.")
+    elif len(set(told.filter_outputs)) == 1:
+        st.caption("What each filter would write. Every filter writes the same here.")
+    else:
+        st.caption(f"What each filter would write. Marks show where it differs from filter {told.filter}.")
     st.html(table(["Filter", "Routing", "Output", *["Answer"] * bool(told.result)], rows))
 
 

@@ -52,7 +52,7 @@ def show_scores(manifest: Manifest) -> None:
         f'<div class="lems-scores">{field("Biconstituents", found, "biconstituent")}{"".join(fields)}</div>'
     )
     kind = "held-out pair" if scored["split"] == "test" else "training pair"
-    notes = [f"Scores are on {counted(scored['pairs'], kind)}."]
+    notes = [f"Scores are on {counted(scored['pairs'], kind)}, and judge the vectors, not the alignment."]
     if details["too_long"]:
         limit = details["biparser"]["max_words"]
         notes.append(f"Left out: {counted(details['too_long'], 'pair')} with over {limit} words on a side.")

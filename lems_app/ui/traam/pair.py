@@ -48,6 +48,7 @@ def show_pair(scene: Scene) -> None:
                 key="alignment",
                 zoom=False,
             )
+            st.caption("Words that always occur together in training may be swapped, however dark the link.")
     st.code(str(parsed.tree), None, wrap_lines=True)
     if parsed.unseen:
         listed = ", ".join(str(leaf)[2:-1] for leaf in parsed.unseen[:12]) + ", …" * (len(parsed.unseen) > 12)

@@ -56,7 +56,7 @@ def show_senses(store: Store, scene: Scene) -> None:
 
 
 def _offer_demo(store: Store) -> None:
-    st.info("This example needs a run whose corpus has the slides' two sentences, such as blocks-world.")
+    st.info("This example follows two English and Telugu sentences, which this run lacks.")
     if demo := next(
         (run for run in store.manifests("traam") if run.details["dataset"] == "blocks-world"), None
     ):
