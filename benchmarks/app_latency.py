@@ -17,11 +17,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import psutil
 from playwright.sync_api import Browser
 
 from benchmarks import latency_runs
 from benchmarks.browser import App, chromium, serve
+from benchmarks.commands import peak_megabytes
 from lems_app.experiments.runs import Run
 from lems_app.store import Store
 
@@ -111,7 +111,7 @@ def explore(browser: Browser, run: Run, suffix: str) -> dict[str, Any]:
         # This builds the index of neighbours, so that the memory is that of a run used in every way.
         app.keyed("search-by").get_by_text("Similarity").click()
         timed(app, MAP, partial(app.type, "search", sentences[0]), _REDRAWN)
-        megabytes = _peak_megabytes(server.pid)
+        megabytes = peak_megabytes(server.pid)
         if faults := app.faults():
             raise RuntimeError(f"The app failed while it was timed: {faults}")
         app.close()
@@ -121,13 +121,6 @@ def explore(browser: Browser, run: Run, suffix: str) -> dict[str, Any]:
         f"server_megabytes{suffix}": megabytes,
         f"worst{suffix}": {name: round(max(seconds), 2) for name, seconds in times.items()},
     }
-
-
-def _peak_megabytes(pid: int) -> int:
-    """Only Linux keeps another process's peak; elsewhere this is the memory now in use."""
-    if psutil.LINUX:
-        return int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) // 1024
-    return psutil.Process(pid).memory_info().rss // 2**20
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""Running a `lems` command, and measuring what it costs."""
+"""Measuring what a process costs."""
 
 import json
 import os
@@ -6,7 +6,10 @@ import subprocess
 import sys
 import time
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
+
+import psutil
 
 
 def timed_lems(arguments: Sequence[object], **environment: str) -> tuple[Any, dict[str, float]]:
@@ -22,3 +25,13 @@ def timed_lems(arguments: Sequence[object], **environment: str) -> tuple[Any, di
         "cpu_seconds": round(usage.ru_utime + usage.ru_stime, 1),
         "peak_mb": round(usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6),
     }
+
+
+def peak_megabytes(pid: int) -> int:
+    """Of a living process. Unlike `ru_maxrss`, it does not start from the peak of a large parent.
+
+    Only Linux keeps another process's peak; elsewhere this is the memory now in use.
+    """
+    if psutil.LINUX:
+        return int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) // 1024
+    return psutil.Process(pid).memory_info().rss // 2**20

@@ -11,6 +11,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from benchmarks.commands import peak_megabytes
 from benchmarks.peers import peer_python
 from bitext import Dataset
 from lems_core import LEMSConfig
@@ -28,7 +29,7 @@ class Joey:
             "joeynmt", ["torch==2.13.0"], _LIBRARIES.split(), ["--no-deps", "joeynmt==2.3.0"]
         )
         self.folder, self.threads, self.dev_pairs = folder, threads, len(data.dev)
-        self.peak_bytes = 0
+        self.peak_megabytes = 0
         for split, corpus in {"train": data.train, "dev": data.dev}.items():
             for side, lines in {"src": corpus.sources, "trg": corpus.targets}.items():
                 (folder / f"{split}.{side}").write_text("\n".join(lines) + "\n", encoding="utf-8")
@@ -81,8 +82,9 @@ class Joey:
                 seen.append(line)
                 yield line
         except GeneratorExit:
+            self.peak_megabytes = peak_megabytes(process.pid)
             process.kill()
-            self.peak_bytes = os.wait4(process.pid, 0)[2].ru_maxrss * 1024
+            process.wait()
             raise
         if process.wait():
             raise RuntimeError("Joey NMT failed:\n" + "".join(seen[-20:]))

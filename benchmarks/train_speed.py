@@ -8,7 +8,7 @@ two cores, most of it Joey's way to BLEU 50; `--joey-minutes 1` gives the speeds
 
 import argparse
 import json
-import resource
+import os
 import sys
 import tempfile
 import time
@@ -21,6 +21,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from benchmarks.commands import peak_megabytes
 from benchmarks.joey import Joey
 from bitext import Corpus, Dataset
 from bitext.datasets import load_dataset
@@ -135,7 +136,7 @@ def measure(joey_minutes: float) -> dict[str, Any]:
         "seconds_to_bleu": watch.seconds,
         "greedy_sentences_per_second": translate(backbone, data.dev.sources, 1)[1],
         "beam5_sentences_per_second": translate(backbone, data.dev.sources, 5)[1],
-        "peak_megabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
+        "peak_megabytes": peak_megabytes(os.getpid()),
     }
     assert config.tokens == "words", "Joey is set up for the same tokens"
     with tempfile.TemporaryDirectory() as folder:
@@ -143,7 +144,7 @@ def measure(joey_minutes: float) -> dict[str, Any]:
         theirs: dict[str, Any] = joey.train(BLEU, 60 * joey_minutes)
         theirs["greedy_sentences_per_second"] = joey.sentences_per_second(1)
         theirs["beam5_sentences_per_second"] = joey.sentences_per_second(5)
-        theirs["peak_megabytes"] = joey.peak_bytes / 2**20
+        theirs["peak_megabytes"] = joey.peak_megabytes
     operations = operations_in_an_epoch(backbone, examples) * watch.epochs_per_second
     rate = theirs["tokens_per_second"]
     return {
