@@ -38,6 +38,7 @@ PARSING: list[Settings] = [
     {"nesting": 0},
     {"copy": False},
     {"tokens": "words"},
+    {"label_smoothing": 0},
     {"bag_of_words": 0},
 ]
 TRANSLATION: list[Settings] = [
