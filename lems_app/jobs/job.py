@@ -103,11 +103,12 @@ class Job:
 
     def claim(self, request: Request) -> FileLock | None:
         """Make this process the job's worker, unless it has one. The caller releases the lock."""
+        title = request.title(self.store)
         with _gate(self.store):
             if self._active():
                 return None
             life = FileLock(self.life)
-            self._queue(self._enrol(request))
+            self._queue(self._enrol(request, title))
             life.acquire()
             return life
 
@@ -120,14 +121,15 @@ class Job:
         self.record(replace(status, state="done", fraction=1.0, result=result))
         self.request_file.unlink(missing_ok=True)
 
-    def _enrol(self, request: Request) -> Status:
+    def _enrol(self, request: Request, title: str) -> Status:
+        """Inside the gate. The title is made outside it, since that reads the whole data set."""
         named = f"{type(request).__module__}:{type(request).__qualname__}"
         write_json(self.request_file, {"class": named, "request": request.to_json()})
         earlier = self._settled()
         return Status(
             id=self.id,
             kind=request.kind,
-            title=request.title(self.store),
+            title=title,
             device=request.device,
             submitted=time.time(),
             curves=earlier.curves if earlier and earlier.resumable else {},
@@ -193,11 +195,12 @@ def submit(store: Store, request: Request) -> Job:
     job = Job(store, request.id)
     if finished := request.finished(store):
         request.run(store, Monitor())  # trains nothing, but a new name takes effect
+    title = request.title(store)
     with _gate(store):
         earlier = job._settled()
         if earlier and (earlier.active or (earlier.state == "done" and request.finished(store))):
             return job
-        status = job._enrol(request)
+        status = job._enrol(request, title)
         if finished:
             job._finish(status, request.id)
         else:
