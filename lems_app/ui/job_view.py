@@ -8,7 +8,7 @@ from lems_app.figures.losses import loss_figure
 from lems_app.jobs import Job, Status
 from lems_app.store import Manifest
 from lems_app.ui.chart import chart
-from lems_app.ui.shell import PAGES, guarded
+from lems_app.ui.shell import guarded, link_to
 from lems_app.ui.text import literal
 
 _COLOURS: dict[str, Literal["blue", "green", "red", "orange"]] = {
@@ -45,8 +45,7 @@ def show_job(job: Job) -> None:
 
 def result_links(manifest: Manifest) -> None:
     for title, label in _LINKS[manifest.kind].items():
-        script, icon = PAGES[title]
-        st.page_link(script, label=label, icon=icon, query_params={manifest.kind: manifest.id})
+        link_to(title, label, **{manifest.kind: manifest.id})
 
 
 def _heading(job: Job, status: Status) -> None:
