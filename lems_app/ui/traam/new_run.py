@@ -14,7 +14,7 @@ from lems_app.ui.job_view import show_job
 from lems_app.ui.shell import guarded, link_to
 from lems_app.ui.text import literal
 from lems_app.ui.traam.browser import DENDROGRAM_TAB, TAB_KEY
-from lems_app.ui.train.data import OWN_FILES
+from lems_app.ui.train.uploads import OWN_FILES
 from traam_core import TRAAMConfig
 from traam_core.config import PRESETS
 

@@ -19,11 +19,11 @@ from bitext.spelling import Spelling
 from lems_app.experiments.estimates import Size
 from lems_app.store import dataset_stage
 from lems_app.ui.text import literal
-from lems_app.ui.train.uploads import uploader
+from lems_app.ui.train.uploads import OWN_FILES, uploader
 from lems_core.geo import Geobase
 from lems_core.tailoring import evenly
 
-_NAMED, OWN_FILES = "A data set", "Your own files"
+_NAMED = "A data set"
 _HEADERS = {True: "Names the columns", False: "Is a pair"}
 _IN_WORDS = {flag: f"“{flag.capitalize()}”" for flag in ("source", "target", "dev", "test")} | {
     "header": "“First row” under More",

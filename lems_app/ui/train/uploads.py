@@ -6,6 +6,8 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from bitext.readers import limits
 from lems_app.ui.text import literal
 
+OWN_FILES = "Your own files"  # the Train page's choice that shows the uploaders
+
 
 def uploader(label: str, key: str, several: bool = True, help: str | None = None) -> list[UploadedFile]:
     kept: dict[str, list[UploadedFile]] = st.session_state.setdefault("uploads", {})
