@@ -1,8 +1,12 @@
 """Sentence pairs, and a data set's splits of them."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Self
+
+# Further references travel as columns with these names, so that stored data sets keep their form.
+FURTHER_REFERENCE = re.compile(r"reference ([2-9]|[1-9][0-9]+)")
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,12 @@ class Corpus:
 
     def __iter__(self) -> Iterator[tuple[str, str]]:
         return zip(self.sources, self.targets, strict=True)
+
+    @property
+    def references(self) -> list[list[str]]:
+        """The targets, then the columns `reference 2`, `reference 3` and so on, whose cells may be empty."""
+        further = [cells for name, cells in self.columns.items() if FURTHER_REFERENCE.fullmatch(name)]
+        return [self.targets, *further]
 
     def take(self, rows: Sequence[int]) -> Self:
         def pick(cells: list[str]) -> list[str]:
