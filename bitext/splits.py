@@ -1,9 +1,11 @@
-"""Seeded dev and test splits that keep equal sources on one side."""
+"""Fixed samples, and seeded dev and test splits that keep equal sources on one side."""
 
 import random
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from hashlib import blake2b
+
+import numpy as np
 
 from bitext.corpus import Corpus
 
@@ -44,6 +46,18 @@ def sample(corpus: Corpus, size: int) -> Corpus:
     if size >= len(corpus):
         return corpus
     return corpus.take(sorted(random.Random(SEED).sample(range(len(corpus)), size)))
+
+
+def evenly(sentences: list[str], limit: int) -> list[str]:
+    """At most `limit` sentences, spread over the whole list."""
+    return sentences[:: -(-len(sentences) // limit) or 1]
+
+
+def sample_rows(count: int, limit: int) -> np.ndarray:
+    """All rows, or a fixed sample of `limit`, in order."""
+    if count <= limit:
+        return np.arange(count)
+    return np.sort(np.random.default_rng(0).choice(count, limit, replace=False))
 
 
 def _draw(key: str) -> bytes:

@@ -81,6 +81,11 @@ class Terms:
         return writer.pieces
 
 
+def are_formal(targets: Sequence[str]) -> bool:
+    """Whether nearly all targets are formal expressions, in whatever notation."""
+    return sum(target.endswith((")", "]", "}")) for target in targets) >= 0.9 * len(targets)
+
+
 def numbered_variables(tokens: Sequence[str]) -> list[str | int]:
     """The tokens of a whole form, with each variable as a number from 0, so that forms can be spliced."""
     numbered: list[str | int] = []

@@ -1,0 +1,1 @@
+"""What needs no model: scores, significance, slices, distinctive words and projections."""

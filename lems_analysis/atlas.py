@@ -1,0 +1,155 @@
+"""An evaluation's sentences with one system's outputs, ready to be searched, drawn and exported."""
+
+import re
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Generic, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from bitext.spelling import Spelling
+from bitext.splits import evenly, sample_rows
+from lems_analysis.evaluation import USER_COLUMN, Evaluation, sentences_with_outputs
+from lems_analysis.vectors import Neighbourhood
+from lems_analysis.words import WordIndex
+
+E = TypeVar("E", bound=Evaluation, covariant=True)
+_TEXTS = ["source", "reference", "output"]
+_LABEL_WORDS = 3
+_NEARBY = 25
+
+
+class Atlas(Generic[E]):
+    """Rows are those of the evaluation's table, and a choice of sentences is a mask over them."""
+
+    def __init__(self, evaluation: E, system: str | None = None) -> None:
+        self.evaluation, self.system = evaluation, system or next(iter(evaluation.systems))
+        self.outputs, self.vectors = evaluation.systems[self.system], evaluation.spaces["after"]
+        self.as_spelt = sentences_with_outputs(evaluation, self.system)
+        self.held_out = (self.as_spelt["split"] != "train").to_numpy()
+        self.scored = self.as_spelt["score"].notna().to_numpy()
+
+    def __len__(self) -> int:
+        return len(self.held_out)
+
+    @cached_property
+    def sentences(self) -> pd.DataFrame:
+        """`as_spelt` without escapes such as `&apos;`."""
+        frame = self.as_spelt.copy(deep=False)
+        for side, columns in [("source", ["source"]), ("reference", ["reference", "output"])]:
+            spelling = Spelling.learn(evenly(frame[side].iloc[:20_000].tolist(), 2_000))
+            if spelling.moses_escapes or spelling.treebank_escapes:
+                for column in columns:
+                    frame[column] = frame[column].map(spelling.readable, na_action="ignore")
+        return frame
+
+    def counts(self, metric: str, rows: np.ndarray) -> np.ndarray:
+        """A metric's counts for these scored rows, given as numbers or as a mask."""
+        return self.outputs.statistics[metric][np.searchsorted(self.outputs.rows, np.arange(len(self))[rows])]
+
+    @cached_property
+    def words(self) -> WordIndex:
+        return WordIndex(self.sentences["source"])
+
+    @cached_property
+    def neighbourhood(self) -> Neighbourhood:
+        return Neighbourhood(self.vectors)
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """Each cluster's most distinctive words."""
+        filters = self.sentences["filter"].to_numpy()
+        return [
+            " · ".join(found.word for found in self.words.distinctive(filters == cluster, _LABEL_WORDS))
+            for cluster in range(self.evaluation.clusters)
+        ]
+
+    @property
+    def user_columns(self) -> list[str]:
+        return [name for name in self.as_spelt if name.startswith(USER_COLUMN)]
+
+    def matching(self, query: str) -> np.ndarray:
+        """Sentences with this text on any side, or that fit `"word"`, `length>9` or `column=value`."""
+        if len(query) > 2 and query[0] == query[-1] == '"':
+            return self.words.having(query[1:-1])
+        if bound := re.fullmatch(r"length *([<>]) *([0-9]{1,9})", query):
+            return (np.greater if bound[1] == ">" else np.less)(self.words.lengths, int(bound[2]))
+        for column in self.user_columns:
+            if query.startswith(start := f"{column.removeprefix(USER_COLUMN)}="):
+                return (self.sentences[column] == query.removeprefix(start)).to_numpy()
+        found = [
+            self.sentences[side].str.contains(query, case=False, regex=False, na=False) for side in _TEXTS
+        ]
+        return np.logical_or.reduce(found)
+
+    def neighbours(self, row: int, count: int) -> list[tuple[int, float]]:
+        nearest = self.neighbourhood.nearest(self.vectors[row], count + 1)
+        return [found for found in nearest if found[0] != row][:count]
+
+    def sample(self, limit: int, favoured: np.ndarray | None = None) -> np.ndarray:
+        """At most `limit` rows to draw. A quarter each are kept for `favoured` ones and scored ones."""
+        rows = np.zeros(0, int)
+        for mask in [self.scored] if favoured is None else [favoured, self.scored]:
+            wanted = np.flatnonzero(mask)
+            rows = np.union1d(rows, wanted[sample_rows(len(wanted), limit // 4)])
+        rest = np.setdiff1d(np.arange(len(self)), rows, assume_unique=True)
+        return np.union1d(rows, rest[sample_rows(len(rest), limit - len(rows))])
+
+    def nearby_score(self, points: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """For each of `rows`, the mean score of the held-out sentences nearest to it among `points`."""
+        from scipy.spatial import KDTree
+
+        count = min(_NEARBY, int(self.held_out.sum()))
+        _, nearest = KDTree(points[self.held_out]).query(points[rows], range(1, count + 1))
+        return self.sentences["score"].to_numpy()[self.held_out][nearest].mean(axis=1)
+
+    def examples(self, count: int) -> list[str]:
+        """Short sentences from each cluster in turn, held out if any are."""
+        frame = self.sentences[self.held_out] if self.held_out.any() else self.sentences
+        frame = frame.iloc[sample_rows(len(frame), 400)].drop_duplicates("source")
+        lengths = frame["source"].str.len()
+        short = frame[lengths <= lengths.quantile(0.25)]
+        turn = short.groupby("filter").cumcount().to_numpy()
+        return short["source"].iloc[np.argsort(turn, kind="stable")[:count]].tolist()
+
+    def worst_first(self, chosen: np.ndarray) -> np.ndarray:
+        """The chosen rows: the held-out ones, then the others, each from the lowest score up."""
+        rows = np.flatnonzero(chosen)
+        right = self.sentences["correct"].to_numpy(bool, na_value=True)[rows]
+        return rows[np.lexsort([self.sentences["score"].to_numpy()[rows], right, ~self.held_out[rows]])]
+
+    def export(self, rows: np.ndarray) -> pd.DataFrame:
+        """Rows as the corpus spells them. A user's column keeps its name, unless one of ours has it."""
+        ours = ["split", *_TEXTS, "correct", "score", "filter", "confidence"]
+        table = self.as_spelt.iloc[rows][ours + self.user_columns].rename_axis("row").reset_index()
+        table = table.round({"score": 2})
+        bare = {name: name.removeprefix(USER_COLUMN) for name in self.user_columns}
+        return table.rename(columns={name: short for name, short in bare.items() if short not in table})
+
+    def parquet(self, maps: Mapping[str, np.ndarray]) -> bytes:
+        """Every sentence with its vectors, before and after T, and its place on each of `maps`."""
+        import pyarrow as pa
+        from pyarrow.parquet import ParquetWriter
+
+        def lists(matrix: np.ndarray) -> pa.Array:
+            return pa.FixedSizeListArray.from_arrays(matrix.astype(np.float32).ravel(), matrix.shape[1])
+
+        before = self.evaluation.spaces.get("before", self.vectors)
+        matrices = {"vector_before_t": before, "vector": self.vectors, **maps}
+        table = self.export(np.arange(len(self)))
+        table = table.rename(columns={name: USER_COLUMN + name for name in matrices})
+        texts = pa.Table.from_pandas(table, preserve_index=False).replace_schema_metadata()
+
+        def part(start: int, rows: int = 20_000) -> pa.Table:
+            piece = texts.slice(start, rows)
+            for name, matrix in matrices.items():
+                piece = piece.append_column(name, lists(matrix[start : start + rows]))
+            return piece
+
+        # In parts, so that a large run is not held twice.
+        file = pa.BufferOutputStream()
+        with ParquetWriter(file, part(0, 0).schema, compression="zstd") as writer:
+            for start in range(0, len(self), 20_000):
+                writer.write_table(part(start))
+        return file.getvalue().to_pybytes()

@@ -1,0 +1,117 @@
+"""Whether a difference in corpus scores would hold on other sentences and with other seeds.
+
+A corpus score, BLEU included, is a function of counts that add up over sentences. The jackknife turns it
+into one value for each sentence, and seeds by sentences are then a crossed random-effects table, as in
+the Dorfman-Berbaum-Metz analysis of readers by cases. Nothing is resampled, so nothing depends on a seed.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import stdtrit
+
+ALPHA = 0.05
+_LEAST_P = 1e-12
+_ROUNDING = 1e-9  # differences below this are arithmetic, not models
+
+Scorer = Callable[[np.ndarray], np.ndarray]  # summed counts (..., counts) -> scores (...)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Estimate:
+    """A value with its 95% interval, and the two-sided p-value of its being zero."""
+
+    value: float
+    interval: tuple[float, float]
+    p_value: float
+
+    @property
+    def sign(self) -> int:
+        """1 or -1 if the interval lies on one side of zero, otherwise 0."""
+        return int(math.copysign(1, self.value)) if self.p_value < ALPHA else 0
+
+
+def sentence_values(counts: np.ndarray, score: Scorer) -> np.ndarray:
+    """Each sentence's jackknife value, from counts (..., sentences, counts). Their mean is the score."""
+    sentences = counts.shape[-2]
+    total = counts.sum(axis=-2, keepdims=True, dtype=np.float64)
+    if sentences == 1:
+        return score(total)
+    without = score(total - counts)  # (..., sentences)
+    return score(total) + (sentences - 1) * (without.mean(axis=-1, keepdims=True) - without)
+
+
+def difference(first: np.ndarray, second: np.ndarray, comparisons: int = 1) -> Estimate:
+    """How far `first` scores above `second`, given their `sentence_values`.
+
+    Both are (seeds, sentences), paired both ways, or (sentences,) for two single models. The interval and
+    p-value are corrected for being one of `comparisons`.
+    """
+    return _mean_of_table(np.atleast_2d(first - second), comparisons, bound=100.0)
+
+
+def correlation(predictor: np.ndarray, values: np.ndarray) -> Estimate | None:
+    """Pearson's r, within seeds, of a predictor (seeds, models) with `sentence_values` (seeds, models, n).
+
+    Centring each seed keeps a lucky backbone from passing for an effect of the predictor. Given both spreads,
+    r is a weighted sum of scores, so it is tested like a difference. None if there is too little to compare.
+    """
+    seeds, models = predictor.shape
+    if seeds * (models - 1) < 2:
+        return None
+    predictor = predictor - predictor.mean(axis=1, keepdims=True)
+    values = values - values.mean(axis=1, keepdims=True)
+    spreads = np.linalg.norm(predictor), np.linalg.norm(values.mean(axis=2))
+    if min(spreads) < _ROUNDING:
+        return None
+    weights = seeds * predictor / math.prod(spreads)
+    return _mean_of_table(np.einsum("sm,smn->sn", weights, values), 1, bound=1.0)
+
+
+def _mean_of_table(table: np.ndarray, comparisons: int, bound: float) -> Estimate:
+    """The mean of a table (seeds, sentences), which cannot lie outside ±`bound`."""
+    mean = float(table.mean())
+    mean = 0.0 if abs(mean) < _ROUNDING else min(max(mean, -bound), bound)
+    if table.shape[1] < 2:
+        return Estimate(value=mean, interval=(-bound, bound), p_value=1.0)
+    margin_at = _margins(table)
+    margin = margin_at(1 - (1 - ALPHA) ** (1 / comparisons))  # Šidák
+    # The p-value is the level at which the interval just reaches zero, so the two always agree.
+    if not mean:
+        alone = 1.0
+    elif margin_at(_LEAST_P) <= abs(mean):
+        alone = _LEAST_P
+    else:
+        alone = math.exp(brentq(lambda log: margin_at(math.exp(log)) - abs(mean), math.log(_LEAST_P), 0))
+    return Estimate(
+        value=mean,
+        interval=(max(mean - margin, -bound), min(mean + margin, bound)),
+        p_value=1 - (1 - alone) ** comparisons,
+    )
+
+
+def _margins(table: np.ndarray) -> Callable[[float], float]:
+    """The half-width of the interval around the table's mean, as a function of the error level."""
+    seeds, sentences = table.shape
+    of_seeds, of_sentences = table.mean(axis=1), table.mean(axis=0)
+    between_sentences = float(of_sentences.var(ddof=1)) / sentences
+    between_seeds = float(of_seeds.var(ddof=1)) / seeds if seeds > 1 else 0.0
+    residuals = table - of_seeds[:, None] - of_sentences + table.mean()
+    # The noise of one seed on one sentence is in both variances, and must be counted once.
+    in_both = float((residuals**2).sum()) / (max(seeds - 1, 1) * (sentences - 1) * table.size)
+    sentences_only = max(between_sentences - in_both, 0.0)
+
+    def margin_at(level: float) -> float:
+        few, many = np.abs(stdtrit([max(seeds - 1, 1), sentences - 1], level / 2))
+        # A few seeds can agree by chance, often exactly, so the sentences' own margin is a floor.
+        floor = many * math.sqrt(between_sentences)
+        if not between_seeds:
+            return float(floor)
+        # Cochran and Cox's weighted t. Satterthwaite's finds too many differences with three seeds.
+        both = (few * between_seeds + many * sentences_only) / math.sqrt(between_seeds + sentences_only)
+        return float(max(floor, both))
+
+    return margin_at
