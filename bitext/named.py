@@ -1,13 +1,16 @@
 """The data sets that go by a name: what each is, whom to credit, and how its files become pairs."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 from pathlib import Path
 
+from bitext import wmt22
 from bitext.corpus import Corpus, Dataset
 from bitext.downloads import Report, public_files, silent
 from bitext.errors import InputError
 from bitext.readers import ReadOptions, read_corpus
+from bitext.readers.table import Table
 
 Files = tuple[str, ...]  # one table, or two line-aligned files
 
@@ -24,11 +27,19 @@ class NamedSet:
     facts: str | None = None
     words: Files = ()
     links: str | None = None
+    languages: Sequence[
+        str
+    ] = ()  # of each split's parts: a tag before each source, and the column `language`
+    # A test set with systems' outputs, and the files that it is made from. As a corpus, it is its references.
+    outputs: Callable[[Sequence[Path]], Table] | None = None
+    output_files: Files = ()
 
     @property
     def files(self) -> list[str]:
         pairs = [path for parts in self.splits.values() for part in parts for path in part]
-        return [*pairs, *self.words, *filter(None, [self.facts, self.links])]
+        return [
+            *dict.fromkeys([*pairs, *self.output_files, *self.words, *filter(None, [self.facts, self.links])])
+        ]
 
     @property
     def ready(self) -> bool:
@@ -41,6 +52,8 @@ class NamedSet:
     def load(self, report: Report = silent) -> Dataset:
         if self.generate:
             return self.generate()
+        if self.outputs:
+            return Dataset(name=self.name, train=wmt22.corpus_of(self.outputs(self.fetch(report))))
         splits = {split: self._read(parts, report) for split, parts in self.splits.items()}
         return Dataset(name=self.name, facts=self.load_facts(report), **splits)
 
@@ -54,12 +67,15 @@ class NamedSet:
 
     def _read(self, parts: list[Files], report: Report) -> Corpus:
         pairs: list[tuple[str, str]] = []
-        for part in parts:
+        languages: list[str] = []
+        for part, language in zip_longest(parts, self.languages):
             paths = [public_files()[path].fetch(report) for path in part]
-            pairs += read_corpus(paths, ReadOptions(header=False)).corpus
+            corpus = read_corpus(paths, ReadOptions(header=False)).corpus
+            pairs += [(f"<{language}> {source}" if language else source, target) for source, target in corpus]
+            languages += [language] * len(corpus)
         if self.lower_case:
             pairs = [(source.lower(), target.lower()) for source, target in pairs]
-        return Corpus.of(pairs)
+        return replace(Corpus.of(pairs), columns={"language": languages} if self.languages else {})
 
 
 def _demo_geography() -> Dataset:
@@ -79,6 +95,9 @@ def _aligned(stem: str, source: str, target: str) -> Files:
 
 
 _GEOQUERY_CREDIT = "Zelle and Mooney (1996); tokenised by Jia and Liang (2016). This copy states no licence."
+_MULTI30K_STEMS = {"train": "train", "dev": "val", "test": "test_2016_flickr"}
+_MULTI30K_LANGUAGES = ("fr", "de", "cs")
+_WMT22_CREDIT = "Kocmi et al. (2022), and the teams whose systems took part. This copy states no licence."
 
 _SETS = [
     NamedSet(
@@ -118,8 +137,36 @@ _SETS = [
         "and Specia (2017). This copy states no licence: use it for non-commercial research.",
         splits={
             split: [_aligned(f"multi30k/{stem}.lc.norm.tok", "en", "fr")]
-            for split, stem in {"train": "train", "dev": "val", "test": "test_2016_flickr"}.items()
+            for split, stem in _MULTI30K_STEMS.items()
         },
+    ),
+    NamedSet(
+        name="multi30k-en-xx",
+        description="Image captions, English to French, German and Czech, with a tag such as <fr> before "
+        "each source: 87,000 training, 3,042 dev and 3,000 test",
+        credit="Elliott, Frank, Sima'an and Specia (2016); French by Elliott et al. (2017), Czech by "
+        "Barrault et al. (2018). This copy states no licence: use it for non-commercial research.",
+        splits={
+            split: [_aligned(f"multi30k/{stem}", "en.gz", f"{code}.gz") for code in _MULTI30K_LANGUAGES]
+            for split, stem in _MULTI30K_STEMS.items()
+        },
+        languages=_MULTI30K_LANGUAGES,
+    ),
+    NamedSet(
+        name="wmt22-en-de",
+        description="For lems inspect. English to German: 2,037 sentences, two references and 4 systems",
+        credit=_WMT22_CREDIT,
+        outputs=wmt22.english_german,
+        output_files=wmt22.EN_DE_FILES,
+        published_split=False,
+    ),
+    NamedSet(
+        name="wmt22-en-zh",
+        description="For lems inspect. English to Chinese: 2,037 sentences, two references and 13 systems",
+        credit=_WMT22_CREDIT,
+        outputs=wmt22.english_chinese,
+        output_files=wmt22.EN_ZH_FILES,
+        published_split=False,
     ),
     NamedSet(
         name="hansards",

@@ -8,3 +8,7 @@ def counted(count: int, noun: str) -> str:
 def places(unit: str, numbers: list[int], shown: int = 10) -> str:
     more = f" and {len(numbers) - shown:,} more" if len(numbers) > shown else ""
     return f"{unit}{'s' if len(numbers) > 1 else ''} {', '.join(map(str, numbers[:shown]))}{more}"
+
+
+def listed(names: list[str], shown: int = 12) -> str:
+    return ", ".join(name[:40] for name in names[:shown]) + (", …" if len(names) > shown else "")

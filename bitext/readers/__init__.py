@@ -8,12 +8,10 @@ from bitext.errors import InputError
 from bitext.readers import limits
 from bitext.readers.aligned import read_aligned
 from bitext.readers.columns import choose_sides
-from bitext.readers.delimited import read_delimited
+from bitext.readers.forms import read_table
 from bitext.readers.reading import Reading, ReadOptions, Skipped
-from bitext.readers.records import looks_like_json, read_json, read_parquet
 from bitext.readers.table import Table
-from bitext.readers.text import clean, decode, read_bytes, suffix_of
-from bitext.readers.workbook import read_workbook
+from bitext.readers.text import clean
 
 __all__ = ["ReadOptions", "Reading", "read_corpus"]
 
@@ -24,7 +22,7 @@ def read_corpus(paths: Sequence[Path], options: ReadOptions = ReadOptions()) -> 
         table = read_aligned(paths, options)
         options = ReadOptions(source=options.source, target=options.target, prefer=(*table.columns,))
     elif len(paths) == 1:
-        table = _read_table(paths[0], options)
+        table = read_table(paths[0], options)
     else:
         raise InputError(f"Give one file of pairs, or two line-aligned files, not {len(paths)} files.")
     if not table.lines:
@@ -37,31 +35,12 @@ def read_corpus(paths: Sequence[Path], options: ReadOptions = ReadOptions()) -> 
     return _pairs(table, paths, *choose_sides(table.columns, paths[0], options))
 
 
-def _read_table(path: Path, options: ReadOptions) -> Table:
-    content = read_bytes(path)
-    if content.startswith(b"PAR1\x15") or (content.startswith(b"PAR1") and suffix_of(path) == ".parquet"):
-        return read_parquet(content, path)
-    if content.startswith(b"PK\x03\x04"):
-        return read_workbook(content, path, options)
-    text = decode(content, path)
-    del content
-    if not text or text.isspace():
-        raise InputError(f"{path.name} is empty. Give a file with at least one pair.")
-    if suffix_of(path) in (".json", ".jsonl", ".ndjson") or looks_like_json(text):
-        return read_json(text, path, options)
-    return read_delimited(text, path, options)
-
-
 def _pairs(table: Table, paths: Sequence[Path], source: str, target: str) -> Reading:
     cells = {name: [clean(cell) for cell in table.columns.pop(name)] for name in list(table.columns)}
     sources, targets = cells.pop(source), cells.pop(target)
     files = [path.name for path in paths]
     for file, side in zip([files[0], files[-1]], [sources, targets], strict=True):
-        if len(longest := max(side, key=len)) > limits.MAX_CHARACTERS:
-            raise InputError(
-                f"{file}, {table.unit} {table.lines[side.index(longest)]}: {len(longest):,} characters, "
-                f"over the limit of {limits.MAX_CHARACTERS:,}. Split it into sentences, or remove it."
-            )
+        limits.check_lengths(side, file, table.unit, table.lines)
     rows: list[int] = []
     skipped = list(table.preamble)
     for row, (line, has_source, has_target) in enumerate(zip(table.lines, sources, targets, strict=True)):

@@ -6,7 +6,7 @@ from pathlib import Path
 from bitext.errors import InputError
 from bitext.readers.reading import ReadOptions, Skipped
 from bitext.readers.table import Table, column_names
-from bitext.readers.text import lines_of, read_text, suffix_of
+from bitext.readers.text import last_filled, lines_of, read_text, suffix_of
 
 _TABLE_SIGNS = {".tsv": "\t", ".csv": ",;", ".json": "{[", ".jsonl": "{["}
 
@@ -20,7 +20,7 @@ def read_aligned(paths: Sequence[Path], options: ReadOptions) -> Table:
         )
     counts = [len(lines) for lines in sides]
     # Blank lines after the last pair shift nothing.
-    if counts[0] != counts[1] and _last_filled(sides[0]) != _last_filled(sides[1]):
+    if counts[0] != counts[1] and last_filled(sides[0]) != last_filled(sides[1]):
         raise InputError(
             f"{paths[0].name} has {counts[0]} lines and {paths[1].name} has {counts[1]}, "
             "so they cannot be matched line by line. Look for a missing line, or a sentence broken in two."
@@ -40,7 +40,3 @@ def read_aligned(paths: Sequence[Path], options: ReadOptions) -> Table:
 def _is_table(path: Path, lines: list[str]) -> bool:
     signs = _TABLE_SIGNS.get(suffix_of(path), "")
     return bool(lines) and all(any(sign in line for sign in signs) for line in lines[:3])
-
-
-def _last_filled(lines: list[str]) -> int:
-    return next((count for count in range(len(lines), 0, -1) if lines[count - 1].strip()), 0)

@@ -7,13 +7,17 @@ from bitext.errors import InputError
 from bitext.readers.header import HEAD
 from bitext.readers.names import ROLES, Name, understand, with_role
 from bitext.readers.reading import ReadOptions
+from bitext.wording import listed
 
 _HOW = "Choose the columns with --source and --target."
 
 
 def choose_sides(columns: dict[str, list[str]], path: Path, options: ReadOptions) -> tuple[str, str]:
     titles = list(columns)
-    source, target = (_asked(flag, titles, path) for flag in (options.source, options.target))
+    source, target = (
+        None if flag is None else named_column(flag, titles, path)
+        for flag in (options.source, options.target)
+    )
     if source is None or target is None:
         found = _preferred(titles, options) or _found(columns)
         if source is None:
@@ -23,25 +27,28 @@ def choose_sides(columns: dict[str, list[str]], path: Path, options: ReadOptions
     if source is None or target is None:
         raise InputError(
             f"{path.name} has no two columns that look like a source and a target: "
-            f"it has {_listed(titles)}. {_HOW} If these are a pair and not names, use --no-header."
+            f"it has {listed(titles)}. {_HOW} If these are a pair and not names, use --no-header."
         )
     if source == target:
         raise InputError(f"The source and the target are both {titles[source]}. {_HOW}")
     return titles[source], titles[target]
 
 
-def _asked(flag: str | int | None, titles: list[str], path: Path) -> int | None:
-    if flag is None:
-        return None
-    wanted = str(flag).strip()
-    if wanted.isdecimal() and 1 <= int(wanted) <= len(titles):
-        return int(wanted) - 1
-    if (column := _titled(wanted, titles)) is None:
+def named_column(flag: str | int, titles: list[str], path: Path) -> int:
+    if (column := find_column(flag, titles)) is None:
         raise InputError(
-            f"{path.name} has no column {wanted!r}. It has {_listed(titles)}. "
+            f"{path.name} has no column {str(flag).strip()!r}. It has {listed(titles)}. "
             "Give one of these names, or a number from 1."
         )
     return column
+
+
+def find_column(flag: str | int, titles: list[str]) -> int | None:
+    """By its number from 1, or by its name."""
+    wanted = str(flag).strip()
+    if wanted.isdecimal() and 1 <= int(wanted) <= len(titles):
+        return int(wanted) - 1
+    return _titled(wanted, titles)
 
 
 def _titled(wanted: str, titles: list[str]) -> int | None:
@@ -97,7 +104,3 @@ def _counts_rows(head: list[str]) -> bool:
     if len(head) < 2 or not all(cell.strip().isdecimal() and len(cell) < 20 for cell in head):
         return False
     return all(int(above) <= int(below) for above, below in pairwise(head))
-
-
-def _listed(titles: list[str], shown: int = 12) -> str:
-    return ", ".join(title[:40] for title in titles[:shown]) + (", …" if len(titles) > shown else "")

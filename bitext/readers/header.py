@@ -9,7 +9,7 @@ from bitext.readers import limits
 from bitext.readers.names import understand, with_role
 from bitext.readers.reading import ReadOptions, Skipped
 from bitext.readers.table import Rows, Table, column_names
-from bitext.readers.text import clean, too_many_columns, too_many_rows
+from bitext.readers.text import clean
 
 HEAD = 200  # rows that a file's layout is judged by
 _DEEPEST_HEADER = 12  # among the rows that hold anything
@@ -18,17 +18,17 @@ _LABEL_CHARACTERS = 24
 
 def tabulate(rows: Rows, table: Table, path: Path, options: ReadOptions, stray_cells: float = 0.5) -> Table:
     """Fill `table`. With no header, a column must be in the share `stray_cells` of rows to count as one."""
-    head = [(line, [clean(cell) for cell in cells]) for line, cells in islice(rows, HEAD)]
-    at = find_header([cells for _, cells in head], options)
+    head = [(line, [cell.strip() for cell in cells]) for line, cells in islice(rows, HEAD)]
+    at = find_header([[*map(clean, cells)] for _, cells in head], options)
     header = [] if at is None else head[at][1]
     body = head if at is None else head[at + 1 :]
     table.preamble = [Skipped(line, "above the header") for line, _ in head[: at or 0]]
     if at is None and options.header is None:
         table.remarks.append("No header was found, so the first row is a pair. If it is not, use --header.")
-    names = column_names(_fit(header, [cells for _, cells in body if any(cells)], stray_cells))
+    names = column_names(_fit([*map(clean, header)], [cells for _, cells in body if any(cells)], stray_cells))
     width = len(names)
     if width > limits.MAX_COLUMNS:
-        raise too_many_columns(path)
+        raise limits.too_many_columns(path)
 
     flat: list[str] = []
     for line, cells in chain(body, rows):
@@ -43,7 +43,7 @@ def tabulate(rows: Rows, table: Table, path: Path, options: ReadOptions, stray_c
         flat += cells
         table.lines.append(line)
         if len(table.lines) > limits.MAX_ROWS:
-            raise too_many_rows(path)
+            raise limits.too_many_rows(path)
     table.columns = {name: flat[column::width] for column, name in enumerate(names)}
     return table
 

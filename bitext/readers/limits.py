@@ -1,7 +1,38 @@
 """How much a corpus may hold. It is read into memory, so anything larger is refused before it fills it."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
+from bitext.errors import InputError
+
 MAX_BYTES = 2**30  # of one file, once unpacked
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 200
 MAX_CHARACTERS = 100_000  # of one source or target
 MAX_TOKENS = 1_000  # that a model reads or writes of one side; attention is quadratic in this
+
+
+def too_large(path: Path) -> InputError:
+    return InputError(
+        f"{path.name} holds more than the limit of {MAX_BYTES / 2**20:,.0f} MiB once unpacked. "
+        "Use a sample of it."
+    )
+
+
+def too_many_rows(path: Path) -> InputError:
+    return InputError(f"{path.name} has more than the limit of {MAX_ROWS:,} rows. Use a sample of it.")
+
+
+def too_many_columns(path: Path) -> InputError:
+    return InputError(
+        f"{path.name} has more than the limit of {MAX_COLUMNS} columns. Keep one pair to a row, "
+        "and only the columns that you need."
+    )
+
+
+def check_lengths(cells: Sequence[str], file: str, unit: str, lines: Sequence[int]) -> None:
+    if len(longest := max(cells, key=len, default="")) > MAX_CHARACTERS:
+        raise InputError(
+            f"{file}, {unit} {lines[cells.index(longest)]}: {len(longest):,} characters, "
+            f"over the limit of {MAX_CHARACTERS:,}. Split it into sentences, or remove it."
+        )

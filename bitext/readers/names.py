@@ -4,7 +4,37 @@ from dataclasses import dataclass
 
 import regex
 
-from bitext.readers.languages import LANGUAGE_OF
+# One language a comma: its English name, ISO 639 codes, and what else it is often called.
+_LANGUAGES = """
+afrikaans af afr, albanian sq sqi shqip, amharic am amh, arabic ar ara arb العربية arabe arabisch árabe,
+armenian hy hye, assamese as asm, azerbaijani az aze, basque eu eus euskara, belarusian be bel,
+bengali bn ben bangla বাংলা, bosnian bs bos, breton br bre, bulgarian bg bul български, burmese my mya,
+cantonese yue, catalan ca cat català, cebuano ceb, croatian hr hrv hrvatski, czech cs ces cze cz čeština,
+chinese zh zho chi cmn cn mandarin 中文 汉语 chinois chinesisch chino, danish da dan dansk,
+dutch nl nld dut nederlands, esperanto eo epo, estonian et est eesti, faroese fo fao,
+english en eng anglais englisch inglés ingles inglês inglese engels английский 英文 英语 英語 영어,
+filipino fil tl tgl tagalog, finnish fi fin suomi, galician gl glg galego, georgian ka,
+french fr fra fre français francais französisch francés francês francese frans французский,
+german de deu ger deutsch allemand alemán alemão tedesco duits немецкий, greek el ell ελληνικά,
+gujarati gu guj, haitian ht, hausa ha hau, hebrew he heb עברית, hindi hi hin हिन्दी हिंदी,
+hungarian hu hun magyar, icelandic is isl íslenska, igbo ig ibo, indonesian id ind indonesia,
+irish ga gle gaeilge, italian it ita italiano italien italienisch, japanese ja jpn jp 日本語 japonais,
+javanese jv jav, kannada kn kan ಕನ್ನಡ, kazakh kk kaz, khmer km khm, kinyarwanda rw, korean ko kor 한국어,
+kurdish ku kur ckb kmr, kyrgyz ky kir, lao lo, latin la lat, latvian lv lav, lithuanian lt lit,
+luganda lg, luxembourgish lb ltz, macedonian mk mkd, malagasy mg mlg, malay ms msa zsm,
+malayalam ml mal മലയാളം, maltese mt mlt, maori mi mri, marathi mr mar मराठी, mongolian mn mon,
+nepali ne nep npi, norwegian no nb nn nor nob nno norsk, odia or ori ory oriya, oromo om orm,
+pashto ps pus, persian fa fas pes farsi فارسی, polish pl pol polski, punjabi pa pan,
+portuguese pt por português portugues portugais, quechua qu, romanian ro ron rum română,
+russian ru rus русский russe russisch ruso, sanskrit sa, serbian sr srp, shona sn sna, sindhi sd snd,
+sinhala si, slovak sk slk, slovenian sl slv slovene, somali so som, swahili sw swa swh kiswahili,
+spanish es spa español espanol espagnol spanisch espanhol spagnolo, swedish sv swe svenska,
+tajik tg tgk, tamil ta tam தமிழ், tatar tt, telugu te tel తెలుగు, thai th tha ไทย, tibetan bo bod,
+tigrinya ti, turkish tr tur türkçe, turkmen tk tuk, twi tw, ukrainian uk ukr українська,
+urdu ur urd اردو, uyghur ug uig, uzbek uz uzb, vietnamese vi vie, welsh cy cym cymraeg, wolof wo wol,
+xhosa xh xho, yiddish yi yid, yoruba yo yor, zulu zu zul
+"""
+LANGUAGE_OF = {word: entry.split()[0] for entry in _LANGUAGES.split(",") for word in entry.split()}
 
 # Names that go together, the surest first.
 ROLES = [
@@ -22,6 +52,7 @@ ROLES = [
     ]
 ]
 _ROLE_WORDS = {word for sources, targets in ROLES for word in (*sources, *targets)}
+REFERENCE_WORDS = {"reference", "ref", "target", "tgt", "trg", "gold"}
 _FILLERS = {"text", "txt", "sentence", "sent", "phrase", "segment", "string", "seq", "sequence", "word"}
 _BOOKKEEPING = regex.compile(
     r"(\S+ )?(id|idx|uid|uuid|index|key|no|nr|num|number|row|#|split|domain|category|topic|genre|lang"
@@ -32,6 +63,7 @@ _NUMBERED = regex.compile(r"(col|column|field|lang|language|l|v)? ?[\dabxy]?")
 _LOCALE = regex.compile(r"([a-z]{2,3})[-_]([a-z]{2}|[a-z]{4}|\d{3})")
 _WORD = regex.compile(r"[\p{L}\p{M}]+|\d+|#")
 _CAMEL = regex.compile(r"(?<=\p{Ll})(?=\p{Lu}\p{Ll})")
+_NUMBERED_BY_CAPITAL = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})")
 _LONGEST = 40
 
 
@@ -62,6 +94,17 @@ def understand(name: str) -> Name:
         bookkeeping=bookkeeping,
         generic=any(map(str.isalpha, words)) and bool(_NUMBERED.fullmatch(" ".join(telling))),
     )
+
+
+def numbered(name: str) -> tuple[str, str]:
+    """The stem and the number or letter of `ref2`, `target.1`, `refB`, `Reference (B)` and their like."""
+    words = _WORD.findall(_NUMBERED_BY_CAPITAL.sub(" ", name[: _LONGEST + 1]).casefold())
+    words = [word for word in words if word != "#" and word not in _FILLERS]
+    if len(words) == 1 and (joined := regex.fullmatch("(ref)([a-e])", words[0])):
+        words = list(joined.groups())
+    if len(words) > 1 and (words[-1].isdecimal() or len(words[-1]) == 1):
+        return " ".join(words[:-1]), words[-1]
+    return " ".join(words), ""
 
 
 def with_role(names: list[Name], side: int) -> list[int]:

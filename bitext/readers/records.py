@@ -13,7 +13,6 @@ from bitext.readers import limits
 from bitext.readers.header import HEAD, tabulate
 from bitext.readers.reading import ReadOptions
 from bitext.readers.table import Table
-from bitext.readers.text import too_large, too_many_columns, too_many_rows
 
 Records = Iterable[tuple[int, Any]]
 _START = re.compile(r"\S")
@@ -75,13 +74,13 @@ def read_parquet(content: bytes, path: Path) -> Table:
         size = 0
         for batch in file.iter_batches(batch_size=2048):
             if (size := size + batch.nbytes) > limits.MAX_BYTES:
-                raise too_large(path)
+                raise limits.too_large(path)
             yield from batch.to_pylist()
 
     try:
         file = pq.ParquetFile(pa.BufferReader(content))
         if file.metadata.num_rows > limits.MAX_ROWS:
-            raise too_many_rows(path)
+            raise limits.too_many_rows(path)
         return _fill(Table(form="Parquet", unit="row"), enumerate(records(file), start=1), path)
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         raise InputError(
@@ -139,12 +138,12 @@ def _fill(table: Table, records: Records, path: Path) -> Table:
     orders: Counter[tuple[str, ...]] = Counter()
     for row, (line, record) in enumerate(records):
         if row >= limits.MAX_ROWS:
-            raise too_many_rows(path)
+            raise limits.too_many_rows(path)
         table.lines.append(line)
         if not isinstance(record, dict):
             table.faults[line] = f"not a record {_EXAMPLE}"
             record = {}
-        fields = _fields(record)
+        fields = _fields(record, table.listed)
         if row < HEAD:
             orders[tuple(fields)] += 1
         for name, cells in columns.items():
@@ -152,7 +151,7 @@ def _fill(table: Table, records: Records, path: Path) -> Table:
         for name, cell in fields.items():
             columns[name] = [""] * row + [cell]
             if len(columns) > limits.MAX_COLUMNS:
-                raise too_many_columns(path)
+                raise limits.too_many_columns(path)
     # A first record that lacks a field must not decide which side comes first.
     usual = max(orders, key=orders.__getitem__, default=())
     table.columns = {name: columns[name] for name in usual} | columns
@@ -160,18 +159,20 @@ def _fill(table: Table, records: Records, path: Path) -> Table:
     return table
 
 
-def _fields(record: dict[str, Any], prefix: str = "") -> dict[str, str]:
+def _fields(
+    record: dict[str, Any], listed: set[str], prefix: str = "", inner: bool = False
+) -> dict[str, str]:
     """Inner fields are named like `meta.domain`, but those of Hugging Face's `translation` like `en`."""
     fields = {}
     for name, value in record.items():
         if type(value) is str:
             fields[prefix + name] = value
-        elif isinstance(value, dict) and not prefix:
+        elif isinstance(value, dict) and not inner:
             bare = name.casefold() == "translation" and not value.keys() & record.keys()
-            fields |= (
-                {key: _text(item) for key, item in value.items()} if bare else _fields(value, f"{name}.")
-            )
+            fields |= _fields(value, listed, "" if bare else f"{name}.", inner=True)
         else:
+            if isinstance(value, list):
+                listed.add(prefix + name)
             fields[prefix + name] = _text(value)
     return fields
 

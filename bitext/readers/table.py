@@ -1,12 +1,13 @@
 """What every form of file is turned into: named columns of text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from bitext.readers.reading import Skipped
 
 Row = tuple[int, list[str]]  # where it starts in the file, and its cells
 Rows = Iterator[Row]
+Key = tuple[str, str, int]  # a document, a segment's id in it, and how often that id came before
 
 
 @dataclass(kw_only=True)
@@ -20,6 +21,28 @@ class Table:
     faults: dict[int, str] = field(default_factory=dict)  # by line
     preamble: list[Skipped] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
+    listed: set[str] = field(default_factory=set)  # columns that hold lists, as JSON
+    # The names of these columns, where the form itself says which is which.
+    source: str = ""
+    references: list[str] = field(default_factory=list)
+    systems: list[str] = field(default_factory=list)
+    keys: list[Key] = field(default_factory=list)  # where the form numbers its rows
+
+    @property
+    def texts(self) -> list[str]:
+        """The columns that the form says are sentences, the source first."""
+        return [*filter(None, [self.source]), *self.references, *self.systems]
+
+    def arrange(self, keys: list[Key]) -> None:
+        """Take the order of another file, if that has the same rows."""
+        if keys != self.keys and set(keys) == set(self.keys):
+            row_of = {key: row for row, key in enumerate(self.keys)}
+            self.keep([row_of[key] for key in keys])
+
+    def keep(self, rows: Sequence[int]) -> None:
+        self.columns = {name: [cells[row] for row in rows] for name, cells in self.columns.items()}
+        self.lines = [self.lines[row] for row in rows]
+        self.keys = self.keys and [self.keys[row] for row in rows]
 
 
 def column_names(header: list[str]) -> list[str]:

@@ -25,7 +25,7 @@ def read_bytes(path: Path) -> bytes:
     """The file's content, unpacked if it is gzipped."""
     try:
         if path.stat().st_size > limits.MAX_BYTES:
-            raise too_large(path)
+            raise limits.too_large(path)
         with path.open("rb") as file:
             stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
             content = io.BytesIO()
@@ -33,7 +33,7 @@ def read_bytes(path: Path) -> bytes:
             while piece := stream.read(2**20):
                 content.write(piece)
                 if content.tell() > limits.MAX_BYTES:
-                    raise too_large(path)
+                    raise limits.too_large(path)
             return content.getvalue()
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(
@@ -45,34 +45,16 @@ def read_bytes(path: Path) -> bytes:
         ) from error
 
 
-def too_large(path: Path) -> InputError:
-    return InputError(
-        f"{path.name} holds more than the limit of {limits.MAX_BYTES / 2**20:,.0f} MiB once unpacked. "
-        "Use a sample of it."
-    )
-
-
-def too_many_rows(path: Path) -> InputError:
-    return InputError(f"{path.name} has more than the limit of {limits.MAX_ROWS:,} rows. Use a sample of it.")
-
-
-def too_many_columns(path: Path) -> InputError:
-    return InputError(
-        f"{path.name} has more than the limit of {limits.MAX_COLUMNS} columns. Keep one pair to a row, "
-        "and only the columns that you need."
-    )
-
-
 def suffix_of(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def decode(content: bytes, path: Path) -> str:
+def decode(content: bytes, path: Path, *, lines_are_rows: bool = True) -> str:
     for magic, kind in _OTHER_FILES.items():
         if content.startswith(magic):
             raise InputError(f"{path.name} is {kind}")
-    if content.count(b"\n") > limits.MAX_ROWS + 1:
-        raise too_many_rows(path)
+    if lines_are_rows and content.count(b"\n") > limits.MAX_ROWS + 1:
+        raise limits.too_many_rows(path)
     try:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -84,7 +66,7 @@ def decode(content: bytes, path: Path) -> str:
     if (at := text.find("\0")) >= 0:
         line = text.count("\n", 0, at) + 1
         raise InputError(f"{path.name}, line {line}: a zero byte, so this is not UTF-8 text. {_SAVE_AGAIN}")
-    if "\n" not in text and text.count("\r") > 1:
+    if lines_are_rows and "\n" not in text and text.count("\r") > 1:
         raise InputError(
             f"{path.name} ends its lines with CR alone. Save it again with LF or CRLF line ends."
         )
@@ -103,6 +85,11 @@ def lines_of(text: str) -> Iterator[str]:
         end = text.find("\n", start + 2**16) + 1 or len(text)
         yield from text[start:end].replace("\r\n", "\n").removesuffix("\n").split("\n")
         start = end
+
+
+def last_filled(lines: list[str]) -> int:
+    """How many lines there are without the blank ones at the end."""
+    return next((count for count in range(len(lines), 0, -1) if lines[count - 1].strip()), 0)
 
 
 def clean(cell: str) -> str:

@@ -15,7 +15,7 @@ from bitext.readers import limits
 from bitext.readers.header import HEAD, find_header, tabulate
 from bitext.readers.reading import ReadOptions
 from bitext.readers.table import Rows, Table
-from bitext.readers.text import clean, too_large
+from bitext.readers.text import clean
 from bitext.wording import places
 
 _PLAIN_FORMAT = re.compile(r"(#,##)?(0+)(?:\.(0+))?(%?)")
@@ -28,7 +28,7 @@ def read_workbook(content: bytes, path: Path, options: ReadOptions) -> Table:
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             if sum(member.file_size for member in archive.infolist()) > limits.MAX_BYTES:
-                raise too_large(path)
+                raise limits.too_large(path)
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # about styles and extensions
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
             sheet = _choose_sheet(book.worksheets, path, options)

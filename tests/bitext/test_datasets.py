@@ -97,6 +97,16 @@ def test_named_sets_have_their_stated_sizes(name, sizes):
 
 
 @pytest.mark.public_data
+def test_each_source_of_the_mixed_captions_starts_with_its_targets_language():
+    dataset = load_dataset(["multi30k-en-xx"])
+    assert [len(corpus) for corpus in dataset.splits.values()] == [87_000, 3_042, 3_000]
+    test = dataset.test.take([0, 1_000, 2_000])
+    assert test.columns == {"language": ["fr", "de", "cs"]}
+    assert [source[:10] for source in test.sources] == ["<fr> A man", "<de> A man", "<cs> A man"]
+    assert [target.split()[0] for target in test.targets] == ["Un", "Ein", "Muž"]
+
+
+@pytest.mark.public_data
 def test_hansards_links_fit_its_first_pairs():
     corpus, gold = load_pairs(["hansards"]).corpus, gold_links("hansards")
     assert (len(corpus), len(gold), sum(len(sure) for sure, _ in gold)) == (25_447, 447, 4_038)

@@ -1,0 +1,96 @@
+"""The files or columns of one test set, which must be as long as each other and in step."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from bitext.errors import InputError
+from bitext.outputs.slips import Sketch, Slip, find_slip, parting_row, support
+from bitext.readers import limits
+from bitext.wording import counted
+
+_PEERS = 2  # other translations that each is compared with
+_CLEAR = 0.02  # a mean gain in likeness that is more than noise
+
+
+@dataclass(frozen=True)
+class Part:
+    label: str  # as a message names it
+    cells: list[str]
+    lines: Sequence[int]
+    unit: str = "line"
+
+    def place(self, row: int) -> str:
+        return f"{self.unit} {self.lines[min(row, len(self.lines) - 1)]}"
+
+
+def check_parts(source: Part, translations: list[Part], columns: list[Part]) -> None:
+    if not source.cells:
+        raise InputError(f"There are no sentences in {source.label}. Give at least one.")
+    for part in (source, *translations):
+        limits.check_lengths(part.cells, part.label, part.unit, part.lines)
+    others = [*translations, *columns]
+    odd = [part for part in others if len(part.cells) != len(source.cells)]
+    if len(odd) == len(others) > 1 and len({len(part.cells) for part in odd}) == 1:
+        raise _unequal(source, others[0], others[0])
+    if odd:
+        # Another translation shows the place better than the source does.
+        peer = next((part for part in translations if len(part.cells) == len(source.cells)), source)
+        raise _unequal(odd[0], source, peer if odd[0] in translations else None)
+
+
+def _unequal(part: Part, right: Part, peer: Part | None) -> InputError:
+    extra = len(part.cells) - len(right.cells)
+    row = parting_row(Sketch.of(part.cells), Sketch.of(peer.cells)) if peer and part.cells else None
+    if row is None:
+        advice = "Look for a missing line, a heading, or a sentence broken in two."
+    elif row < min(len(part.cells), len(right.cells)):
+        advice = f"They part at about {part.place(row)} of {part.label}. {_remedy(-extra)}"
+    elif extra > 0:
+        advice = f"They seem in step until then, so remove {part.place(row)} and what follows it."
+    else:
+        advice = f"It seems in step up to its last, {part.place(row)}, so add the rest."
+    return InputError(
+        f"{part.label} has {len(part.cells)} {_units(part)}, but {right.label} has {len(right.cells)}. "
+        f"{advice}" + (" An empty output needs its empty line, also at the end." if extra < 0 else "")
+    )
+
+
+def _units(part: Part) -> str:
+    return counted(len(part.cells), part.unit).split()[-1]
+
+
+def shift_warnings(source: Part, translations: list[Part]) -> list[str]:
+    """One for each part that matches the others better some lines away than on its own line."""
+    original, sketches = Sketch.of(source.cells), [Sketch.of(part.cells) for part in translations]
+    blamed: list[tuple[Part, Slip, Part]] = []
+    among_peers = False
+    for at, (part, sketch) in enumerate(zip(translations, sketches, strict=True)):
+        peers = [other for other in range(len(sketches)) if other != at][:_PEERS]
+        slips = [find_slip(sketch, sketches[peer]) for peer in peers]
+        among_peers |= any(slips)
+        # Of two translations that disagree, the source tells which has moved.
+        least = -_CLEAR if all(slips) else _CLEAR
+        found = [
+            (part, slip, translations[peer])
+            for slip, peer in zip_longest(slips, peers)
+            if slip and support(sketch, original, slip) > least
+        ]
+        if not found and (slip := find_slip(sketch, original)):
+            found = [(part, slip, source)]
+        blamed += found[:1]
+    if len(blamed) > max(1, len(translations) / 2) and not among_peers:
+        part, slip, _ = blamed[0]
+        blamed = [(source, Slip(slip.start, slip.end, -slip.shift), part)]
+    return [
+        f"{part.label} seems shifted from about {part.place(slip.start)} to {part.place(slip.end - 1)}: "
+        f"each {part.unit} there matches the one {abs(slip.shift)} {'below' if slip.shift > 0 else 'above'} "
+        f"it in {other.label}. {_remedy(slip.shift)} Until then the scores are too low."
+        for part, slip, other in blamed
+    ]
+
+
+def _remedy(shift: int) -> str:
+    if shift > 0:
+        return "Look there for a line that is missing, or two that were joined."
+    return "Look there for a line too many, or a sentence broken in two."

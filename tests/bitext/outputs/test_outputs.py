@@ -1,0 +1,153 @@
+import json
+import random
+from dataclasses import FrozenInstanceError
+from pathlib import Path
+
+import pytest
+import sacrebleu
+
+from bitext import InputError
+from bitext.outputs import SystemOutputs, read_outputs
+
+SOURCES = ["The mill is old.", "Who sold the boat?", "It rains, again."]
+FIRST = ["Die Mühle ist alt.", "Wer verkaufte das Boot?", "Es regnet, wieder."]
+SECOND = ["Alt ist die Mühle.", "Wer hat das Boot verkauft?", "Schon wieder Regen."]
+OURS = ['"Die Mühle" ist  alt.', "", "Es regnet\u00a0wieder."]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def saved(name, lines, end="\n", start=""):
+    Path(name).write_bytes((start + "".join(line + end for line in lines)).encode())
+    return name
+
+
+def made_up(count, seed=0):
+    """Sources, and a function that gives a translation of them with a third of its words changed."""
+    draw = random.Random(seed)
+    words = ["".join(draw.choices("abcdefghiklmnoprstu", k=draw.randint(3, 8))) for _ in range(500)]
+    rows = [draw.choices(words, k=draw.randint(3, 25)) for _ in range(count)]
+
+    def translation():
+        return [
+            " ".join((w if draw.random() < 0.67 else draw.choice(words))[::-1] for w in row) for row in rows
+        ]
+
+    return [" ".join(row) for row in rows], translation
+
+
+@pytest.mark.parametrize(("end", "start"), [("\n", ""), ("\r\n", "\ufeff")])
+def test_aligned_files_stay_verbatim_and_keep_an_empty_output(end, start):
+    files = {"s": SOURCES, "a": FIRST, "b": SECOND, "h": OURS, "c": ["0.5", "0.1", "0.9"]}
+    for name, lines in files.items():
+        saved(name, lines, end, start)
+    read = read_outputs("s", references=["a", "b"], systems={"ours": "h"}, columns={"comet": "c"})
+    assert read == SystemOutputs(
+        name="s",
+        sources=SOURCES,
+        references=[FIRST, SECOND],
+        systems={"ours": OURS},
+        columns={"comet": files["c"]},
+    )
+    with pytest.raises(FrozenInstanceError):
+        read.name = "other"
+
+
+def test_references_are_optional_and_a_last_output_may_be_empty():
+    read = read_outputs(saved("s", [*SOURCES, ""]), systems={"x": saved("h", ["a", "", ""])})
+    assert (read.sources, read.references, read.systems) == (SOURCES, [], {"x": ["a", "", ""]})
+
+
+def test_flags_name_the_columns_of_a_table():
+    rows = zip(["id", *"123"], ["en", *SOURCES], ["p", *FIRST], ["q", *OURS], ["kind", *"xyx"], strict=True)
+    read = read_outputs(saved("t.tsv", map("\t".join, rows)), references=["p"], systems={"ours": "4"})
+    assert (read.sources, read.references, read.systems) == (SOURCES, [FIRST], {"ours": OURS})
+    assert read.columns["kind"] == ["x", "y", "x"]
+    with pytest.raises(InputError, match=r"no file pp, and t\.tsv has no such column"):
+        read_outputs("t.tsv", references=["pp"], systems={"ours": "q"})
+
+
+def test_known_names_need_no_flags_and_a_list_holds_several_references():
+    rows = zip(SOURCES, FIRST, SECOND, OURS, strict=True)
+    lines = [json.dumps({"src": s, "references": [a, b], "prediction": h}) for s, a, b, h in rows]
+    read = read_outputs(saved("t.jsonl", lines))
+    assert (read.sources, read.references, read.systems) == (SOURCES, [FIRST, SECOND], {"prediction": OURS})
+
+
+def test_a_fairseq_log_is_put_in_order():
+    lines = ["2024-01-01 | INFO | fairseq_cli.generate | loading model"]
+    for row in (2, 0, 1):
+        lines += [f"S-{row}\t{SOURCES[row]}", f"T-{row}\t{FIRST[row]}", f"H-{row}\t-0.25\tpie@@ ces"]
+        lines += [f"D-{row}\t-0.25\t{OURS[row]}", f"P-{row}\t-0.1 -0.4", f"D-{row}\t-0.9\tsecond best"]
+    log = saved("run.log", [*lines, "Generate test with beam=5: BLEU4 = 1.0"])
+    assert read_outputs(saved("s", SOURCES), systems={"x": log}).systems == {"x": OURS}
+    alone = read_outputs(log)
+    assert (alone.sources, alone.references, alone.systems) == (SOURCES, [FIRST], {"run": OURS})
+
+
+def test_wmt_xml_meets_by_segment_id_and_leaves_out_test_suites():
+    def version(tag, attribute, texts, order=(0, 1, 2)):
+        segments = "".join(f'<seg id="{row + 1}">{texts[row]}</seg>' for row in order)
+        return f"<{tag} {attribute}><p>{segments}</p></{tag}>"
+
+    source = version("src", 'lang="en"', SOURCES)
+    others = version("ref", 'translator="A"', FIRST) + version("hyp", 'system="x"', OURS, (2, 0))
+    lines = ["<dataset>", f'<doc id="d" domain="news">{source}{others}</doc>']
+    read = read_outputs(saved("t.xml", [*lines, f'<doc id="e" testsuite="t">{source}</doc>', "</dataset>"]))
+    assert (read.sources, read.references, read.systems) == (SOURCES, [FIRST], {"x": OURS})
+    assert read.columns == {"document": ["d"] * 3, "domain": ["news"] * 3}
+
+
+def test_unequal_lengths_name_the_file_and_where_they_part():
+    sources, translation = made_up(200)
+    short = translation()
+    del short[120]
+    with pytest.raises(
+        InputError, match=r"h has 199 lines, but s has 200\. They part at about line 12[0-2] of h"
+    ):
+        read_outputs(
+            saved("s", sources), references=[saved("r", translation())], systems={"x": saved("h", short)}
+        )
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_only_the_shifted_file_is_blamed(seed):
+    sources, translation = made_up(200, seed)
+    moved, said = translation(), []
+    moved = [*moved[:80], *moved[81:], ""]
+    systems = {"good": saved("good", translation()), "bad": saved("bad", moved)}
+    read_outputs(
+        saved("s", sources), references=[saved("r", translation())], systems=systems, report=said.append
+    )
+    (warning,) = [note for note in said if note.startswith("Warning")]
+    assert warning.startswith(tuple(f"Warning: bad seems shifted from about line {n} " for n in (80, 81, 82)))
+
+
+def test_lists_given_in_python_are_checked_too():
+    with pytest.raises(InputError, match="System x has 2 rows"):
+        SystemOutputs(name="t", sources=SOURCES, systems={"x": OURS[:2]})
+    with pytest.raises(InputError, match="row 1: None is not text"):
+        SystemOutputs(name="t", sources=SOURCES, systems={"x": ["a", None, "c"]})
+
+
+@pytest.mark.public_data
+def test_wmt22_is_whole_in_step_and_scores_as_its_files_do(mirror):
+    said = []
+    german, chinese = (read_outputs(f"wmt22-en-{code}", report=said.append) for code in ("de", "zh"))
+    assert [(len(s), len(s.references), len(s.systems)) for s in (german, chinese)] == [
+        (2037, 2, 4),
+        (2037, 2, 13),
+    ]
+    assert not [note for note in said if note.startswith("Warning")]
+    assert {*zip(german.sources, *german.columns.values(), strict=True)} == {
+        *zip(chinese.sources, chinese.columns["document"], chinese.columns["domain"], strict=True)
+    }
+    output, *references = (
+        (mirror / f"wmt22/generaltest2022.en-de.{name}.de").read_text(encoding="utf-8").split("\n")[:300]
+        for name in ("hyp.PROMT", "ref.A", "ref.B")
+    )
+    ours = sacrebleu.corpus_bleu(german.systems["PROMT"][:300], [cells[:300] for cells in german.references])
+    assert ours.score == sacrebleu.corpus_bleu(output, references).score
