@@ -1,6 +1,5 @@
 """An evaluation's sentences with one system's outputs, ready to be searched, drawn and exported."""
 
-import re
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Generic, TypeVar
@@ -11,6 +10,8 @@ import pandas as pd
 from bitext.spelling import Spelling
 from bitext.splits import evenly, sample_rows
 from lems_analysis.evaluation import USER_COLUMN, Evaluation, sentences_with_outputs
+from lems_analysis.kinds import kinds_of_error
+from lems_analysis.query import matching
 from lems_analysis.vectors import Neighbourhood
 from lems_analysis.words import WordIndex
 
@@ -69,19 +70,14 @@ class Atlas(Generic[E]):
     def user_columns(self) -> list[str]:
         return [name for name in self.as_spelt if name.startswith(USER_COLUMN)]
 
+    @cached_property
+    def kinds(self) -> dict[str, np.ndarray]:
+        """A mask for each kind of error."""
+        return kinds_of_error(self.sentences, self.evaluation.executor)
+
     def matching(self, query: str) -> np.ndarray:
-        """Sentences with this text on any side, or that fit `"word"`, `length>9` or `column=value`."""
-        if len(query) > 2 and query[0] == query[-1] == '"':
-            return self.words.having(query[1:-1])
-        if bound := re.fullmatch(r"length *([<>]) *([0-9]{1,9})", query):
-            return (np.greater if bound[1] == ">" else np.less)(self.words.lengths, int(bound[2]))
-        for column in self.user_columns:
-            if query.startswith(start := f"{column.removeprefix(USER_COLUMN)}="):
-                return (self.sentences[column] == query.removeprefix(start)).to_numpy()
-        found = [
-            self.sentences[side].str.contains(query, case=False, regex=False, na=False) for side in _TEXTS
-        ]
-        return np.logical_or.reduce(found)
+        """The sentences that fit a query, as `query.HELP` describes. A bad query is an InputError."""
+        return matching(query, self)
 
     def neighbours(self, row: int, count: int) -> list[tuple[int, float]]:
         nearest = self.neighbourhood.nearest(self.vectors[row], count + 1)
