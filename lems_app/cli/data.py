@@ -2,12 +2,22 @@
 
 import sys
 from dataclasses import asdict
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lems_app.cli import data_options as reading
-from lems_app.cli.output import Json, json_line, print_json, print_table, say
+from lems_app.cli import options as shared
+from lems_app.cli.output import (
+    Json,
+    json_line,
+    print_json,
+    print_table,
+    say,
+    show,
+)
+
+if TYPE_CHECKING:
+    from bitext.readers import ReadOptions
 
 app = typer.Typer(no_args_is_help=True, help="List, fetch, check and print corpora.")
 
@@ -39,30 +49,24 @@ def get(
     if as_json:
         print_json({"name": named.name, "pairs": pairs, "files": files, "credit": named.credit})
     else:
-        typer.echo("\n".join([f"{named.name}: {sum(pairs.values()):,} pairs.", named.credit, *files]))
+        show("\n".join([f"{named.name}: {sum(pairs.values()):,} pairs.", named.credit, *files]))
 
 
 @app.command()
+@shared.reads_files
 def check(
-    data: reading.Data,
-    dev: reading.Dev = None,
-    test: reading.Test = None,
+    data: shared.Data,
+    dev: shared.Dev = None,
+    test: shared.Test = None,
     as_json: Json = False,
-    source: reading.Source = None,
-    target: reading.Target = None,
-    header: reading.Header = None,
-    delimiter: reading.Delimiter = None,
-    sheet: reading.Sheet = None,
+    *,
+    options: "ReadOptions",
 ) -> None:
     """Say how a corpus is read and split, what it is like, and what looks wrong in it."""
     from bitext.checks import summarise, summary_rows
     from bitext.datasets import load
-    from bitext.readers import ReadOptions
 
-    options = ReadOptions(source=source, target=target, header=header, delimiter=delimiter, sheet=sheet)
-    loaded = load(
-        data, dev=dev or (), test=test or (), options=options, report=say if as_json else typer.echo
-    )
+    loaded = load(data, dev=dev or (), test=test or (), options=options, report=say if as_json else show)
     splits, findings = summarise(loaded.dataset), loaded.findings()
     if as_json:
         print_json(
@@ -75,33 +79,29 @@ def check(
             }
         )
         return
-    typer.echo()
+    show()
     print_table(["", *splits], summary_rows(splits))
-    typer.echo()
+    show()
     for finding in findings:
-        typer.echo(f"{'Warning' if finding.serious else 'Note'}: {finding.message}")
+        show(f"{'Warning' if finding.serious else 'Note'}: {finding.message}")
     if not findings:
-        typer.echo("No duplicates, misalignment or overlap with training found.")
+        show("No duplicates, misalignment or overlap with training found.")
 
 
 @app.command()
+@shared.reads_files
 def cat(
-    data: reading.Data,
+    data: shared.Data,
     columns: Annotated[
         bool, typer.Option("--columns", help='Add the further columns, as "columns".')
     ] = False,
     as_json: Annotated[bool, typer.Option("--json", hidden=True)] = True,
-    source: reading.Source = None,
-    target: reading.Target = None,
-    header: reading.Header = None,
-    delimiter: reading.Delimiter = None,
-    sheet: reading.Sheet = None,
+    *,
+    options: "ReadOptions",
 ) -> None:
     """Print each pair as it is read, before tokenising: a line of JSON with "source" and "target"."""
     from bitext.datasets import load_pairs
-    from bitext.readers import ReadOptions
 
-    options = ReadOptions(source=source, target=target, header=header, delimiter=delimiter, sheet=sheet)
     corpus = load_pairs(data, options, say).corpus
     for row, pair in enumerate(corpus):
         record: dict[str, object] = {"source": pair[0], "target": pair[1]}

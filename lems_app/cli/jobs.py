@@ -1,17 +1,24 @@
-"""`lems jobs`."""
+"""Jobs in the terminal: starting one, showing its progress, and `lems jobs`."""
 
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from bitext import InputError
-from lems_app.cli.output import Json, print_json, print_table, say
-from lems_app.cli.running import Detach, progress_display
+from lems_app.cli.options import Detach
+from lems_app.cli.output import Json, print_json, print_table, printable, say
 
 if TYPE_CHECKING:
+    from lems_app.experiments.request import Request
     from lems_app.jobs import Job, Status
+    from lems_app.store import Manifest, Store
 
+_LOG_SECONDS = 20
 app = typer.Typer(help="List, follow, cancel and resume background jobs.")
 Which = Annotated[
     str | None,
@@ -81,7 +88,7 @@ def clear() -> None:
     """Take every job that has ended off the list. Their runs stay."""
     ended = [status for status in _statuses() if not status.active]
     for status in ended:
-        _job(status).forget()
+        _choose(None, "clear", [status]).forget()
     say(f"Cleared {len(ended)} from the list.")
 
 
@@ -92,17 +99,79 @@ def _statuses() -> list["Status"]:
     return statuses(Store())
 
 
-def _job(status: "Status") -> "Job":
+def _choose(part: str | None, verb: str, fitting: list["Status"]) -> "Job":
     from lems_app.jobs import Job
     from lems_app.store import Store
 
-    return Job(Store(), status.id)
-
-
-def _choose(part: str | None, verb: str, fitting: list["Status"]) -> "Job":
     found = [status for status in _statuses() if part in status.id] if part else fitting
     if not found:
         raise InputError(f"There is no job {part or f'to {verb}'}. `lems jobs` lists them.")
     if len(found) > 1:
         raise InputError(f"Say which job to {verb}: {', '.join(status.id for status in found)}.")
-    return _job(found[0])
+    return Job(Store(), found[0].id)
+
+
+def carry_out(store: "Store", request: "Request", detach: bool, as_json: bool = False) -> "Manifest | None":
+    """The request's result, or None once a detached job has been started and announced."""
+    from lems_app.jobs import submit
+    from lems_app.jobs.worker import run_here
+
+    if not detach:
+        with progress_display() as show:
+            return run_here(store, request, show)
+    status = submit(store, request).status()
+    if as_json:
+        print_json({"job": status.id, "state": status.state})
+    else:
+        typer.echo(status.id)
+    say(f"Follow it with `lems jobs follow {status.id}`." if status.active else f"{status.summary}.")
+    return None
+
+
+@contextmanager
+def progress_display() -> Iterator[Callable[["Status"], None]]:
+    """A bar on a terminal; in a log, a line now and then. Both go to standard error."""
+    if not sys.stderr.isatty():
+        yield _logger()
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TaskProgressColumn, TextColumn
+
+    columns = [
+        SpinnerColumn(),
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        TextColumn("{task.fields[note]}", markup=False),
+    ]
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bars:
+        bar = bars.add_task("Starting", total=1, note="")
+        # Short of 1, or rich would take the end of one step for the end of all.
+        yield lambda status: bars.update(
+            bar, description=printable(status.task), completed=min(status.fraction, 0.999), note=_note(status)
+        )
+
+
+def _logger() -> Callable[["Status"], None]:
+    seen: set[str] = set()
+    said = time.monotonic()
+
+    def show(status: "Status") -> None:
+        nonlocal said
+        if status.task not in seen:
+            seen.add(status.task)
+            said = time.monotonic()
+            say(f"Starting on {status.device}" if status.task == "Starting" else status.task)
+        elif status.state == "running" and time.monotonic() - said >= _LOG_SECONDS:
+            said = time.monotonic()
+            say(f"  {status.task}: {status.fraction:.0%}, {_note(status)}")
+
+    return show
+
+
+def _note(status: "Status") -> str:
+    _, loss, dev_loss = status.curves.get(status.task, [(0, None, None)])[-1]
+    losses = [
+        f"{name} {value:.3f}" for name, value in {"loss": loss, "dev": dev_loss}.items() if value is not None
+    ]
+    return ", ".join(filter(None, [*losses, status.time_left, f"on {status.device}"]))

@@ -1,7 +1,9 @@
 """What commands print: tables for people, JSON for programs, and notes beside them."""
 
 import json
+import re
 from collections.abc import Iterable, Sequence
+from dataclasses import fields
 from typing import Annotated, Any
 
 import typer
@@ -9,20 +11,27 @@ import typer
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")]
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode
+# A terminal obeys control codes, and many programs end a line at the last two.
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]")
+
+
+def printable(text: str) -> str:
+    """With its control codes spelt out, as JSON spells them."""
+    return _CONTROLS.sub(lambda code: f"\\u{ord(code[0]):04x}", text)
+
+
+def show(text: str = "") -> None:
+    """A result, for people."""
+    typer.echo(printable(text))
 
 
 def say(message: str) -> None:
     """Notes and progress go to standard error, which leaves standard output to the result."""
-    typer.echo(message, err=True)
+    typer.echo(printable(message), err=True)
 
 
 def json_line(record: Any) -> str:
-    line = _encode(record)
-    # Escaped, since many programs would end a line at these.
-    for sign in "\x85\u2028\u2029":
-        if sign in line:
-            line = line.replace(sign, f"\\u{ord(sign):04x}")
-    return line
+    return printable(_encode(record))
 
 
 def print_json(record: Any) -> None:
@@ -37,11 +46,35 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     from rich.text import Text
 
     table = Table(
-        *(Column(heading, overflow="fold") for heading in headings), box=box.SIMPLE_HEAD, show_edge=False
+        *(Column(Text(printable(heading)), overflow="fold") for heading in headings),
+        box=box.SIMPLE_HEAD,
+        show_edge=False,
     )
     for row in rows:
-        table.add_row(*(Text(str(cell)) for cell in row))
+        table.add_row(*(Text(printable(str(cell))) for cell in row))
     console = Console(width=None if Console().is_terminal else 10_000)
     with console.capture() as drawn:  # Writing for itself, rich would exit without a word at a closed pipe.
         console.print(table)
     typer.echo(drawn.get(), nl=False)
+
+
+def print_scores(scores: dict[str, dict[str, float]]) -> None:
+    """`scores` holds a column of metrics for each split."""
+    from lems_core.metrics import METRIC_NAMES
+
+    if not scores:
+        show("No pairs were held out, so there are no scores.")
+        return
+    show(" " * 20 + "".join(f"{split:>8}" for split in scores))
+    for metric, name in METRIC_NAMES.items():
+        if cells := [f"{column[metric]:>8.1f}" for column in scores.values() if metric in column]:
+            show(f"{name:<20}{''.join(cells)}")
+
+
+def print_settings(config: type) -> None:
+    for setting in fields(config):
+        about, allowed = setting.metadata["about"], setting.metadata["allowed"]
+        joiner = ", " if setting.metadata["kind"] is str else " to "
+        values = joiner.join(map(str, allowed)) or "true, false"
+        default = "from the data" if setting.default is None else str(setting.default).lower()
+        show(f"{setting.name:<22}{about}\n{'':<22}{values}; default: {default}")

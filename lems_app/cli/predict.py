@@ -1,4 +1,4 @@
-"""`lems predict` and `lems evaluate`."""
+"""Commands that apply a trained model or a fact base: `lems predict`, `lems evaluate` and `lems geo`."""
 
 import sys
 from collections.abc import Iterator
@@ -10,23 +10,29 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 import typer
 
 from bitext import InputError
-from lems_app.cli import data_options as reading
-from lems_app.cli.model_options import Device
-from lems_app.cli.output import Json, json_line, print_json, say
-from lems_app.cli.scores import print_scores
+from lems_app.cli import options as shared
+from lems_app.cli.output import (
+    Json,
+    json_line,
+    print_json,
+    print_scores,
+    printable,
+    say,
+    show,
+)
 
 if TYPE_CHECKING:
+    from bitext.readers import ReadOptions
     from lems_core import LEMS
 
-RunName = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, name or folder.")]
 _BYTES_AT_ONCE = 2**18
 
 
 def predict(
-    run: RunName,
+    run: shared.Run,
     filter: Annotated[int | None, typer.Option(help="Force this filter, counting from 0.")] = None,
     beam: Annotated[int | None, typer.Option(help="Outputs kept while decoding; 1 is greedy.")] = None,
-    device: Device = "auto",
+    device: shared.Device = "auto",
     as_json: Json = False,
 ) -> None:
     """Give an output for each line of standard input."""
@@ -36,28 +42,25 @@ def predict(
             record: dict[str, Any] = asdict(found)
             if model.geobase:
                 record["answer"] = model.geobase.execute(found.output).answer
-            typer.echo(json_line(record) if as_json else found.output)
+            output = printable(found.output) if sys.stdout.isatty() else found.output
+            print(json_line(record) if as_json else output, flush=True)
 
 
+@shared.reads_files
 def evaluate(
-    run: RunName,
-    data: reading.Data,
+    run: shared.Run,
+    data: shared.Data,
     split: Annotated[
         str | None, typer.Option(help="Of a named data set: train, dev or test.", show_default="test")
     ] = None,
-    device: Device = "auto",
+    device: shared.Device = "auto",
     as_json: Json = False,
-    source: reading.Source = None,
-    target: reading.Target = None,
-    header: reading.Header = None,
-    delimiter: reading.Delimiter = None,
-    sheet: reading.Sheet = None,
+    *,
+    options: "ReadOptions",
 ) -> None:
     """Score a run on all the pairs of a file, or on a data set's test split."""
     from bitext.datasets import NAMED_SETS, load_dataset, load_pairs
-    from bitext.readers import ReadOptions
 
-    options = ReadOptions(source=source, target=target, header=header, delimiter=delimiter, sheet=sheet)
     if len(data) == 1 and data[0] in NAMED_SETS:
         splits = load_dataset(data, options=options, report=say).splits
         if (split := split or "test") not in splits:
@@ -75,6 +78,31 @@ def evaluate(
         print_json(scores | {"pairs": len(pairs), "signatures": model.fitted.scorer.signatures})
     else:
         print_scores({split or "all": scores})
+
+
+def geo(
+    dataset: Annotated[
+        str, typer.Argument(metavar="DATASET", help="geoquery, demo-geography or a fact file.")
+    ],
+    as_json: Json = False,
+) -> None:
+    """Answer each line of standard input, a logical form, from a data set's facts."""
+    from bitext.datasets import load_facts
+    from lems_core.geo import Geobase
+
+    geobase = Geobase.from_text(load_facts(dataset, say))
+    if sys.stdin.isatty():
+        say("Type a form on each line, such as answer(A,largest(A,state(A))). Ctrl-D ends.")
+    for line in sys.stdin.buffer:
+        try:
+            result = geobase.execute(line.decode("utf-8-sig"))
+            answer, error = result.answer, result.error
+        except UnicodeDecodeError:
+            answer, error = None, "the line is not UTF-8"
+        if as_json:
+            print_json({"error": error} if answer is None else {"answer": answer})
+        else:
+            show(f"error: {error}" if answer is None else ", ".join(map(str, answer)) or "(none)")
 
 
 def _open_model(run: str, device: str) -> "LEMS":

@@ -5,13 +5,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from lems_app.cli.output import Json, print_json, print_table, say
+from lems_app.cli.options import Run
+from lems_app.cli.output import (
+    Json,
+    print_json,
+    print_table,
+    say,
+    show,
+)
 
 if TYPE_CHECKING:
     from lems_app.store import Manifest, Store
 
 app = typer.Typer(help="List, rename, compare and delete stored runs and studies.")
-Run = Annotated[str, typer.Argument(metavar="RUN", help="An id, a name or a folder.")]
 
 
 @app.callback(invoke_without_command=True)
@@ -98,10 +104,10 @@ def compare(
         )
         return
     print_table(["Setting", "A", "B"], [(name, *values) for name, values in settings.items()])
-    typer.echo()
+    show()
     rows = [pair.cells for pair in comparison.scores]
     print_table(list(rows[0]), [list(row.values()) for row in rows])
-    typer.echo(f"\n{comparison.verdict} Each run is one seed; a study allows for seeds too.")
+    show(f"\n{comparison.verdict} Each run is one seed; a study allows for seeds too.")
 
 
 @app.command()
@@ -146,7 +152,7 @@ def import_(
     if as_json:
         print_json(_record(store, manifest))
     else:
-        typer.echo(manifest.id)
+        show(manifest.id)
 
 
 def _record(store: "Store", manifest: "Manifest") -> dict[str, Any]:

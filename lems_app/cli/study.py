@@ -5,10 +5,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bitext import InputError
-from lems_app.cli import data_options as reading
-from lems_app.cli import model_options as training
-from lems_app.cli.output import Json, print_json, print_table, say
-from lems_app.cli.running import Detach, carry_out
+from lems_app.cli import options as shared
+from lems_app.cli.jobs import carry_out
+from lems_app.cli.output import (
+    Json,
+    print_json,
+    print_table,
+    say,
+    show,
+)
 from lems_app.experiments.study.design import (
     DEFAULT_COUNTS,
     DEFAULT_SEEDS,
@@ -19,6 +24,7 @@ from lems_app.experiments.study.design import (
 from lems_core.config import VARIANTS, LEMSConfig
 
 if TYPE_CHECKING:
+    from bitext.readers import ReadOptions
     from lems_app.experiments.study.stored import Study
 
 _ALL_VARIANTS = ",".join(VARIANTS)
@@ -44,54 +50,49 @@ Sbatch = Annotated[
 ]
 
 
+@shared.reads_files
 def study(
-    data: reading.Data,
+    data: shared.Data,
     filters: Counts = f"{DEFAULT_COUNTS[0]}-{DEFAULT_COUNTS[-1]}",
     seeds: Seeds = DEFAULT_SEEDS,
-    preset: training.Preset = "default",
+    preset: shared.Preset = "default",
     variants: Variants = _ALL_VARIANTS,
     compare: Compare = None,
-    settings: training.Settings = None,
-    dev: reading.Dev = None,
-    test: reading.Test = None,
-    facts: training.Facts = None,
-    limit: reading.Limit = None,
-    name: training.Name = None,
-    device: training.Device = "auto",
+    settings: shared.Settings = None,
+    dev: shared.Dev = None,
+    test: shared.Test = None,
+    facts: shared.Facts = None,
+    limit: shared.Limit = None,
+    name: shared.Name = None,
+    device: shared.Device = "auto",
     workers: Workers = None,
     slurm: Slurm = False,
     sbatch: Sbatch = None,
-    detach: Detach = False,
+    detach: shared.Detach = False,
     as_json: Json = False,
-    source: reading.Source = None,
-    target: reading.Target = None,
-    header: reading.Header = None,
-    delimiter: reading.Delimiter = None,
-    sheet: reading.Sheet = None,
+    *,
+    options: "ReadOptions",
 ) -> None:
     """Find how many filters help, against baselines and controls. Only what is new is trained."""
     from bitext.datasets import load_dataset
-    from bitext.readers import ReadOptions
     from lems_app.experiments.study.request import StudyRequest
     from lems_app.experiments.study.stored import Study
-    from lems_app.jobs.cluster import Cluster
-    from lems_app.jobs.slurm import SlurmStudy
+    from lems_app.jobs.slurm import Cluster, SlurmStudy
     from lems_app.store import Store
     from lems_app.store.manifest import checked_name
 
     cluster = Cluster.of(sbatch or (), device) if slurm or sbatch else None
     counts = parse_counts(filters)
     kinds = checked_variants(filter(None, map(str.strip, variants.split(","))))
-    arms = tuple(Arm.of(**training.parse_settings(text.split(","))) for text in compare or [])
-    changed = training.parse_settings(settings)
+    arms = tuple(Arm.of(**shared.parse_settings(text.split(","))) for text in compare or [])
+    changed = shared.parse_settings(settings)
     if changed.keys() & {"filters", "variant"}:
         raise InputError("A study tries several counts and variants: use --filters and --variants.")
     config = LEMSConfig.preset(preset, **changed, filters=counts[-1])
     name = name if name is None else checked_name(name)
-    options = ReadOptions(source=source, target=target, header=header, delimiter=delimiter, sheet=sheet)
     dataset = load_dataset(data, dev=dev or (), test=test or (), options=options, limit=limit, report=say)
     store = Store()
-    recipe = training.make_recipe(store, dataset, facts, config, "cpu" if cluster else device)
+    recipe = shared.make_recipe(store, dataset, facts, config, "cpu" if cluster else device)
     if cluster:
         recipe = cluster.recipe(store, recipe.data, config)
     request = StudyRequest(recipe, counts, seeds, kinds, arms, name, workers)
@@ -116,8 +117,6 @@ def _print_for_people(found: "Study") -> None:
 
     rows, verdict = summary(found.report), found.verdict
     print_table(list(rows[0]), [list(row.values()) for row in rows])
-    typer.echo(f"\n{caption(found.report)}\n")
-    typer.echo(
-        "\n".join([verdict.headline, verdict.advice, *verdict.findings, *verdict.arms, *verdict.warnings])
-    )
-    typer.echo(f"\nStored as {found.manifest.name} ({found.manifest.id}). Explore it with `lems app`.")
+    show(f"\n{caption(found.report)}\n")
+    show("\n".join([verdict.headline, verdict.advice, *verdict.findings, *verdict.arms, *verdict.warnings]))
+    show(f"\nStored as {found.manifest.name} ({found.manifest.id}). Explore it with `lems app`.")

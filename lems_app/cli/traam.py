@@ -11,10 +11,16 @@ import typer
 from bitext import Corpus, Dataset, InputError
 from bitext.wording import counted, places
 from fitting.settings import from_preset, setting_names
-from lems_app.cli import data_options as reading
-from lems_app.cli import model_options as training
-from lems_app.cli.output import Json, print_json, print_table, say
-from lems_app.cli.running import Detach, carry_out
+from lems_app.cli import options as shared
+from lems_app.cli.jobs import carry_out
+from lems_app.cli.output import (
+    Json,
+    print_json,
+    print_settings,
+    print_table,
+    say,
+    show,
+)
 from traam_core import BiparserConfig, TRAAMConfig
 from traam_core.config import PRESETS
 
@@ -47,25 +53,21 @@ def _line_command(name: str, about: str, lines_of: Lines) -> None:
     """Register a command that prints one line for each row of its input."""
 
     @app.command(name, help=f"{about} The line is empty for a row that was skipped or is too long.")
+    @shared.reads_files
     def command(
-        data: reading.Data,
+        data: shared.Data,
         word_list: WordList = None,
         max_words: MaxWords = None,
         settings: Settings = None,
-        source: reading.Source = None,
-        target: reading.Target = None,
-        header: reading.Header = None,
-        delimiter: reading.Delimiter = None,
-        sheet: reading.Sheet = None,
+        *,
+        options: "ReadOptions",
     ) -> None:
         from bitext.datasets import load_pairs
-        from bitext.readers import ReadOptions
         from traam_core import BracketingITG
 
         config = from_preset(
-            BiparserConfig, {"default": {}}, "default", training.parse_settings(settings, max_words=max_words)
+            BiparserConfig, {"default": {}}, "default", shared.parse_settings(settings, max_words=max_words)
         )
-        options = ReadOptions(source=source, target=target, header=header, delimiter=delimiter, sheet=sheet)
         read = load_pairs(data, options, say)
         usable = {row: pair for row, pair in zip(read.rows, read.corpus, strict=True) if config.fits(*pair)}
         if too_long := [row + 1 for row in read.rows if row not in usable]:
@@ -90,8 +92,9 @@ _line_command(
 
 
 @app.command()
+@shared.reads_files
 def train(
-    data: reading.Data,
+    data: shared.Data,
     preset: Annotated[str, typer.Option(help=f"One of {', '.join(PRESETS)}.")] = "default",
     seed: Annotated[
         int | None, typer.Option(help="Decides every random choice.", show_default=str(TRAAMConfig.seed))
@@ -99,30 +102,25 @@ def train(
     word_list: WordList = None,
     max_words: MaxWords = None,
     settings: Settings = None,
-    test: reading.Test = None,
-    limit: reading.Limit = None,
-    name: training.Name = None,
-    device: training.Device = "auto",
-    detach: Detach = False,
+    test: shared.Test = None,
+    limit: shared.Limit = None,
+    name: shared.Name = None,
+    device: shared.Device = "auto",
+    detach: shared.Detach = False,
     as_json: Json = False,
-    source: reading.Source = None,
-    target: reading.Target = None,
-    header: reading.Header = None,
-    delimiter: reading.Delimiter = None,
-    sheet: reading.Sheet = None,
+    *,
+    options: "ReadOptions",
 ) -> None:
     """Biparse a corpus and train TRAAM on the trees. DATA may also be your own trees, one a line."""
-    from bitext.readers import ReadOptions
     from lems_app.experiments.traam.request import TraamRequest
     from lems_app.store import Store
     from lems_app.store.manifest import checked_name
 
-    chosen = training.parse_settings(settings, seed=seed, max_words=max_words)
+    chosen = shared.parse_settings(settings, seed=seed, max_words=max_words)
     biparser = BiparserConfig(
         **{key: chosen.pop(key) for key in setting_names(BiparserConfig) if key in chosen}
     )
     config, name = TRAAMConfig.preset(preset, **chosen), name if name is None else checked_name(name)
-    options = ReadOptions(source=source, target=target, header=header, delimiter=delimiter, sheet=sheet)
     dataset, store = _dataset(data, test or (), options, limit), Store()
     _note_unspaced(dataset.train)
     words = _word_list(data, word_list)
@@ -148,14 +146,14 @@ def train(
             if not key.endswith("_untrained")
         ],
     )
-    typer.echo(f"Stored as {manifest.name} ({manifest.id}). Explore it with `lems app`.")
+    show(f"Stored as {manifest.name} ({manifest.id}). Explore it with `lems app`.")
 
 
 @app.command()
 def settings() -> None:
     """List the settings that --set can change."""
-    training.print_settings(BiparserConfig)
-    training.print_settings(TRAAMConfig)
+    print_settings(BiparserConfig)
+    print_settings(TRAAMConfig)
 
 
 def _dataset(data: list[str], test: Sequence[str], options: "ReadOptions", limit: int | None) -> Dataset:

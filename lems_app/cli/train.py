@@ -1,20 +1,22 @@
 """`lems train`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lems_app.cli import data_options as reading
-from lems_app.cli import model_options as training
-from lems_app.cli.output import Json, print_json, say
-from lems_app.cli.running import Detach, carry_out
-from lems_app.cli.scores import print_scores
+from lems_app.cli import options as shared
+from lems_app.cli.jobs import carry_out
+from lems_app.cli.output import Json, print_json, print_scores, print_settings, say, show
 from lems_core.config import VARIANTS, LEMSConfig
 
+if TYPE_CHECKING:
+    from bitext.readers import ReadOptions
 
+
+@shared.reads_files
 def train(
-    data: reading.Data,
-    preset: training.Preset = "default",
+    data: shared.Data,
+    preset: shared.Preset = "default",
     filters: Annotated[
         int | None,
         typer.Option(help="Clusters, each with its own decoder.", show_default=str(LEMSConfig.filters)),
@@ -25,36 +27,31 @@ def train(
     variant: Annotated[
         str | None, typer.Option(help=f"One of {', '.join(VARIANTS)}.", show_default=LEMSConfig.variant)
     ] = None,
-    settings: training.Settings = None,
-    dev: reading.Dev = None,
-    test: reading.Test = None,
-    facts: training.Facts = None,
-    limit: reading.Limit = None,
-    name: training.Name = None,
-    device: training.Device = "auto",
-    detach: Detach = False,
+    settings: shared.Settings = None,
+    dev: shared.Dev = None,
+    test: shared.Test = None,
+    facts: shared.Facts = None,
+    limit: shared.Limit = None,
+    name: shared.Name = None,
+    device: shared.Device = "auto",
+    detach: shared.Detach = False,
     as_json: Json = False,
-    source: reading.Source = None,
-    target: reading.Target = None,
-    header: reading.Header = None,
-    delimiter: reading.Delimiter = None,
-    sheet: reading.Sheet = None,
+    *,
+    options: "ReadOptions",
 ) -> None:
     """Train a LEMS model and score it. A run that is already trained returns at once."""
     from bitext.datasets import load_dataset
-    from bitext.readers import ReadOptions
     from lems_app.experiments.runs import Run, RunRequest
     from lems_app.store import Store
     from lems_app.store.manifest import checked_name
     from lems_core.latent import COLLAPSED_RANK
 
-    chosen = training.parse_settings(settings, filters=filters, seed=seed, variant=variant)
+    chosen = shared.parse_settings(settings, filters=filters, seed=seed, variant=variant)
     config = LEMSConfig.preset(preset, **chosen)
     name = name if name is None else checked_name(name)
-    options = ReadOptions(source=source, target=target, header=header, delimiter=delimiter, sheet=sheet)
     dataset = load_dataset(data, dev=dev or (), test=test or (), options=options, limit=limit, report=say)
     store = Store()
-    request = RunRequest(training.make_recipe(store, dataset, facts, config, device), name)
+    request = RunRequest(shared.make_recipe(store, dataset, facts, config, device), name)
     manifest = carry_out(store, request, detach, as_json)
     if manifest is None:
         return
@@ -70,7 +67,10 @@ def train(
         return
     print_scores(run.scores)
     separation = "" if silhouette is None else f", silhouette {silhouette:.2f}"
-    typer.echo(
-        f"Clusters of {', '.join(f'{size:,}' for size in sizes)}{separation}, effective rank {rank:.1f}."
-    )
-    typer.echo(f"Stored as {manifest.name} ({manifest.id}). Explore it with `lems app`.")
+    show(f"Clusters of {', '.join(f'{size:,}' for size in sizes)}{separation}, effective rank {rank:.1f}.")
+    show(f"Stored as {manifest.name} ({manifest.id}). Explore it with `lems app`.")
+
+
+def settings() -> None:
+    """List the settings that --set can change."""
+    print_settings(LEMSConfig)

@@ -7,7 +7,7 @@ from lems_app.store import Manifest, Store
 
 
 class Request(Protocol):
-    """A worker rebuilds it from its class's import path and `to_json()`."""
+    """A worker rebuilds it from `to_json()`, and from its class's line in `lems_app.jobs.job.REQUESTS`."""
 
     kind: ClassVar[str]
 

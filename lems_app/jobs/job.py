@@ -10,8 +10,8 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 
 from filelock import FileLock
 
@@ -20,10 +20,18 @@ from fitting import Monitor
 from lems_app.experiments.request import Request
 from lems_app.jobs.status import Status
 from lems_app.store import Store
-from lems_app.store.files import is_held, write_json
+from lems_app.store.files import is_held, retried, write_json
 from lems_app.store.stages import ID
 
 POLL_SECONDS = 0.2
+# The name that request.json stores for each class of request. A class is imported only when it is run.
+REQUESTS = {
+    "run": "lems_app.experiments.runs:RunRequest",
+    "study": "lems_app.experiments.study.request:StudyRequest",
+    "slurm-study": "lems_app.jobs.slurm:SlurmStudy",
+    "traam": "lems_app.experiments.traam.request:TraamRequest",
+    "projection": "lems_app.experiments.exploring.projection:ProjectionRequest",
+}
 
 
 @dataclass(frozen=True)
@@ -63,8 +71,8 @@ class Job:
     def status(self) -> Status:
         status = self._recorded()
         if status and status.active:
-            with _gate(self.store):
-                status = self._settled()
+            with _jobs_lock(self.store):
+                status = self._checked()
         if status is None:
             raise InputError(f"There is no job {self.id}. `lems jobs` lists them.")
         return status
@@ -82,21 +90,21 @@ class Job:
 
     def resume(self) -> None:
         """Start a stopped job again, at the back of its queue."""
-        with _gate(self.store):
-            if (status := self._settled()) and status.resumable:
+        with _jobs_lock(self.store):
+            if (status := self._checked()) and status.resumable:
                 self._start(status)
 
     def forget(self) -> None:
         """Take a stopped job off the list. Its run, if it made one, stays."""
-        with _gate(self.store):
+        with _jobs_lock(self.store):
             if self._active():
                 raise InputError(f"The job {self.id} is still at work. Cancel it first.")
             shutil.rmtree(self.folder, ignore_errors=True)
 
     def request(self) -> Request:
         record = json.loads(self.request_file.read_bytes())
-        module, name = record["class"].split(":")
-        return getattr(import_module(module), name).from_json(record["request"])
+        name = _stable_name(record["class"])  # Format 1 stored import paths.
+        return resolve_name(REQUESTS.get(name, name)).from_json(record["request"])
 
     def record(self, status: Status) -> None:
         write_json(self.folder / "status.json", asdict(status))
@@ -104,16 +112,16 @@ class Job:
     def claim(self, request: Request) -> FileLock | None:
         """Make this process the job's worker, unless it has one. The caller releases the lock."""
         title = request.title(self.store)
-        with _gate(self.store):
+        with _jobs_lock(self.store):
             if self._active():
                 return None
-            life = FileLock(self.life)
-            self._queue(self._enrol(request, title))
-            life.acquire()
-            return life
+            lock = FileLock(self.life)
+            self._queue(self._register(request, title))
+            lock.acquire()
+            return lock
 
     def finish(self, status: Status, result: str) -> None:
-        with _gate(self.store):
+        with _jobs_lock(self.store):
             self._finish(status, result)
 
     def _finish(self, status: Status, result: str) -> None:
@@ -121,11 +129,11 @@ class Job:
         self.record(replace(status, state="done", fraction=1.0, result=result))
         self.request_file.unlink(missing_ok=True)
 
-    def _enrol(self, request: Request, title: str) -> Status:
-        """Inside the gate. The title is made outside it, since that reads the whole data set."""
-        named = f"{type(request).__module__}:{type(request).__qualname__}"
-        write_json(self.request_file, {"class": named, "request": request.to_json()})
-        earlier = self._settled()
+    def _register(self, request: Request, title: str) -> Status:
+        """Under the jobs lock. The title is made outside it, since that reads the whole data set."""
+        name = _stable_name(f"{type(request).__module__}:{type(request).__qualname__}")
+        write_json(self.request_file, {"class": name, "request": request.to_json()})
+        earlier = self._checked()
         return Status(
             id=self.id,
             kind=request.kind,
@@ -154,25 +162,32 @@ class Job:
             )
         assert worker.stdout is not None
         with worker.stdout:
-            worker.stdout.read()  # The worker closes it once it holds the job's lock.
+            # A line says that it holds the job's lock. The pipe may stay open: Windows' launcher shares it.
+            worker.stdout.readline()
         threading.Thread(target=worker.wait, daemon=True).start()
 
     def _recorded(self) -> Status | None:
         if ID.fullmatch(self.id):
             with suppress(FileNotFoundError, NotADirectoryError, ValueError, TypeError):
-                return Status(**json.loads((self.folder / "status.json").read_bytes()))
+                return Status(**json.loads(retried((self.folder / "status.json").read_bytes)))
         return None
 
     def _active(self) -> bool:
-        return bool((status := self._settled()) and status.active)
+        return bool((status := self._checked()) and status.active)
 
-    def _settled(self) -> Status | None:
-        """Inside the gate: the record, corrected if its process has died without a word."""
+    def _checked(self) -> Status | None:
+        """Under the jobs lock: the record, corrected if its process has died without a word."""
         alive = is_held(self.life)
         status = self._recorded()
         if status and status.active and not alive:
             return replace(status, state="cancelled" if self.cancel_mark.exists() else "interrupted")
         return status
+
+
+def _stable_name(path: str) -> str:
+    """Of one of our requests, wherever its class has moved. Another program's has only its import path."""
+    names = {ours.partition(":")[2]: name for name, ours in REQUESTS.items()}
+    return names.get(path.partition(":")[2], path) if path.startswith("lems_app.") else path
 
 
 def python_command(module: str, store: Store, argument: Path | str) -> list[str]:
@@ -185,7 +200,7 @@ def import_path() -> str:
     return os.pathsep.join(map(os.path.abspath, sys.path))
 
 
-def _gate(store: Store) -> FileLock:
+def _jobs_lock(store: Store) -> FileLock:
     """Held to start a job or to test its lock, so that neither is mistaken for a living process."""
     return store.lock("jobs")
 
@@ -196,11 +211,11 @@ def submit(store: Store, request: Request) -> Job:
     if finished := request.finished(store):
         request.run(store, Monitor())  # trains nothing, but a new name takes effect
     title = request.title(store)
-    with _gate(store):
-        earlier = job._settled()
+    with _jobs_lock(store):
+        earlier = job._checked()
         if earlier and (earlier.active or (earlier.state == "done" and request.finished(store))):
             return job
-        status = job._enrol(request, title)
+        status = job._register(request, title)
         if finished:
             job._finish(status, request.id)
         else:

@@ -1,31 +1,41 @@
-"""A study whose tasks are Slurm jobs, over a store that every node can see."""
+"""A study whose tasks are Slurm jobs, over a store that every node can see. A node runs this module."""
 
 import json
+import math
+import re
 import shlex
 import shutil
 import subprocess
+import sys
 import time
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from bitext import InputError
 from fitting import Monitor, Progress
+from lems_app.experiments.stages import Recipe
 from lems_app.experiments.study.request import StudyRequest
 from lems_app.experiments.study.tasks import Tally, Task
+from lems_app.failures import explain_any
 from lems_app.jobs.job import import_path, python_command
-from lems_app.jobs.slurm_task import FAILURE, PROGRESS, TASK
 from lems_app.store import Manifest, Store
 from lems_app.store.files import digest, write_json
+from lems_core import LEMSConfig
+from lems_core.tailoring import tailor
 
-DEFAULT_MINUTES = 120
+Sbatch = dict[str, str | bool]  # sbatch's long options, with underscores for dashes
+DEFAULTS: Sbatch = {"time": "120", "nodes": "1", "cpus_per_task": "1"}
 MOST_AT_ONCE = 50
 ATTEMPTS = 4
 # The scheduler serves everyone, and should not be asked often.
 POLL_SECONDS = 5.0
+# An NFS client may go on for a minute, by default, believing that a file is absent.
+NFS_SECONDS = 90.0
 
+_TASK, _PROGRESS, _FAILURE = "task.json", "progress.jsonl", "failure.json"
 _ENDED = {
     *("COMPLETED", "CANCELLED", "FAILED", "TIMEOUT", "OUT_OF_MEMORY"),
     *("PREEMPTED", "NODE_FAIL", "BOOT_FAIL", "DEADLINE"),
@@ -34,12 +44,43 @@ _KEPT = "Finished work is kept, and the same command takes it up again."
 
 
 @dataclass(frozen=True)
+class Cluster:
+    device: str
+    sbatch: Sbatch
+
+    @classmethod
+    def of(cls, options: Sequence[str] = (), device: str = "auto") -> Self:
+        """From options such as "partition=gpu". `auto` is a GPU if they ask for one."""
+        if not shutil.which("sbatch"):
+            raise InputError("This machine has no sbatch. Use --slurm on a cluster's login node.")
+        if device not in ("auto", "cpu", "cuda"):
+            raise InputError(f"With --slurm, the device is auto, cpu or cuda, not {device!r}.")
+        sbatch: Sbatch = {}
+        for option in options:
+            if not (parts := re.fullmatch(r"-{0,2}([a-z][a-z_-]+)(?:=(.+))?", option)):
+                raise InputError(f"Write an sbatch option as NAME=VALUE, such as time=600, not {option!r}.")
+            sbatch[parts[1].replace("-", "_")] = parts[2] or True
+        has_gpu = "gpu" in str(sbatch.get("gres")) or any(name.startswith("gpus") for name in sbatch)
+        if device == "cuda" and not has_gpu:
+            sbatch["gpus_per_node"] = "1"
+        return cls("cuda" if device == "cuda" or (device == "auto" and has_gpu) else "cpu", sbatch)
+
+    def recipe(self, store: Store, data: str, config: LEMSConfig) -> Recipe:
+        import torch
+
+        # Whether a node multiplies in bfloat16 cannot be told from here.
+        config = replace(config, precision=config.precision or "float32")
+        tailored = tailor(config, store.dataset(data).train, torch.device(self.device))
+        return Recipe(data=data, config=tailored, device=self.device)
+
+
+@dataclass(frozen=True)
 class SlurmStudy:
-    """The same study, with the same id and stages. `sbatch` holds sbatch's long options."""
+    """The same study, with the same id and stages."""
 
     kind: ClassVar[str] = StudyRequest.kind
     study: StudyRequest
-    sbatch: dict[str, str | bool]
+    sbatch: Sbatch
 
     @property
     def id(self) -> str:
@@ -68,61 +109,61 @@ class SlurmStudy:
     def _execute(self, store: Store, tasks: Sequence[Task], monitor: Monitor) -> None:
         tally, waiting = Tally(tasks, monitor), list(tasks)
         unmade = {task.stage for task in tasks}
-        sent: list[_Sent] = []
+        submitted: list[_SlurmJob] = []
         attempts: Counter[str] = Counter()
         monitor.report(Progress(task="Waiting in Slurm's queue", done=0, total=1))
         try:
-            while waiting or sent:
-                queue = _queue()
-                for job in list(sent):
-                    for progress in job.news():
+            while waiting or submitted:
+                queue = _squeue()
+                for job in list(submitted):
+                    for progress in job.new_progress():
                         tally.advance(job.task, progress)
                     state = queue.get(job.id, ("", "COMPLETED"))[1] if queue is not None else ""
                     if state not in _ENDED:
                         continue
-                    sent.remove(job)
-                    if job.task.finished(store):
+                    submitted.remove(job)
+                    if _appear(store, job.task.makes, NFS_SECONDS * (state == "COMPLETED")):
                         unmade.discard(job.task.stage)
                         tally.finish(job.task)
                         shutil.rmtree(job.folder, ignore_errors=True)
                     else:
-                        job.refuse_unless_passing(state, attempts[job.task.stage])
+                        job.raise_unless_transient(state, attempts[job.task.stage])
                         waiting.insert(0, job.task)
                 ready = [task for task in waiting if unmade.isdisjoint(task.needs)]
-                for task in ready[: (self.study.workers or MOST_AT_ONCE) - len(sent)]:
+                for task in ready[: (self.study.workers or MOST_AT_ONCE) - len(submitted)]:
                     waiting.remove(task)
                     attempts[task.stage] += 1
-                    sent.append(_send(store, task, self.sbatch, queue or {}))
-                if sent:
+                    submitted.append(_submit(store, task, self.sbatch, queue or {}))
+                if submitted:
                     time.sleep(POLL_SECONDS)
         finally:
-            if sent:
-                subprocess.run(["scancel", *(job.id for job in sent)], check=False, capture_output=True)
+            if submitted:
+                _call("scancel", *(job.id for job in submitted))
 
 
 @dataclass
-class _Sent:
+class _SlurmJob:
     task: Task
     id: str
     folder: Path
     lines_read: int = 0
 
-    def news(self) -> list[Progress]:
-        path = self.folder / PROGRESS
+    def new_progress(self) -> list[Progress]:
+        path = self.folder / _PROGRESS
         # The last piece is a line still being written, or nothing.
         lines = path.read_bytes().split(b"\n")[self.lines_read : -1] if path.exists() else []
         self.lines_read += len(lines)
         return [Progress(**json.loads(line)) for line in lines]
 
-    def refuse_unless_passing(self, state: str, attempts: int) -> None:
+    def raise_unless_transient(self, state: str, attempts: int) -> None:
         """A time limit, a pre-emption or a lost node is worth another try, from the checkpoint."""
         job = f"Slurm job {self.id} ({self.task.title})"
         if state == "CANCELLED":
             raise InputError(f"{job} was cancelled, so the study has stopped. {_KEPT}")
         if state == "OUT_OF_MEMORY":
             raise InputError(f"{job} ran out of memory. Ask for more, as with --sbatch mem=16G. {_KEPT}")
-        if (self.folder / FAILURE).exists():
-            cause = json.loads((self.folder / FAILURE).read_bytes())
+        if (self.folder / _FAILURE).exists():
+            cause = json.loads((self.folder / _FAILURE).read_bytes())
             raise InputError(f"{job} failed. {cause} Its log is in {self.folder}.")
         if attempts >= ATTEMPTS:
             remedy = (
@@ -133,53 +174,72 @@ class _Sent:
             raise InputError(f"{job} ended as {state} without its result, {attempts} times. {remedy} {_KEPT}")
 
 
-def _queue() -> dict[str, tuple[str, str]] | None:
+def _appear(store: Store, stages: Sequence[str], seconds: float) -> bool:
+    """Whether stages that another machine wrote are seen here within the time."""
+    deadline = time.monotonic() + seconds
+    while not (seen := all(map(store.has, stages))) and time.monotonic() < deadline:
+        time.sleep(POLL_SECONDS / 5)
+    return seen
+
+
+def _call(*command: str) -> "subprocess.CompletedProcess[str]":
+    return subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+
+
+def _squeue() -> dict[str, tuple[str, str]] | None:
     """The name and state of each of the user's recent jobs; None while the scheduler does not answer.
 
-    submitit would ask sacct, which needs an accounting database that a cluster may not have.
+    sacct would need an accounting database, which a cluster may not have.
     """
-    asked = subprocess.run(
-        ["squeue", "--me", "--all", "--states=all", "--noheader", "--format=%i %T %j"],
-        capture_output=True,
-        text=True,
-        errors="replace",
-        check=False,
-    )
+    asked = _call("squeue", "--me", "--all", "--states=all", "--noheader", "--format=%i %T %j")
     rows = [line.split(" ", 2) for line in asked.stdout.splitlines()]
     return None if asked.returncode else {row[0]: (row[2], row[1]) for row in rows if len(row) == 3}
 
 
-def _send(
-    store: Store, task: Task, sbatch: dict[str, str | bool], queue: dict[str, tuple[str, str]]
-) -> _Sent:
+def _submit(store: Store, task: Task, sbatch: Sbatch, queue: dict[str, tuple[str, str]]) -> _SlurmJob:
     """Submit the task, unless an earlier process that was killed has left it in the queue."""
-    from submitit import SlurmExecutor
-    from submitit.core.utils import FailedJobError, FailedSubmissionError
-
     folder = store.root / "work" / f"slurm-{task.stage}"
     name = f"lems-{task.role}-{digest(str(folder))[:10]}"
     for job_id, (queued_name, state) in queue.items():
         if queued_name == name and state not in _ENDED:
-            return _Sent(task, job_id, folder)
-    write_json(folder / TASK, task.to_json())
-    for stale in (PROGRESS, FAILURE):
+            return _SlurmJob(task, job_id, folder)
+    write_json(folder / _TASK, task.to_json())
+    for stale in (_PROGRESS, _FAILURE):
         (folder / stale).unlink(missing_ok=True)
     # One thread each, as on one machine, so that the numbers are the same.
-    environment = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
-    environment["PYTHONPATH"] = import_path()
-    executor = SlurmExecutor(folder)
-    executor.update_parameters(
-        time=DEFAULT_MINUTES,
-        cpus_per_task=1,
-        stderr_to_stdout=True,
-        use_srun=False,
-        setup=[f"export {key}={shlex.quote(value)}" for key, value in environment.items()],
-        additional_parameters=sbatch | {"job_name": name},
-    )
-    command = shlex.join(python_command("lems_app.jobs.slurm_task", store, folder))
+    threads = [f"{library}_NUM_THREADS=1" for library in ("OMP", "MKL", "OPENBLAS")]
+    command = ["env", *threads, f"PYTHONPATH={import_path()}", *python_command(__name__, store, folder)]
+    log: Sbatch = {"output": str(folder).replace("%", "%%") + "/%j.log"}
+    options = DEFAULTS | log | sbatch | {"job_name": name, "wrap": f"exec {shlex.join(command)}"}
+    flags = [
+        f"--{key.replace('_', '-')}" + f"={value}" * (value is not True) for key, value in options.items()
+    ]
+    if (sent := _call("sbatch", "--parsable", *flags)).returncode:
+        said = " ".join(sent.stderr.split())
+        raise InputError(f"Slurm refused a job: {said} Check the --sbatch options. {_KEPT}")
+    return _SlurmJob(task, sent.stdout.split()[-1].partition(";")[0], folder)
+
+
+def work_on_node(store: Store, folder: Path) -> None:
+    """Do the task in `folder`, and report through files there."""
+    reported = -math.inf
+
+    def report(progress: Progress) -> None:
+        nonlocal reported
+        if progress.epoch is not None or time.monotonic() - reported >= POLL_SECONDS:
+            reported = time.monotonic()
+            with (folder / _PROGRESS).open("a", encoding="utf-8") as lines:
+                lines.write(json.dumps(asdict(progress), default=float) + "\n")
+
     try:
-        # `submit` would carry the task as a pickle, and the store holds none.
-        return _Sent(task, executor._submit_command(command).job_id, folder)
-    except (FailedJobError, FailedSubmissionError) as error:
-        said = " ".join(str(error).split())
-        raise InputError(f"Slurm refused a job: {said} Check the --sbatch options. {_KEPT}") from error
+        task = Task.from_json(json.loads((folder / _TASK).read_bytes()))
+        _appear(store, [task.recipe.data, *task.needs], NFS_SECONDS)  # or it would train them again
+        with store.in_use():
+            task.build(store, Monitor(report=report))
+    except Exception as error:
+        write_json(folder / _FAILURE, explain_any(error))
+        raise
+
+
+if __name__ == "__main__":
+    work_on_node(Store(sys.argv[1], sys.argv[2]), Path(sys.argv[3]))

@@ -17,8 +17,7 @@ from fitting import Monitor
 from lems_app.experiments.request import Request
 from lems_app.failures import explain_any
 from lems_app.jobs.job import POLL_SECONDS, Job, statuses
-from lems_app.jobs.status import Status
-from lems_app.jobs.tracker import Tracker
+from lems_app.jobs.status import Status, Tracker
 from lems_app.store import Manifest, Store
 
 # How long a cancelled job may take to tidy up. Every write is atomic, so cutting it short loses nothing.
@@ -32,11 +31,11 @@ def run_here(store: Store, request: Request, show: Callable[[Status], None]) -> 
     """
     job = Job(store, request.id)
     while not request.finished(store):
-        if life := job.claim(request):
+        if lock := job.claim(request):
             try:
                 return _work(job, lambda: request, show)
             finally:
-                life.release()
+                lock.release()
         if job.wait(show).state == "cancelled":
             raise InputError("The job was cancelled. The same command takes it up again.")
     return request.run(store, Monitor())
@@ -44,8 +43,7 @@ def run_here(store: Store, request: Request, show: Callable[[Status], None]) -> 
 
 def _work(job: Job, prepare: Callable[[], Request], show: Callable[[Status], None]) -> Manifest:
     def publish(status: Status) -> None:
-        with suppress(PermissionError):  # Windows will not replace a file while a page reads it.
-            job.record(status)
+        job.record(status)
         show(status)
 
     tracker = None
@@ -90,7 +88,7 @@ def _cancellable(job: Job) -> Iterator[None]:
         signal.signal(signal.SIGINT, handler)
 
 
-def _in_turn(job: Job) -> Request:
+def _wait_in_queue(job: Job) -> Request:
     """Wait behind earlier jobs on the same device. Nothing heavy is imported until then."""
     mine = job.status()
     while ahead := _ahead_of(job.store, mine):
@@ -116,9 +114,11 @@ def main(job: Job) -> None:
     if hasattr(os, "nice"):
         os.nice(5)  # The app stays quick while a job has every core.
     with FileLock(job.life):
-        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # Closes the pipe that our starter waits on.
+        with suppress(OSError):  # Whoever started this waits for a line, unless it has been killed.
+            os.write(sys.stdout.fileno(), b"\n")
+        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
         with suppress(KeyboardInterrupt):
-            _work(job, lambda: _in_turn(job), show=lambda status: None)
+            _work(job, lambda: _wait_in_queue(job), show=lambda status: None)
 
 
 if __name__ == "__main__":

@@ -3,13 +3,16 @@
 import hashlib
 import json
 import os
+import time
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from filelock import FileLock, Timeout
+
+T = TypeVar("T")
 
 
 def digest(record: Any) -> str:
@@ -21,6 +24,15 @@ def flush(path: Path) -> None:
         os.fsync(file.fileno())
 
 
+def retried(action: Callable[[], T]) -> T:
+    """Windows refuses to replace a file while it is being read, and the reverse. That soon passes."""
+    for _ in range(40):
+        with suppress(PermissionError):
+            return action()
+        time.sleep(0.05)
+    return action()
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A draft beside `path`, which takes its place if the block ends well."""
@@ -28,7 +40,7 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         yield draft
         flush(draft)
-        draft.replace(path)
+        retried(lambda: draft.replace(path))
     finally:
         if draft.exists():
             draft.unlink()

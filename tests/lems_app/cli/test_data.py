@@ -43,3 +43,10 @@ def test_list_and_get(tmp_path, monkeypatch):
     assert json.loads(lems_data("get", "blocks-world", "--json").stdout)["pairs"]["train"] > 0
     refused = lems_data("get", "geoquery")
     assert refused.exit_code == 1 and not refused.stdout and str(tmp_path / "geoquery") in refused.stderr
+
+
+@pytest.mark.parametrize("flags", [[], ["--source", "nope"]])
+def test_control_codes_in_a_file_never_reach_the_terminal(tmp_path, flags):
+    (tmp_path / "a.tsv").write_text("source\ttarget\t\x1b]0;x\x07\x9b2J\n" + "a b\tc d\tx\n" * 3)
+    result = CliRunner().invoke(app, ["data", "check", str(tmp_path / "a.tsv"), *flags], color=True)
+    assert "]0;x" in result.output and not {"\x1b", "\x07", "\x9b"} & set(result.output)

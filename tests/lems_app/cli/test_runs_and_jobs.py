@@ -102,7 +102,7 @@ def test_a_job_is_listed_cancelled_and_resumed():
 @pytest.mark.skipif(os.name != "posix", reason="sends a POSIX signal")
 def test_ctrl_c_is_one_message_and_leaves_a_job_to_resume():
     process = python(
-        "from lems_app.cli import app; from lems_app.cli.running import carry_out;"
+        "from lems_app.cli import app; from lems_app.cli.jobs import carry_out;"
         "from lems_app.store import Store; from tests.lems_app.jobs.counting import Counting;"
         "app.command('count')(lambda: carry_out(Store(), Counting('typed', held=True), False));"
         "app(['count'])"

@@ -1,18 +1,24 @@
+import json
+import re
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from pkgutil import resolve_name
 
 import psutil
 import pytest
 
 from bitext import InputError
 from lems_app.jobs import Job, statuses, submit
+from lems_app.jobs import job as job_module
+from lems_app.jobs.job import REQUESTS
 from lems_app.jobs.worker import run_here
 from lems_app.store import Manifest, Store
 from tests.lems_app.jobs.counting import Counting, until
+from tests.tiny import tiny_request
 
 EVERY_STEP_ONCE = [0, 1, 2, 3]
 
@@ -154,3 +160,63 @@ def test_the_foreground_joins_a_job_under_way_and_takes_over_if_it_dies(store):
     assert run_here(store, request, show).id == request.id
     assert steps(request, store) == EVERY_STEP_ONCE
     assert job.status().state == "done"
+
+
+def test_a_request_is_stored_under_a_short_name(store):
+    request = tiny_request(store)
+    job = Job(store, request.id)
+    job.claim(request).release()
+    assert json.loads(job.request_file.read_bytes())["class"] == "run"
+    assert job.request() == request
+
+
+@pytest.mark.parametrize(
+    ("stored", "name"),
+    [
+        ("lems_app.experiments.runs:RunRequest", "run"),
+        ("lems_app.experiments.study.request:StudyRequest", "study"),
+        ("lems_app.jobs.slurm:SlurmStudy", "slurm-study"),
+        ("lems_app.experiments.traam.request:TraamRequest", "traam"),
+        ("lems_app.experiments.exploring.projection:ProjectionRequest", "projection"),
+    ],
+)
+def test_format_1s_import_paths_are_still_read(store, monkeypatch, stored, name):
+    monkeypatch.setattr(resolve_name(REQUESTS[name]), "from_json", lambda record: (name, record))
+    job = Job(store, "run-old")
+    job.folder.mkdir(parents=True)
+    job.request_file.write_text(json.dumps({"class": stored, "request": {"old": 1}}))
+    assert job.request() == (name, {"old": 1})
+
+
+def test_every_request_has_a_short_name():
+    sources = (Path(__file__).parents[3] / "lems_app").rglob("*.py")
+    classes = {
+        name for path in sources for name in re.findall(r"^class (\w+Request)\b", path.read_text(), re.M)
+    }
+    assert classes <= {resolve_name(path).__name__ for path in REQUESTS.values()}
+
+
+def test_a_job_starts_though_a_launcher_keeps_its_pipe_open(store, monkeypatch):
+    """As python.exe does in a Windows virtual environment."""
+    launcher = [sys.executable, "-c", "import subprocess, sys; subprocess.run(sys.argv[1:])"]
+    command = job_module.python_command
+    monkeypatch.setattr(job_module, "python_command", lambda *given: [*launcher, *command(*given)])
+    request = Counting("launched", held=True)
+    job = submit(store, request)
+    assert job.status().active
+    request.release(store)
+    assert job.wait().state == "done"
+
+
+def test_a_job_ends_well_though_its_status_is_open_whenever_it_is_first_replaced(store, monkeypatch):
+    replace, refused = Path.replace, set()
+
+    def as_on_windows(draft, path):
+        if path.name == "status.json" and draft not in refused:
+            refused.add(draft)
+            raise PermissionError(13, "Access is denied")
+        return replace(draft, path)
+
+    monkeypatch.setattr(Path, "replace", as_on_windows)
+    manifest = run_here(store, Counting("read"), show=lambda status: None)
+    assert refused and Job(store, manifest.id).status().state == "done"

@@ -4,7 +4,7 @@ from dataclasses import asdict, replace
 from fitting import Progress
 from lems_app.figures.losses import loss_figure
 from lems_app.jobs import Status
-from lems_app.jobs.tracker import Tracker
+from lems_app.jobs.status import Tracker
 
 NEW = Status(id="run-1", kind="run", title="t", device="cpu", submitted=0.0)
 
