@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from bitext.checks.lengths import log_lengths, lopsided, shifted
 from bitext.corpus import Dataset
+from bitext.readers.contents import LABELS, NOTHING, TEXT, holds, kind_of
 from bitext.readers.limits import MAX_TOKENS
-from bitext.readers.reading import Reading
+from bitext.readers.reading import Reading, Skipped
 from bitext.splits import FEWEST_SOURCES, sentence_key
 from bitext.tokenisers import Words
 from bitext.wording import counted, places
@@ -34,7 +35,7 @@ def findings(dataset: Dataset, readings: dict[str, Reading]) -> list[Finding]:
     """The serious ones first."""
     found = [*_size(dataset), *_overlaps(dataset, readings)]
     for split, reading in readings.items():
-        for check in (_skipped, _alignment, _too_long, _garbled, _copies, _repeats):
+        for check in (_not_text, _skipped, _alignment, _too_long, _garbled, _copies, _repeats):
             found += check(split, reading)
     return sorted(found, key=lambda finding: not finding.serious)
 
@@ -85,8 +86,19 @@ def _overlaps(dataset: Dataset, readings: dict[str, Reading]) -> Iterator[Findin
         yield from _at("overlap", split, reading, rows, what, f"They flatter the {split} scores.")
 
 
+def _not_text(split: str, reading: Reading) -> Iterator[Finding]:
+    for side, cells in {"Sources": reading.corpus.sources, "Targets": reading.corpus.targets}.items():
+        if (kind := holds(cells)) not in (TEXT, LABELS, NOTHING):
+            rows = [row for row, cell in enumerate(cells) if kind_of(cell) == kind]
+            advice = (
+                "If that is not meant, choose the columns with --source and --target, or remove the markup."
+            )
+            yield from _at("not_text", split, reading, rows, f"{side} that are {kind}, not sentences", advice)
+
+
 def _skipped(split: str, reading: Reading) -> Iterator[Finding]:
-    lines = [skip.line for skip in reading.skipped if skip.reason not in ("empty", "above the header")]
+    harmless = (Skipped.EMPTY, Skipped.ABOVE, Skipped.TAGS)
+    lines = [skip.line for skip in reading.skipped if skip.reason not in harmless]
     if len(lines) > len(reading.corpus) / 4:
         message = (
             f"{counted(len(lines), reading.unit)} of {' and '.join(reading.files)} gave no pair, against "

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from bitext.errors import InputError
 from bitext.readers import fairseq
-from bitext.readers.forms import JSON_SUFFIXES, table_of_text, table_or_text
+from bitext.readers.forms import table_of_text, table_or_text
 from bitext.readers.header import HEAD, find_header
 from bitext.readers.reading import ReadOptions
+from bitext.readers.records import JSON_SUFFIXES
 from bitext.readers.table import Table
 from bitext.readers.text import clean, last_filled, lines_of, read_bytes, suffix_of
 from bitext.wording import counted, places

@@ -3,15 +3,19 @@
 import re
 from collections import Counter
 
+from bitext.readers.names import LANGUAGE_OF
+
 TEXT, NOTHING, LABELS = "text", "nothing", "labels"
 NUMBERS, ADDRESSES, MARKUP, JSON, IDS = "numbers", "addresses", "markup", "JSON", "ids"
 _SAMPLE = 200
 _MOST_LABELS = 30
 _KINDS = {
-    NUMBERS: re.compile(r"[-+]?[.,]?\d[\d.,:/ %-]*+(?:[eE][-+]?\d+)?"),
-    ADDRESSES: re.compile(r"(?:[a-z]++://|www\.)\S+|[\w-]++(?:\.[\w-]++)++/\S*|[\w.+-]++@[\w-]++\.[\w.]+"),
+    NUMBERS: re.compile(r"[-+]?[.,]?\d[\d.,:/\s%'-]*+(?:[eE][-+]?\d+)?"),
+    ADDRESSES: re.compile(
+        r"(?:(?:[a-z]++://|www\.)\S++ ?)++|[\w-]++(?:\.[\w-]++)++/\S*|[\w.+-]++@[\w-]++\.[\w.]+"
+    ),
     JSON: re.compile(r"""\{\s*["'].*\}|\[\s*(?:["'{\[]|-?[\d.]++\s*[,\]]).*(?<=\])|\[\]|\{\}""", re.DOTALL),
-    IDS: re.compile(r"(?=\D*+\d)[\w.:/#@|=-]++(?<!\.)", re.ASCII),
+    IDS: re.compile(r"(?=[^\d_]*+[\d_])[\w.:/#@|=+-]++(?<!\.)", re.ASCII),
 }
 _TAG = re.compile(r"</?[A-Za-z?!][^<>]*+>")
 _LABEL = re.compile(r"[\w.:/+ -]{1,30}(?<![.:])", re.ASCII)
@@ -42,6 +46,8 @@ def holds(cells: list[str]) -> str:
     if 2 * kinds.pop(TEXT, 0) < len(sample):
         return max(kinds, key=kinds.__getitem__)
     different = set(sample)
+    if all(len(cell) in (2, 3) and cell in LANGUAGE_OF for cell in different):
+        return LABELS
     few = len(different) <= min(len(sample) / 2, _MOST_LABELS)
     return (
         LABELS if few and all(_LABEL.fullmatch(cell) and cell.count(" ") < 2 for cell in different) else TEXT

@@ -11,21 +11,26 @@ from pathlib import Path
 
 from bitext.errors import InputError
 from bitext.readers import limits
-from bitext.readers.header import HEAD, find_header, tabulate
+from bitext.readers.header import HEAD, find_header, glimpse, tabulate
 from bitext.readers.reading import ReadOptions
 from bitext.readers.table import Rows, Table
-from bitext.readers.text import clean, lines_of, suffix_of
+from bitext.readers.text import lines_of, suffix_of
 from bitext.readers.tsv import tab_rows
 from bitext.wording import places
 
-_DELIMITERS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";"}
+_DELIMITERS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
 _FORMS = {"\t": "TSV", "|||": "sides divided by |||", ";": "CSV with semicolons", ",": "CSV"}
+_WORD_LIST = 0.95  # the share of lines that must be two words
+_WORD_LIST_HEADERS = (["source", "target"], ["src", "tgt"])  # any other two names may be words
 _LONE_CR = re.compile(r"\r(?!\n)")
 
 
 def read_delimited(text: str, path: Path, options: ReadOptions) -> Table:
+    limits.check_line_lengths(text, path)
     delimiter = _asked(options.delimiter) if options.delimiter else _found(text, path, options)
-    table = Table(form=_FORMS.get(delimiter, f"CSV with {delimiter!r}"))
+    table = Table(form="word list" if delimiter == " " else _FORMS.get(delimiter, f"CSV with {delimiter!r}"))
+    if delimiter == " " and options.header is None and not (options.source or options.target):
+        options = replace(options, header=text[:99].lower().split()[:2] in _WORD_LIST_HEADERS)
     rows = _rows(text, delimiter, path, table.remarks)
     # Sentences are full of commas, but seldom hold a tab.
     return tabulate(rows, table, path, options, stray_cells=0.2 if delimiter == "\t" else 0.5)
@@ -33,8 +38,10 @@ def read_delimited(text: str, path: Path, options: ReadOptions) -> Table:
 
 def _asked(name: str) -> str:
     delimiter = _DELIMITERS.get(name.lower(), name)
-    if delimiter not in _FORMS and (len(delimiter) != 1 or delimiter in '"\r\n '):
-        raise InputError(f"The delimiter must be tab, comma, semicolon, ||| or one sign, not {name!r}.")
+    if delimiter not in _FORMS and (len(delimiter) != 1 or delimiter in '"\r\n'):
+        raise InputError(
+            f"The delimiter must be tab, comma, semicolon, space, ||| or one sign, not {name!r}."
+        )
     return delimiter
 
 
@@ -47,6 +54,9 @@ def _found(text: str, path: Path, options: ReadOptions) -> str:
         return best
     if suffix_of(path) == ".csv":
         return ","
+    widths = Counter(len(line.split(None, 2)) for line in lines_of(opening) if line.strip())
+    if widths[2] > 1 and widths[2] >= _WORD_LIST * widths.total():
+        return " "
     raise InputError(
         f"{path.name} has one column: no tab, comma or semicolon divides its lines evenly. "
         "If the other side is in a second file, give both files. Otherwise name the sign with --delimiter."
@@ -58,7 +68,7 @@ def _merit(opening: str, delimiter: str, path: Path, options: ReadOptions) -> tu
     head: list[list[str]] = []
     with suppress(InputError):  # a wrong delimiter makes quotes look misplaced
         for _, cells in islice(_rows(opening, delimiter, path, []), HEAD):
-            head.append([clean(cell) for cell in cells[: limits.MAX_COLUMNS + 1]])
+            head.append(glimpse(cells))
     widths = Counter(len(cells) for cells in head if sum(map(bool, cells)) > 1)
     if not widths:
         return ()
@@ -78,6 +88,8 @@ def _merit(opening: str, delimiter: str, path: Path, options: ReadOptions) -> tu
 def _rows(text: str, delimiter: str, path: Path, remarks: list[str]) -> Rows:
     if delimiter == "\t":
         return tab_rows(text, remarks)
+    if delimiter == " ":  # a word, then all the rest
+        return enumerate((line.split(None, 1) for line in lines_of(text)), start=1)
     if delimiter == "|||":
         return enumerate((line.split(delimiter) for line in lines_of(text)), start=1)
     return _csv_rows(text, delimiter, path, remarks)

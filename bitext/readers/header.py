@@ -6,10 +6,11 @@ from pathlib import Path
 from statistics import median
 
 from bitext.readers import limits
-from bitext.readers.names import understand, with_role
+from bitext.readers.contents import ADDRESSES, NUMBERS, TEXT, kind_of
+from bitext.readers.names import LANGUAGE_OF, REFERENCE_WORDS, numbered, understand, with_role
 from bitext.readers.reading import ReadOptions, Skipped
 from bitext.readers.table import Rows, Table, column_names
-from bitext.readers.text import clean
+from bitext.readers.text import clean, last_filled
 
 HEAD = 200  # rows that a file's layout is judged by
 _DEEPEST_HEADER = 12  # among the rows that hold anything
@@ -18,11 +19,11 @@ _LABEL_CHARACTERS = 24
 
 def tabulate(rows: Rows, table: Table, path: Path, options: ReadOptions, stray_cells: float = 0.5) -> Table:
     """Fill `table`. With no header, a column must be in the share `stray_cells` of rows to count as one."""
-    head = [(line, [cell.strip() for cell in cells]) for line, cells in islice(rows, HEAD)]
-    at = find_header([[*map(clean, cells)] for _, cells in head], options)
+    head = [(line, [cell.strip() for cell in narrowed(cells)]) for line, cells in islice(rows, HEAD)]
+    at = find_header([glimpse(cells) for _, cells in head], options)
     header = [] if at is None else head[at][1]
     body = head if at is None else head[at + 1 :]
-    table.preamble = [Skipped(line, "above the header") for line, _ in head[: at or 0]]
+    table.preamble = [Skipped(line, Skipped.ABOVE) for line, _ in head[: at or 0]]
     if at is None and options.header is None:
         table.remarks.append("No header was found, so the first row is a pair. If it is not, use --header.")
     names = column_names(_fit([*map(clean, header)], [cells for _, cells in body if any(cells)], stray_cells))
@@ -33,11 +34,11 @@ def tabulate(rows: Rows, table: Table, path: Path, options: ReadOptions, stray_c
     flat: list[str] = []
     for line, cells in chain(body, rows):
         if len(cells) != width:
-            if any(map(str.strip, cells[width:])):
+            if "".join(cells[width:]).strip():
                 table.faults[line] = f"more than {width} cells, so it is unclear which is which"
                 cells = []
             cells = cells[:width] + [""] * (width - len(cells))
-        elif cells == header:
+        if header and cells == header:
             table.faults[line] = "the header again"
             cells = [""] * width
         flat += cells
@@ -46,6 +47,20 @@ def tabulate(rows: Rows, table: Table, path: Path, options: ReadOptions, stray_c
             raise limits.too_many_rows(path)
     table.columns = {name: flat[column::width] for column, name in enumerate(names)}
     return table
+
+
+def narrowed(cells: list[str]) -> list[str]:
+    """A row past the limit loses its empty last cells, or else is cut to one cell more than is allowed."""
+    if len(cells) <= limits.MAX_COLUMNS:
+        return cells
+    if rest := "".join(cells[limits.MAX_COLUMNS :]).strip():
+        return [*cells[: limits.MAX_COLUMNS], rest]
+    return cells[: last_filled(cells[: limits.MAX_COLUMNS])]
+
+
+def glimpse(cells: list[str]) -> list[str]:
+    """As much of a row as it takes to tell names from sentences."""
+    return [clean(cell.strip()[:200]) for cell in narrowed(cells)]
 
 
 def find_header(head: list[list[str]], options: ReadOptions) -> int | None:
@@ -62,6 +77,7 @@ def find_header(head: list[list[str]], options: ReadOptions) -> int | None:
     for at in candidates:
         if any(names and names <= set(map(str.casefold, head[at])) for names in asked):
             return at
+    head = _without_codes(head)
     # Lower down, a word list may well pair two such names, so more is asked of a row there.
     for names_sides in (_names_roles, _names_languages):
         for at in candidates:
@@ -71,10 +87,28 @@ def find_header(head: list[list[str]], options: ReadOptions) -> int | None:
     return first if options.header or _labels(head[first], head[first + 1 :]) else None
 
 
+def _without_codes(head: list[list[str]]) -> list[list[str]]:
+    """`eng`, `deu` name no columns where each row gives its own languages before its sentences."""
+    rows = [cells for cells in head if len(cells) > 2][1:]
+    coded = {
+        column
+        for column, cells in enumerate(zip(*rows[:20], strict=False))
+        if all(understand(cell).language for cell in cells)
+    }
+    if not coded or 2 * len(rows) < len(head) - 1:
+        return head
+    return [
+        ["-" if at in coded and understand(c).language else c for at, c in enumerate(row)] for row in head
+    ]
+
+
 def _names_roles(cells: list[str], surest: bool = False) -> bool:
     names = [understand(cell) for cell in cells]
     if surest:
         return {"source", "target"} <= {name.role for name in names}
+    stems = Counter(stem for stem, number in set(map(numbered, cells)) if number and len(cells) > 2)
+    if any(count > 1 and (stem in REFERENCE_WORDS or stem in LANGUAGE_OF) for stem, count in stems.items()):
+        return True
     return any(source != target for source in with_role(names, 0) for target in with_role(names, 1))
 
 
@@ -97,13 +131,13 @@ def _labels(cells: list[str], below: list[list[str]]) -> bool:
     if any(len(cell) > _LABEL_CHARACTERS or cell.endswith(("?", "!")) for cell in filled):
         return False
     rows = [row for row in below if any(row)]
-    if (
-        len(cells) > 2
-        and len(rows) > 2
-        and not cells[0].isdecimal()
-        and all(row[0].isdecimal() for row in rows)
-    ):
-        return True
+    if len(cells) > 2 and len(rows) > 2:
+        if not cells[0].isdecimal() and all(row[0].isdecimal() for row in rows):
+            return True
+        for cell, column in zip(cells, zip(*rows, strict=False), strict=False):
+            named = len(cell) > 4 and kind_of(cell) == TEXT  # and is no `NA` or `None`
+            if named and {*map(kind_of, column)} in ({NUMBERS}, {ADDRESSES}):
+                return True
     # "English", "Englisch" is a pair.
     names = [(cell, understand(cell)) for cell in filled]
     if len({(name.language, name.role) if name.language else cell.casefold() for cell, name in names}) < len(

@@ -9,6 +9,7 @@ MAX_BYTES = 2**30  # of one file, once unpacked
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 200
 MAX_CHARACTERS = 100_000  # of one source or target
+MAX_LINE = 10_000_000  # characters in one line of a table, with all its columns
 MAX_TOKENS = 1_000  # that a model reads or writes of one side; attention is quadratic in this
 
 
@@ -28,6 +29,18 @@ def too_many_columns(path: Path) -> InputError:
         f"{path.name} has more than the limit of {MAX_COLUMNS} columns. Keep one pair to a row, "
         "and only the columns that you need."
     )
+
+
+def check_line_lengths(text: str, path: Path) -> None:
+    start = 0
+    while len(text) - start > MAX_LINE:
+        if (end := text.rfind("\n", start, start + MAX_LINE + 1)) < 0:
+            line = text.count("\n", 0, start) + 1
+            raise InputError(
+                f"{path.name}, line {line}: over the limit of {MAX_LINE:,} characters in a line. "
+                "Split it into sentences, or remove it."
+            )
+        start = end + 1
 
 
 def check_lengths(cells: Sequence[str], file: str, unit: str, lines: Sequence[int]) -> None:

@@ -37,6 +37,8 @@ def versions_of(table: Table, name: str, source: str, path: Path) -> list[list[s
     """The column as one reference or output a row, or as several where its cells list them."""
     if (lists := sentences_in(table, name)) is None:
         return [table.columns[name]]
+    if _are_turns(table.columns[name]):
+        return [joined(table, name)]
     if _are_tokens(lists, table, name, source):
         table.remarks.append(f"Each list in {name} was read as the tokens of one sentence.")
         return [[" ".join(tokens) for tokens in lists]]
@@ -54,11 +56,14 @@ def joined(table: Table, name: str) -> list[str]:
     """The column as one source a row: a list's tokens or sentences in order, or a chat's last turn."""
     if (lists := sentences_in(table, name)) is None:
         return table.columns[name]
-    if any(
-        isinstance(item, dict) for cell in sample_of(table.columns[name]) for item in items_of(cell) or ()
-    ):
+    if _are_turns(table.columns[name]):
         return [turns[-1] if turns else "" for turns in lists]
     return [" ".join(pieces) for pieces in lists]
+
+
+def _are_turns(cells: list[str]) -> bool:
+    items = (item for cell in sample_of(cells) for item in items_of(cell) or ())
+    return any(isinstance(item, dict) and not {"role", "from"}.isdisjoint(item) for item in items)
 
 
 def items_of(cell: str) -> list[Any] | None:

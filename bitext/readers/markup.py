@@ -16,6 +16,10 @@ _ROOT = re.compile(
     r"(?:\s|<\?[^>]*+>|<!--.*?-->|<!DOCTYPE[^>\[]*+(?:\[.*?\]\s*)?>)*+<(?:\w+:)?([A-Za-z][\w.-]*)[\s/>]",
     re.DOTALL | re.IGNORECASE,
 )
+_CODES = ("bpt", "ept", "it", "ut")  # these hold the original file's own tags
+_PLACEHOLDERS = ("ph", "x")
+_VARIABLE = re.compile(r"%[\w$().@-]+|[$%]?\{[^\\<>]+\}")
+_GAP = re.compile(r" ?\0[ \0]*")
 _LAID_OUT = re.compile(r"\r?\n[ \t]\s*")
 
 
@@ -78,6 +82,31 @@ def check_count(text: str, path: Path, name: str) -> None:
 
 def name_of(element: Element) -> str:
     return element.tag.rpartition("}")[2]
+
+
+def words_of(element: Element) -> str:
+    """A segment's text. Formatting codes go, while the words between them and placeholders stay."""
+    if not len(element):
+        return unwrapped(element.text or "")
+    return _GAP.sub(_closed, unwrapped(_inline(element)))
+
+
+def _inline(element: Element) -> str:
+    pieces = [element.text or ""]
+    for child in element:
+        name = name_of(child) if isinstance(child.tag, str) else "ut"
+        if name in _PLACEHOLDERS:
+            code = child.text or child.get("equiv-text") or child.get("disp") or child.get("equiv", "")
+            pieces.append(code if _VARIABLE.fullmatch(code) else "\0")
+        elif name not in _CODES:
+            pieces.append(_inline(child))
+        pieces.append(child.tail or "")
+    return "".join(pieces)
+
+
+def _closed(gap: re.Match[str]) -> str:
+    """What stood alone between two words, such as a line break, leaves one space."""
+    return " " if gap.string[gap.end() : gap.end() + 1].isalnum() or gap[0].endswith(" ") else ""
 
 
 def unwrapped(text: str) -> str:

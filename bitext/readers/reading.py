@@ -14,13 +14,16 @@ class ReadOptions:
     source: str | int | None = None  # a column's name, or its number from 1
     target: str | int | None = None
     header: bool | None = None
-    delimiter: str | None = None  # "tab", "comma", "semicolon", or the character itself
+    delimiter: str | None = None  # "tab", "comma", "semicolon", "space", or the character itself
     sheet: str | int | None = None  # a worksheet's name, or its number from 1
     prefer: tuple[str, ...] = ()  # source and target names, used if the file has both
 
 
 @dataclass(frozen=True, slots=True)
 class Skipped:
+    # Reasons that are no sign of a fault.
+    EMPTY, ABOVE, TAGS = "empty", "above the header", "tags, not sentences"
+
     line: int  # from 1; a row or a record in a form that has no lines
     reason: str
 
@@ -37,6 +40,7 @@ class Reading:
     lines: list[int]  # where each pair starts in the file, from 1
     source_column: str = ""
     target_column: str = ""
+    titles: list[str] = field(default_factory=list)  # every column that could be chosen as a side
     unit: str = "line"
     skipped: list[Skipped] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)

@@ -10,12 +10,16 @@ from typing import Any, Self
 
 from bitext.errors import InputError
 from bitext.readers import limits
+from bitext.readers.chats import speaker_of
 from bitext.readers.header import HEAD, tabulate
 from bitext.readers.reading import ReadOptions
 from bitext.readers.table import Table
 
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 Records = Iterable[tuple[int, Any]]
 _START = re.compile(r"\S")
+# A line that opens a record and goes on with it, above another such line or the end.
+_RECORD_LINES = re.compile(r'(?:\{ *"|\[ *")[^\n]*[^\s\[]\s*?\n\s*+(?:[\[{]|\Z)')
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _EXAMPLE = 'such as {"source": "…", "target": "…"}'
 
@@ -56,7 +60,7 @@ def read_json(text: str, path: Path, options: ReadOptions) -> Table:
     else:
         table, records = Table(form="JSON Lines"), chain(opening, values)
         first = opening[0][1]
-    if isinstance(first, list):
+    if isinstance(first, list) and not _is_chat(first):
         rows = ((at, [*map(_text, row if isinstance(row, list) else [row])]) for at, row in records)
         tabulate(rows, table, path, options)
     else:
@@ -91,14 +95,15 @@ def read_parquet(content: bytes, path: Path) -> Table:
 def _json_values(text: str, path: Path) -> Iterator[tuple[int, Any]]:
     """Each value in the text, with its line. One value may take many lines."""
     line, counted, end = 1, 0, 0
+    one_a_line = False
     while start := _START.search(text, end):
         line += text.count("\n", counted, start.start())
         counted = start.start()
         try:
             value, end = _DECODER.raw_decode(text, counted)
         except json.JSONDecodeError as error:
-            # A record that is cut short is only noticed on the next line.
-            cut_short = error.colno == 1 and error.lineno == line + 1
+            # A record that is cut short is only noticed on a later line.
+            cut_short = error.lineno > line and (one_a_line or bool(_RECORD_LINES.match(text, counted)))
             place = f"line {line}" if cut_short else f"line {error.lineno}, column {error.colno}"
             raise InputError(
                 f"{path.name}, {place}: not valid JSON ({error.msg.removesuffix(' at')}). Mend or remove it."
@@ -107,11 +112,14 @@ def _json_values(text: str, path: Path) -> Iterator[tuple[int, Any]]:
             raise InputError(
                 f"{path.name}, line {line}: nested too deeply, or a number too long. Mend or remove it."
             ) from error
+        one_a_line = text.find("\n", counted, end) < 0
         yield line, value
 
 
 def _listed_records(document: Any, path: Path) -> list[Any] | None:
     """The records of a file that is one JSON value; None if that value is itself the only record."""
+    if _is_chat(document) or (isinstance(document, dict) and any(map(_is_chat, document.values()))):
+        return None
     if isinstance(document, list):
         return document if not document or any(isinstance(item, dict | list) for item in document) else None
     if not isinstance(document, dict):
@@ -133,25 +141,26 @@ def _listed_records(document: Any, path: Path) -> list[Any] | None:
     return [dict(zip(lists, values, strict=True)) for values in zip(*lists.values(), strict=True)]
 
 
+def _is_chat(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and bool(speaker_of(value[0]))
+
+
 def _fill(table: Table, records: Records, path: Path) -> Table:
-    columns = table.columns
     orders: Counter[tuple[str, ...]] = Counter()
-    for row, (line, record) in enumerate(records):
-        if row >= limits.MAX_ROWS:
-            raise limits.too_many_rows(path)
-        table.lines.append(line)
-        if not isinstance(record, dict):
-            table.faults[line] = f"not a record {_EXAMPLE}"
-            record = {}
-        fields = _fields(record, table.listed)
-        if row < HEAD:
-            orders[tuple(fields)] += 1
-        for name, cells in columns.items():
-            cells.append(fields.pop(name, ""))
-        for name, cell in fields.items():
-            columns[name] = [""] * row + [cell]
-            if len(columns) > limits.MAX_COLUMNS:
-                raise limits.too_many_columns(path)
+
+    def flattened() -> Iterator[tuple[int, dict[str, str]]]:
+        for row, (line, record) in enumerate(records):
+            if _is_chat(record):
+                record = {"messages": record}
+            elif not isinstance(record, dict):
+                table.faults[line] = f"not a record {_EXAMPLE}"
+                record = {}
+            fields = _fields(record, table.listed)
+            if row < HEAD:
+                orders[tuple(fields)] += 1
+            yield line, fields
+
+    columns = table.fill(flattened(), path).columns
     # A first record that lacks a field must not decide which side comes first.
     usual = max(orders, key=orders.__getitem__, default=())
     table.columns = {name: columns[name] for name in usual} | columns

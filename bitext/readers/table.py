@@ -1,8 +1,11 @@
 """What every form of file is turned into: named columns of text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
 
+from bitext.readers import limits
 from bitext.readers.reading import Skipped
 
 Row = tuple[int, list[str]]  # where it starts in the file, and its cells
@@ -32,6 +35,20 @@ class Table:
     def texts(self) -> list[str]:
         """The columns that the form says are sentences, the source first."""
         return [*filter(None, [self.source]), *self.references, *self.systems]
+
+    def fill(self, records: Iterable[tuple[int, dict[str, str]]], path: Path) -> Self:
+        """Add a row for each line and its cells by name. Records need not have the same names."""
+        for row, (line, record) in enumerate(records):
+            if row >= limits.MAX_ROWS:
+                raise limits.too_many_rows(path)
+            self.lines.append(line)
+            for name, cells in self.columns.items():
+                cells.append(record.pop(name, ""))
+            for name, cell in record.items():
+                self.columns[name] = [""] * row + [cell]
+                if len(self.columns) > limits.MAX_COLUMNS:
+                    raise limits.too_many_columns(path)
+        return self
 
     def arrange(self, keys: list[Key]) -> None:
         """Take the order of another file, if that has the same rows."""

@@ -9,16 +9,9 @@ from pathlib import Path
 
 from bitext.errors import InputError
 from bitext.readers import limits
+from bitext.readers.unread import refuse_binary
 
 _SAVE_AGAIN = 'Save it again as UTF-8 (in Excel, "CSV UTF-8" or .xlsx; in an editor, Save As with UTF-8).'
-_UNPACK = "Unpack it first: only gzip is unpacked here."
-_OTHER_FILES = {
-    b"\xd0\xcf\x11\xe0": "an old .xls workbook, or one with a password. Save it as .xlsx, with no password.",
-    b"PK\x03\x04": "a zip archive or a workbook, not text. Unpack it, or give a workbook alone.",
-    b"BZh91AY": f"packed with bzip2. {_UNPACK}",
-    b"\xfd7zXZ": f"packed with xz. {_UNPACK}",
-    b"\x28\xb5\x2f\xfd": f"packed with Zstandard. {_UNPACK}",
-}
 
 
 def read_bytes(path: Path) -> bytes:
@@ -27,22 +20,29 @@ def read_bytes(path: Path) -> bytes:
         if path.stat().st_size > limits.MAX_BYTES:
             raise limits.too_large(path)
         with path.open("rb") as file:
-            stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
-            content = io.BytesIO()
-            # In pieces, since a small archive may unpack to more than memory holds.
-            while piece := stream.read(2**20):
-                content.write(piece)
-                if content.tell() > limits.MAX_BYTES:
-                    raise limits.too_large(path)
-            return content.getvalue()
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(
-            f"{path.name} is a damaged or incomplete gzip file. Copy or pack it again."
-        ) from error
+            return unpacked(file, path, limits.MAX_BYTES)
     except OSError as error:
         raise InputError(
             f"Cannot read {path}: {error.strerror}. Give the path of a readable file."
         ) from error
+
+
+def unpacked(file: io.BufferedReader, path: Path, room: int) -> bytes:
+    stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+    content = io.BytesIO()
+    try:
+        # In pieces, since a small archive may unpack to more than memory holds.
+        while piece := stream.read(2**20):
+            content.write(piece)
+            if content.tell() > room:
+                raise limits.too_large(path)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        if stream is file:
+            raise
+        raise InputError(
+            f"{path.name} is a damaged or incomplete gzip file. Copy or pack it again."
+        ) from error
+    return content.getvalue()
 
 
 def suffix_of(path: Path) -> str:
@@ -50,9 +50,7 @@ def suffix_of(path: Path) -> str:
 
 
 def decode(content: bytes, path: Path, *, lines_are_rows: bool = True) -> str:
-    for magic, kind in _OTHER_FILES.items():
-        if content.startswith(magic):
-            raise InputError(f"{path.name} is {kind}")
+    refuse_binary(content, path)
     if lines_are_rows and content.count(b"\n") > limits.MAX_ROWS + 1:
         raise limits.too_many_rows(path)
     try:
@@ -66,7 +64,7 @@ def decode(content: bytes, path: Path, *, lines_are_rows: bool = True) -> str:
     if (at := text.find("\0")) >= 0:
         line = text.count("\n", 0, at) + 1
         raise InputError(f"{path.name}, line {line}: a zero byte, so this is not UTF-8 text. {_SAVE_AGAIN}")
-    if lines_are_rows and "\n" not in text and text.count("\r") > 1:
+    if lines_are_rows and "\r" in text and text.count("\r") > 1 + 4 * text.count("\n"):
         raise InputError(
             f"{path.name} ends its lines with CR alone. Save it again with LF or CRLF line ends."
         )

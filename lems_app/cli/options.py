@@ -50,7 +50,7 @@ _READER_FLAGS: dict[str, tuple[Any, str, str | None, str]] = {
     "source": (str, "--source", "COLUMN", "The source column's name or number."),
     "target": (str, "--target", "COLUMN", "The target column's name or number."),
     "header": (bool, "--header/--no-header", None, "Whether the first row names the columns."),
-    "delimiter": (str, "--delimiter", None, "tab, comma, semicolon, or the character itself."),
+    "delimiter": (str, "--delimiter", None, "tab, comma, semicolon, space, or the sign itself."),
     "sheet": (str, "--sheet", None, "The worksheet's name or number."),
 }
 

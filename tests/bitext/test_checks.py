@@ -80,3 +80,21 @@ def test_lengths_and_vocabulary_count_words_or_else_characters():
     assert (source.unit, source.mean, source.longest, source.vocabulary) == ("words", 3, 4, 5)
     assert (target.unit, target.median, target.longest, target.vocabulary) == ("characters", 4, 5, 5)
     assert (summary["dev"].source.unseen, summary["dev"].target.unseen, source.unseen) == (50, 25, None)
+
+
+@pytest.mark.parametrize(
+    ("kind", "cell"),
+    [
+        ("numbers", "1.{}"),
+        ("addresses", "https://a.example/{}"),
+        ("markup", "<s>No {}</s>"),
+        ("JSON", '["a {}"]'),
+    ],
+)
+def test_a_side_that_is_mostly_not_sentences_gets_a_warning(kind, cell):
+    pairs = [
+        (source, cell.format(n) if n % 4 else target) for n, (source, target) in enumerate(sound_pairs(40))
+    ]
+    finding = found(pairs)["not_text"]
+    assert finding.serious and finding.count == 30 and finding.message.startswith(f"Targets that are {kind}")
+    assert "not_text" not in found(pairs[:4] + sound_pairs(40))

@@ -54,6 +54,9 @@ def test_two_files_that_are_not_two_sides_are_refused(write):
         read_corpus([write("a.en", "a\nb\nc\n\n"), write("a.fr", "a\nc\n\n")])
     with pytest.raises(InputError, match="--dev or --test"):
         read_corpus([write("train.tsv", "a\tb\n"), write("dev.tsv", "c\td\n")])
+    for pair in ("a\tb\n", "a ||| b\n", '{"en": "a", "fr": "b"}\n'):
+        with pytest.raises(InputError, match="each a table of pairs"):
+            read_corpus([write("train.txt", pair * 4), write("dev", pair * 4)])
     with pytest.raises(InputError, match="not 3 files"):
         read_corpus([write("a.en", "a\n")] * 3)
 
@@ -139,11 +142,18 @@ def test_the_sheet_that_holds_pairs_is_read_unless_another_is_chosen(read):
         ("a.tsv", "a\tb\n".encode("utf-16-le"), "not UTF-8"),
         ("a.tsv.gz", gzip.compress(b"a\tb\n" * 99)[:-12], "incomplete gzip"),
         ("a.tsv.bz2", bz2.compress(b"a\tb\n"), "bzip2"),
-        ("a.zip", zipped("a.tsv", "a\tb\n"), "unpack it"),
         ("a.xlsx", workbook(A=PAIRS)[:-99], "damaged workbook"),
         ("a.xls", b"\xd0\xcf\x11\xe0 and so on", "Save it as .xlsx"),
         ("a.parquet", FRAME.to_parquet()[:-20], "incomplete Parquet"),
         ("a.jsonl", '{"en": "a", "fr": "b"}\n{"en": "c", "fr": "d"\n{"en": "e"}\n', "line 2: not valid JSON"),
+        (
+            "a.jsonl",
+            '{"en": "a", "fr": "b"}\r\n{"en": "c",\r\n\r\n  {"en": "e"}\r\n',
+            "line 2: not valid JSON",
+        ),
+        ("a.jsonl", '{"en": "a", "fr":\n{"en": "c"}\n{"en": "e"}\n', "line 1: not valid JSON"),
+        ("a.jsonl", '{"en": "a", "fr": "b"\n\n\n', "line 1: not valid JSON"),
+        ("a.json", '{"data": [\n{"en": "a"},\n{"en": b}]}', "line 3, column 8"),
         ("a.json", '[\n{"en": "a",\n "fr": b}]', "line 3, column 8"),
         ("a.jsonl", '{"en": "a", "fr": "\\ud83d"}\n', "line 1: .ud83d is half"),
         ("a.json", "[" * 100_000, "nested too deeply"),
@@ -151,7 +161,8 @@ def test_the_sheet_that_holds_pairs_is_read_unless_another_is_chosen(read):
         ("a.json", '{"en": ["a", "b"], "fr": ["c"]}', r"en \(2\), fr \(1\)"),
         ("a.tsv", "a\tb\nc\t" + "x" * 100_001, "line 2: 100,001 characters"),
         ("a.csv", "source,target\nc," + "x" * 200_000, "line 2: a cell is over the limit"),
-        ("a.tsv", "x\t" * 500, "200 columns"),
+        ("a.tsv", "x\t" * 200_000, "200 columns"),
+        ("a.tsv", "a\tb\nc\t" + "x" * 10_000_000, "line 2: over the limit of 10,000,000 characters"),
         ("a.json", json.dumps({f"key {n}": "x" for n in range(500)}), "200 columns"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 45 else "…",

@@ -67,6 +67,7 @@ FORMS = {
     "semicolon": ("a.csv", "", delimited(";")),
     "all quoted": ("a.csv", "", delimited(",", quoting=csv.QUOTE_ALL)),
     "spreadsheet tsv": ("a.tsv", "\n\r", delimited("\t")),
+    "tsv with line breaks": ("a.tsv", "\t", delimited("\t")),
     "all-quoted tsv": ("a.tsv", "\n", delimited("\t", quoting=csv.QUOTE_ALL)),
     "plain tsv": (
         "a.txt",

@@ -155,10 +155,18 @@ def test_tsv_quotes_are_text_unless_a_spreadsheet_added_them(read, lines, source
     assert reading.corpus.sources == (sources or lines)
 
 
-def test_a_tsv_cell_never_spans_lines_and_the_report_says_so(read):
-    reading = read("a.tsv", 'Dear guests\t"Liebe Gäste,\nwillkommen."\nThanks\tDanke\n')
-    assert reading.corpus.targets == ['"Liebe Gäste,', "Danke"]
-    assert "no tab at line 2" in reading.remarks[0]
+def test_a_quoted_tsv_cell_may_span_lines_but_never_swallows_a_pair(read):
+    reading = read("a.tsv", 'Dear guests\t"Liebe ""Gäste"",\n\nwillkommen."\nThanks\tDanke\n')
+    assert reading.corpus.targets == ['Liebe "Gäste",\n\nwillkommen.', "Danke"] and reading.lines == [1, 4]
+    for text in ('One\t"Eins\nTwo"\tZwei\n', '"One\tEins\n\nTwo"\tZwei\n', 'One\t"Eins\nTwo\tZwei"\n'):
+        assert list(read("a.tsv", text).corpus) == [tuple(row.split("\t")) for row in text.split("\n") if row]
+
+
+@pytest.mark.parametrize("sign", ["\t", ";"])
+@pytest.mark.parametrize("header", ["", "en{0}de"])
+def test_empty_last_columns_do_not_count_toward_the_limit(read, sign, header):
+    text = table(header.format(sign), "{s}" + sign + "{t}").replace("\n", sign * 16_000 + "\n")
+    assert list(read("a.csv", text).corpus) == PAIRS
 
 
 @pytest.mark.parametrize(
@@ -176,7 +184,7 @@ def test_a_tsv_cell_never_spans_lines_and_the_report_says_so(read):
         ("a.tsv", "a\tb\rc\td\re\tf\r", {}, "CR alone"),
         ("a.tsv", "en\tde\na\tb\n", {"source": "fr"}, "no column 'fr'. It has en, de"),
         ("a.tsv", "en\tde\na\tb\n", {"source": "en", "target": "1"}, "both en"),
-        ("a.tsv", "a\tb\n", {"delimiter": "space"}, "must be tab, comma"),
+        ("a.tsv", "a\tb\n", {"delimiter": "blank"}, "must be tab, comma"),
     ],
 )
 def test_a_refusal_names_its_cause(read, name, content, options, message):
