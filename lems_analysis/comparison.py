@@ -1,14 +1,18 @@
-"""Two systems side by side, on the held-out sentences that they share."""
+"""Systems side by side, on the held-out sentences that they share."""
 
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import combinations
 
+import numpy as np
 import pandas as pd
 
 from bitext import InputError
 from lems_analysis.atlas import Atlas
+from lems_analysis.evaluation import Evaluation
+from lems_analysis.measures import documents_of
 from lems_analysis.scores import METRIC_NAMES, score
-from lems_analysis.statistics import Estimate, difference, sentence_values
+from lems_analysis.statistics import Estimate, by_document, difference, sentence_values
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,33 +35,67 @@ class ScorePair:
         }
 
 
+@dataclass(frozen=True, kw_only=True)
+class Standing:
+    system: str
+    scores: dict[str, float]  # by metric, the main one first
+    ties: dict[str, list[str]]  # by metric, the systems that it cannot be told from
+    ranks: dict[str, tuple[int, int]]  # by metric, the best and worst place that those ties allow
+
+
+def standings(evaluation: Evaluation, held_out: np.ndarray, documents: np.ndarray | None) -> list[Standing]:
+    """Best first. Each metric's tests are corrected for the number of pairs of systems."""
+    systems = {name: each for name, each in evaluation.systems.items() if each.statistics}
+    found = {name: Standing(system=name, scores={}, ties={}, ranks={}) for name in systems if held_out.any()}
+    pairs = list(combinations(found, 2))
+    for metric in dict.fromkeys([evaluation.metric, "bleu", "chrf", "exact"]):
+        values = {}
+        for name in found:
+            counts = systems[name].statistics[metric][held_out[systems[name].rows]]
+            grouped = by_document(counts, None if documents is None else documents[held_out])
+            values[name] = sentence_values(grouped, partial(score, metric))
+            found[name].scores[metric] = float(score(metric, counts.sum(axis=0)))
+        signs = {(a, b): difference(values[a], values[b], len(pairs)).sign for a, b in pairs}
+        signs |= {(b, a): -sign for (a, b), sign in signs.items()}
+        for name, standing in found.items():
+            own = {other: sign for (one, other), sign in signs.items() if one == name}
+            standing.ties[metric] = [other for other in found if own.get(other) == 0]
+            best = 1 + list(own.values()).count(-1)
+            standing.ranks[metric] = best, best + len(standing.ties[metric])
+    return sorted(found.values(), key=lambda each: -each.scores[evaluation.metric])
+
+
 def shared_splits(a: Atlas, b: Atlas) -> list[str]:
     """The held-out splits in which both have sentences in common, test first."""
     return [split for split in ("test", "dev") if len(_paired(a, b, split))]
 
 
 class Comparison:
-    """The intervals cover the choice of sentences, and not the luck of training."""
+    """The intervals cover the choice of sentences, or of documents, and not the luck of training."""
 
-    def __init__(self, a: Atlas, b: Atlas, split: str) -> None:
-        self.a, self.b, self.split, self.pairs = a, b, split, _paired(a, b, split)
+    def __init__(self, a: Atlas, b: Atlas, split: str | None) -> None:
+        """With no `split`, on all held-out sentences."""
+        self.a, self.b, self.split, self.pairs = a, b, split or "held-out", _paired(a, b, split)
         if self.pairs.empty:
             raise InputError(
-                f"{a.evaluation.name} and {b.evaluation.name} share no {split} sentences, so their scores "
-                "cannot be compared. Train both on the same data, or with the same --dev and --test files."
+                f"{a.evaluation.name} and {b.evaluation.name} share no {self.split} sentences, so their "
+                "scores cannot be compared. Train both on the same data, or with the same --dev and --test files."
             )
 
     @cached_property
     def scores(self) -> list[ScorePair]:
         """The metrics that both count in the same way, the main one first."""
-        found = []
+        found, documents = [], documents_of(self.b)
+        documents = None if documents is None else documents[self.pairs["row_b"]]
         for metric in sorted(METRIC_NAMES, key=lambda metric: metric != self.a.evaluation.metric):
             if (method := _method(self.a, metric)) is not None and method == _method(self.b, metric):
                 counts = (
                     self.a.counts(metric, self.pairs["row_a"]),
                     self.b.counts(metric, self.pairs["row_b"]),
                 )
-                a, b = (sentence_values(each, partial(score, metric)) for each in counts)
+                a, b = (
+                    sentence_values(by_document(each, documents), partial(score, metric)) for each in counts
+                )
                 found.append(
                     ScorePair(metric=metric, a=float(a.mean()), b=float(b.mean()), gain=difference(b, a))
                 )
@@ -65,13 +103,36 @@ class Comparison:
 
     @property
     def verdict(self) -> str:
-        main = self.scores[0]
+        return self.verdict_naming("A", "B")
+
+    def verdict_naming(self, a: str, b: str) -> str:
+        """The main metric decides, and each one that says otherwise is named."""
+        if not self.scores:
+            return "Neither can be called better: there is no score that both have."
+        main, *others = self.scores
         low, high = main.gain.interval
-        outcome = {1: "B scores higher than A", -1: "A scores higher than B", 0: "Neither is clearly better"}
+        outcome = {
+            1: f"{b} scores higher than {a}",
+            -1: f"{a} scores higher than {b}",
+            0: "Neither is clearly better",
+        }
+        dissent = []
+        for sign, favours in [(1, f"{b} ahead"), (-1, f"{a} ahead"), (0, "no clear difference")]:
+            # A translation seldom has words in the reference's places, so a tie there says little.
+            names = [
+                f"{METRIC_NAMES[pair.metric]} ({pair.gain.value:+.1f})"
+                for pair in others
+                if pair.gain.sign == sign != main.gain.sign
+                and (sign or main.metric != "bleu" or pair.metric == "chrf")
+            ]
+            dissent += [f"{' and '.join(names)} show{'s' * (len(names) == 1)} {favours}"] * bool(names)
+        name = METRIC_NAMES[main.metric]
         return (
-            f"{outcome[main.gain.sign]}. {METRIC_NAMES[main.metric]} is {main.a:.1f} for A and {main.b:.1f} "
-            f"for B on {len(self.pairs):,} {self.split} sentences: B minus A is {main.gain.value:+.1f}, "
-            f"interval {low:+.1f} to {high:+.1f}."
+            f"{outcome[main.gain.sign]}{f' by {name}' * bool(dissent)}. {name} is {main.a:.1f} for {a} and "
+            f"{main.b:.1f} for {b} on {len(self.pairs):,} {self.split} sentences: {b} minus {a} is "
+            f"{main.gain.value:+.1f}, interval {low:+.1f} to {high:+.1f}."
+            + f" But {', and '.join(dissent)}."
+            * bool(dissent)
         )
 
     @cached_property
@@ -79,23 +140,28 @@ class Comparison:
         """Where the outputs differ: first where only one is right, then by the gap in sentence score."""
         pairs = self.pairs[self.pairs["output_a"] != self.pairs["output_b"]]
         names = {(True, False): "A", (False, True): "B", (True, True): "both", (False, False): "neither"}
+        right = (pairs[f"correct_{side}"].fillna(False) for side in "ab")
         table = pairs[["source", "reference", "output_a", "output_b"]].assign(
-            right=[names[pair] for pair in zip(pairs["correct_a"], pairs["correct_b"], strict=True)],
-            gain=pairs["score_b"] - pairs["score_a"],
+            right=[names[pair] for pair in zip(*right, strict=True)],
+            gain=(pairs["score_b"] - pairs["score_a"]).fillna(0),
         )
         interest = table["right"].isin(["A", "B"]) * 1000 + table["gain"].abs()
         return table.loc[interest.sort_values(ascending=False, kind="stable").index].reset_index(drop=True)
 
 
-def _paired(a: Atlas, b: Atlas, split: str) -> pd.DataFrame:
+def _paired(a: Atlas, b: Atlas, split: str | None) -> pd.DataFrame:
     def held_out(atlas: Atlas) -> pd.DataFrame:
-        rows = atlas.sentences[atlas.sentences["split"] == split]
+        rows = atlas.sentences[atlas.sentences["split"] == split if split else atlas.held_out]
         # A pair that occurs twice is matched with its own repeat, not with both.
-        repeat = rows.groupby(["source", "reference"]).cumcount()
+        repeat = (
+            rows.index if a.evaluation is b.evaluation else rows.groupby(["source", "reference"]).cumcount()
+        )
         return rows[["source", "reference", "output", "correct", "score"]].assign(
             row=rows.index, repeat=repeat
         )
 
+    if a.evaluation is b.evaluation:
+        return held_out(a).merge(held_out(b).iloc[:, 2:], on="repeat", suffixes=("_a", "_b"))
     return held_out(a).merge(held_out(b), on=["source", "reference", "repeat"], suffixes=("_a", "_b"))
 
 

@@ -65,7 +65,7 @@ def sentences_with_outputs(evaluation: Evaluation, system: str) -> "pd.DataFrame
     outputs = evaluation.systems[system]
     counts, rows = outputs.statistics, outputs.rows[: len(outputs.rows) * bool(outputs.statistics)]
     metric = "chrf" if evaluation.metric == "bleu" else "token"
-    right = counts.get("denotation", counts["exact"])[:, 0] > 0 if counts else []
+    right: np.ndarray | list[bool] = counts.get("denotation", counts["exact"])[:, 0] > 0 if counts else []
     return evaluation.table.assign(
         output=pd.Series(outputs.texts, outputs.rows, dtype="str"),
         correct=pd.Series(right, rows, dtype="boolean"),

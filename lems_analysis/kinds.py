@@ -107,7 +107,9 @@ def _copied_and_looping(source: str, output: str, references: list[str]) -> tupl
             copied = max(copied_share(tokens(text)) for text in references) <= share - 0.35
         else:  # names, codes and addresses are rightly copied
             plain = [word for word in _TOKEN.findall(_PLACEHOLDER.sub("", output)) if word.isalpha()]
-            copied = len(plain) >= _LEAST_COPIED and any(not word[0].isupper() for word in plain)
+            copied = len({word.lower() for word in plain}) >= _LEAST_COPIED and any(
+                not word[0].isupper() for word in plain
+            )
     loop = _loop(output, made)
     looping = loop > 0 and all(loop >= 2 * _loop(text, tokens(text)) for text in (source, *references))
     return copied, looping
@@ -187,7 +189,8 @@ def _numbers(text: str) -> list[tuple[str, list[str]]]:
         groups = re.findall(r"\d+", number)
         if not number.isascii():
             groups = ["".join(str(unicodedata.digit(digit)) for digit in group) for group in groups]
-        found.append(("".join(groups).lstrip("0"), [group.lstrip("0") for group in groups]))
+        whole = "".join(groups).lstrip("0") or "0"
+        found.append((whole, [group.lstrip("0") for group in groups if group.strip("0")] or [whole]))
     return found
 
 
@@ -196,15 +199,22 @@ def _changed_numbers(source: str, output: str, references: list[str]) -> bool:
     if not given:
         return False
 
-    def spellings(numbers: list[tuple[str, list[str]]]) -> set[str]:
-        return {each for whole, groups in numbers for each in (whole, *groups)} | {""}
+    def spellings(numbers: list[tuple[str, list[str]]]) -> Counter[str]:
+        return Counter(each for whole, groups in numbers for each in {whole, *groups})
 
-    def lost(numbers: list[tuple[str, list[str]]], kept: set[str]) -> set[str]:
-        return {whole for whole, groups in numbers if whole not in kept and not kept.issuperset(groups)}
+    def lost(numbers: list[tuple[str, list[str]]], kept: Counter[str]) -> set[str]:
+        counts = spellings(numbers)
+        return {
+            whole
+            for whole, groups in numbers
+            if kept[whole] < counts[whole] and any(kept[group] < counts[group] for group in groups)
+        }
 
     made, wanted = _numbers(output), [_numbers(text) for text in references]
-    missing = lost(given, spellings(made))
-    new = lost(made, spellings(given).union(*map(spellings, wanted)))
+    kept = spellings(made)
+    missing = lost(given, kept)
+    known = {spelling for numbers in (given, *wanted) for spelling in spellings(numbers)}
+    new = {whole for whole, groups in made if whole not in known and not known.issuperset(groups)}
     # 3 pm may become 15:00, and 20 million 2000万.
     for number in list(missing):
         hour = int(number) + 12 if len(number) < 3 else int(number) + 1200 if len(number) < 5 else 0
@@ -218,7 +228,7 @@ def _changed_numbers(source: str, output: str, references: list[str]) -> bool:
         return True
     # A small number may be spelt out, and a reference may convert or drop one.
     missing = missing.difference(*(lost(given, spellings(numbers)) for numbers in wanted))
-    return any(len(number) > 2 or int(number) > 12 for number in missing)
+    return any(number not in kept and (len(number) > 2 or int(number) > 12) for number in missing)
 
 
 def _lost_placeholders(source: str, output: str, references: list[str]) -> bool:

@@ -3,7 +3,7 @@
 import operator
 import re
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -25,6 +25,7 @@ HELP = """\
 | `length>=12`, `score<40`, `split=test`, `domain!=news` | by the source's words, the score or any column |
 | `has:digit` | sources with a `digit`, `capitals`, a `placeholder`, or a `rare` or `unseen` word |
 | `error:too_short` | outputs with that kind of error |
+| `row=3,8-12` | those lines, counted from 0 |
 | `-york`, `not york` | all the others |
 | `"while" length>16`, `cat or dog` | both terms, or either |
 """
@@ -64,6 +65,7 @@ _COMPARISONS: dict[str, Callable] = {
     "<": operator.lt,
     ">": operator.gt,
 }
+_ROWS = re.compile(r"(?<=\brow=)[0-9]{1,9}(?:[,-][0-9]{1,9})++")
 _QUOTED = r'"(?:[^"\\]|\\.)*"|[“„][^“”]*[“”]'
 _TERM = re.compile(
     rf"""(?P<minus>-(?=[^\s\d>-]))?
@@ -115,7 +117,7 @@ def matching(query: str, among: Searchable) -> np.ndarray:
 
 def parse(query: str) -> list[list[Term]]:
     """Alternatives, each of which is terms that must all hold."""
-    if len(query) > LONGEST:
+    if len(_ROWS.sub("", query)) > LONGEST:
         raise InputError(f"A search may have {LONGEST:,} characters, and this has {len(query):,}.")
     found = [match for match in _TERM.finditer(unicodedata.normalize("NFC", query).strip()) if match[0]]
     groups: list[list[Term]] = [[]]
@@ -153,6 +155,12 @@ def parse(query: str) -> list[list[Term]]:
 
 def quoted(text: str) -> str:
     return '"{}"'.format(re.sub(r'["\\]', r"\\\g<0>", text))
+
+
+def listing(rows: Sequence[int]) -> str:
+    """The term for these rows, which are in order."""
+    runs = np.split(np.array(rows), np.flatnonzero(np.diff(rows) > 1) + 1)
+    return "row=" + ",".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else f"{run[0]}" for run in runs)
 
 
 def comparing(column: str, sign: str, value: object, among: Searchable) -> str:
@@ -210,6 +218,11 @@ def _compared(name: str, sign: str, value: str, among: Searchable) -> np.ndarray
             f"There is no column {name}. Compare {', '.join(dict.fromkeys(known))}; "
             "or put the text in quotation marks to search for it."
         )
+    if column == "row" and sign == "=" and _ROWS.fullmatch(f"row={value}", pos=4):
+        chosen = np.zeros(len(among.sentences), bool)
+        for ends in (run.split("-") for run in value.split(",")):
+            chosen[int(ends[0]) : int(ends[-1]) + 1] = True
+        return chosen
     if column in ("length", "row"):
         cells = pd.Series(among.words.lengths if column == "length" else np.arange(len(among.sentences)))
     else:

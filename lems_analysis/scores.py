@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 import regex
@@ -44,6 +44,7 @@ class Scorer:
     bleu_tokeniser: str
     executor: Executor
     targets: list[str] = field(repr=False)  # a sample
+    form: Literal["NFC"] | None = "NFC"  # that texts are brought to
 
     @classmethod
     def suiting(cls, targets: list[str], executor: Executor = NO_EXECUTOR) -> Self:
@@ -61,6 +62,12 @@ class Scorer:
             targets=evenly(targets, _SPELLING_SAMPLE),
         )
 
+    @classmethod
+    def verbatim(cls, targets: list[str], executor: Executor = NO_EXECUTOR) -> Self:
+        """As sacreBLEU's own command scores files: it takes texts as they are, and always tokenises."""
+        scorer = cls.suiting(targets, executor)
+        return replace(scorer, bleu_tokeniser=scorer.bleu_tokeniser.replace("none", "13a"), form=None)
+
     def spelt(self, texts: list[str]) -> list[str]:
         """Raw text as the targets would spell it, if they are lower-cased or tokenised and it is not."""
         ours, theirs = self._spelling, Spelling.learn(evenly(texts, _SPELLING_SAMPLE))
@@ -76,8 +83,11 @@ class Scorer:
         return [first, *([text or None for text in texts] for texts in further)]
 
     def statistics(self, outputs: Sequence[str], references: References) -> Statistics:
-        outputs = [unicodedata.normalize("NFC", output) for output in outputs]
-        references = [[text and unicodedata.normalize("NFC", text) for text in texts] for texts in references]
+        if form := self.form:
+            outputs = [unicodedata.normalize(form, output) for output in outputs]
+            references = [
+                [text and unicodedata.normalize(form, text) for text in each] for each in references
+            ]
         rows = [
             (output, [text for text in texts if text is not None])
             for output, *texts in zip(outputs, *references, strict=True)

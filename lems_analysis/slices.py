@@ -4,20 +4,19 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
-from scipy.special import stdtrit
 
 from bitext.splits import sample_rows
+from lems_analysis.analysis import Analysis
 from lems_analysis.atlas import Atlas
-from lems_analysis.evaluation import USER_COLUMN
+from lems_analysis.measures import documents_of
+from lems_analysis.query import listing
 from lems_analysis.scores import score
-from lems_analysis.statistics import ALPHA, sentence_values
+from lems_analysis.statistics import gap_between, sentence_values
 from lems_analysis.vectors import effective_rank, silhouette
 
 LEAST_FOR_INTERVAL = 10
 _SILHOUETTE_SAMPLE = 3_000
 _SHOWN = 3
-_WEAKEST, _WEAK_Z = 8, -1.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,14 +43,15 @@ class Cluster:
 class Slice:
     """Held-out sentences that score low. `Atlas.matching(query)` finds them."""
 
+    label: str
     query: str
     sentences: int
     score: float
 
 
 class Slices:
-    def __init__(self, atlas: Atlas) -> None:
-        self.atlas = atlas
+    def __init__(self, atlas: Atlas, analysis: Analysis | None = None) -> None:
+        self.atlas, self.analysis = atlas, analysis or Analysis(atlas.evaluation)
         self._score = partial(score, atlas.evaluation.metric)
 
     @cached_property
@@ -61,6 +61,8 @@ class Slices:
 
     def contrast(self, chosen: np.ndarray, held_out: bool = True) -> Contrast | None:
         """Among the held-out sentences, or else the scored training ones. None if none of those is chosen."""
+        if not self.atlas.outputs.statistics:
+            return None
         pool = self.atlas.held_out[self.atlas.scored] == held_out
         picked = chosen[self.atlas.scored]
         inside, outside = self._counts[pool & picked], self._counts[pool & ~picked]
@@ -70,58 +72,34 @@ class Slices:
             sentences=len(inside),
             inside=float(self._score(inside.sum(axis=0))),
             outside=float(self._score(outside.sum(axis=0))) if len(outside) else None,
-            margin=self._margin(inside, outside) if held_out else None,
+            margin=self._margin(pool, picked) if held_out else None,
         )
 
-    def _margin(self, inside: np.ndarray, outside: np.ndarray) -> float | None:
-        """Welch's interval over the jackknife's values, with the smaller side's degrees of freedom."""
-        fewest = min(len(inside), len(outside))
-        if fewest < LEAST_FOR_INTERVAL:
+    def _margin(self, pool: np.ndarray, picked: np.ndarray) -> float | None:
+        """From the jackknife's values. A choice within a few documents says little of any others."""
+        counts, inside = self._counts[pool], picked[pool]
+        if min(inside.sum(), (~inside).sum()) < LEAST_FOR_INTERVAL:
             return None
-        first, second = (
-            sentence_values(counts[sample_rows(len(counts), 2_000)], self._score)
-            for counts in (inside, outside)
-        )
-        # A few sentences that are all right show no spread, though the next might be wrong.
-        pooled = np.concatenate([first, second]).var(ddof=1)
-        variance = max(first.var(ddof=1), pooled) / len(inside) + max(second.var(ddof=1), pooled) / len(
-            outside
-        )
-        return float(stdtrit(fewest - 1, 1 - ALPHA / 2) * np.sqrt(variance))
+        values = np.zeros(len(counts))
+        for side in (inside, ~inside):
+            values[side] = sentence_values(counts[side], self._score)
+        documents = None if self._documents is None else self._documents[self.atlas.scored][pool]
+        gap = gap_between(values, inside, documents)
+        return min(gap.interval[1] - gap.value, 100.0)
+
+    @cached_property
+    def _documents(self) -> np.ndarray | None:
+        return documents_of(self.atlas)
 
     @cached_property
     def weakest(self) -> list[Slice]:
-        """The words, lengths and column values whose held-out sentences lag most surely behind the rest."""
-        counts = self._counts[self.atlas.held_out[self.atlas.scored]]
-        if len(counts) < 2 * LEAST_FOR_INTERVAL:
-            return []
-        values = sentence_values(counts, self._score)
-        queries, members = self._candidates()
-        sizes = np.diff(members.indptr)
-        common = np.flatnonzero((sizes >= LEAST_FOR_INTERVAL) & (sizes <= len(counts) / 2))
-        spread = max(values.std(), 1e-6) * np.sqrt(sizes[common] * (1 - sizes[common] / len(counts)))
-        z = members[common] @ (values - values.mean()) / spread
-        return [
-            Slice(
-                query=queries[at],
-                sentences=int(sizes[at]),
-                score=float(self._score(members[[at]] @ counts)[0]),
-            )
-            for at in common[[rank for rank in np.argsort(z)[:_WEAKEST] if z[rank] < _WEAK_Z]]
-        ]
-
-    def _candidates(self) -> tuple[list[str], csr_array]:
-        """Queries, and which held-out sentences each one finds, as (queries, sentences)."""
-        atlas = self.atlas
-        short, long = np.quantile(atlas.words.lengths[atlas.held_out], [0.2, 0.85]).astype(int)
-        queries = [f"length<{short + 1}", f"length>{long}"]
-        for column in atlas.user_columns:
-            sizes = atlas.sentences[column][atlas.held_out].value_counts().head(20)
-            common = sizes.index[sizes >= LEAST_FOR_INTERVAL]
-            queries += [f"{column.removeprefix(USER_COLUMN)}={value}" for value in common]
-        found = csr_array(np.array([atlas.matching(query)[atlas.held_out] for query in queries]))
-        words = atlas.words.presence[np.flatnonzero(atlas.held_out)].T
-        return [*queries, *(f'"{word}"' for word in atlas.words.words)], vstack([found, words], "csr")
+        """Only those that hold after correction, surest first."""
+        found = []
+        for each in self.analysis.slices(self.atlas.system).slices if self.atlas.outputs.statistics else []:
+            counts = self.atlas.counts(self.atlas.evaluation.metric, np.array(each.rows))
+            query, inside = each.query or listing(each.rows), float(self._score(counts.sum(axis=0)))
+            found.append(Slice(label=each.label, query=query, sentences=len(each.rows), score=inside))
+        return found
 
     @cached_property
     def effect_of_transform(self) -> list[tuple[float | None, float]]:

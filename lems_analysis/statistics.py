@@ -34,6 +34,15 @@ class Estimate:
         return int(math.copysign(1, self.value)) if self.p_value < ALPHA else 0
 
 
+@dataclass(frozen=True, kw_only=True)
+class Mean:
+    value: float
+    interval: tuple[float, float]  # 95%
+
+    def __neg__(self) -> "Mean":
+        return Mean(value=-self.value, interval=(-self.interval[1], -self.interval[0]))
+
+
 def sentence_values(counts: np.ndarray, score: Scorer) -> np.ndarray:
     """Each sentence's jackknife value, from counts (..., sentences, counts). Their mean is the score."""
     sentences = counts.shape[-2]
@@ -42,6 +51,15 @@ def sentence_values(counts: np.ndarray, score: Scorer) -> np.ndarray:
         return score(total)
     without = score(total - counts)  # (..., sentences)
     return score(total) + (sentences - 1) * (without.mean(axis=-1, keepdims=True) - without)
+
+
+def by_document(counts: np.ndarray, documents: np.ndarray | None) -> np.ndarray:
+    """Counts summed within documents, which then take the sentences' place in `sentence_values`."""
+    if documents is None or len(found := np.unique(documents)) < 2:
+        return counts
+    sums = np.zeros((len(found), counts.shape[1]), counts.dtype)
+    np.add.at(sums, np.searchsorted(found, documents), counts)
+    return sums
 
 
 def difference(first: np.ndarray, second: np.ndarray, comparisons: int = 1) -> Estimate:
@@ -69,6 +87,43 @@ def correlation(predictor: np.ndarray, values: np.ndarray) -> Estimate | None:
         return None
     weights = seeds * predictor / math.prod(spreads)
     return _mean_of_table(np.einsum("sm,smn->sn", weights, values), 1, bound=1.0)
+
+
+def mean_of(values: np.ndarray, documents: np.ndarray | None) -> Mean:
+    """`documents` numbers each value's. Sentences of one document rise and fall together."""
+    variance, units = _variance(values, documents)
+    return _around(values.mean(), variance, units)
+
+
+def gap_between(values: np.ndarray, inside: np.ndarray, documents: np.ndarray | None) -> Mean:
+    """Welch's interval, with the smaller side's degrees of freedom, and documents as the units if given."""
+    sides = [inside, ~inside]
+    # A few sentences that are all right show no spread, though the next might be wrong.
+    variance = sum(max(_variance(values[side], None)[0], values.var(ddof=1) / side.sum()) for side in sides)
+    units = min(side.sum() for side in sides)
+    if documents is not None and len(np.unique(documents)) > 1:
+        shares = np.where(inside, (values - values[inside].mean()) / inside.sum(), 0.0)
+        shares -= np.where(inside, 0.0, (values - values[~inside].mean()) / (~inside).sum())
+        sizes = [np.bincount(documents[side]) for side in sides]
+        units = min(size.sum() ** 2 / np.square(size).sum() for size in sizes)  # Kish's effective number
+        clustered = np.square(np.bincount(documents, shares)).sum() * units / max(units - 1, 1e-9)
+        variance = max(variance, clustered)
+    return _around(values[inside].mean() - values[~inside].mean(), variance, units)
+
+
+def _variance(values: np.ndarray, documents: np.ndarray | None) -> tuple[float, float]:
+    """Of the mean, and the number of independent units behind it."""
+    alone = values.var(ddof=1) / len(values) if len(values) > 1 else 0.0
+    if documents is None or len(np.unique(documents)) == 1:
+        return alone, len(values)
+    units = len(values) ** 2 / np.square(np.bincount(documents)).sum()
+    sums = np.bincount(documents, values - values.mean())
+    return max(alone, np.square(sums).sum() / len(values) ** 2 * units / (units - 1)), units
+
+
+def _around(value: float, variance: float, units: float) -> Mean:
+    margin = stdtrit(max(units - 1, 1), 1 - ALPHA / 2) * np.sqrt(variance)
+    return Mean(value=float(value), interval=(float(value - margin), float(value + margin)))
 
 
 def _mean_of_table(table: np.ndarray, comparisons: int, bound: float) -> Estimate:

@@ -57,6 +57,7 @@ def atlas():
         '"the" AND -river': [0],
         'not "the" and not split=train and row<3': [2],
         "river or bone has:digit": [1, 2],
+        "row=0,2-4,99": [0, 2, 3, 4],
         "split=test": [2, 3, 4, 5],
         "genre=News": [1, 5],
         "Genre=NEWS": [1, 2, 5],

@@ -1,0 +1,144 @@
+"""Which words and phrases a system misses or overuses, and its word accuracy by frequency."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, pairwise
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+from scipy.special import ndtri
+
+from bitext.tokenisers import UNSPACED_SCRIPT
+from lems_analysis.kinds import tokens
+from lems_analysis.statistics import ALPHA
+
+_ORDERS = 3
+_LEAST = 10  # occurrences on both sides together
+_SHOWN = 15
+_FREQUENCIES = [0, 1, 2, 5, 10, 100, 1_000]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Phrase:
+    text: str
+    made: int  # times in the outputs
+    wanted: float  # and in what they are compared with: the mean, where there are several references
+
+
+@dataclass(frozen=True, kw_only=True)
+class Usage:
+    """Only what holds after correction for every phrase that was counted, surest first."""
+
+    missed: list[Phrase]
+    overused: list[Phrase]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Band:
+    """The words of one frequency. Scores are out of 100."""
+
+    frequency: str
+    words: int  # in the references
+    precision: float
+    recall: float
+    f1: float
+
+
+class Tokens:
+    """Some texts' words in one array."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        vocabulary: dict[str, int] = {}
+        sentences = [
+            [vocabulary.setdefault(word, len(vocabulary)) for word in tokens(text)] for text in texts
+        ]
+        self.words, self.ids = pd.Index(list(vocabulary), object), np.fromiter(chain(*sentences), np.int64)
+        self.lengths = np.array(list(map(len, sentences)), int)
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.lengths)), self.lengths)
+
+
+def usage(made: Tokens, wanted: Sequence[Tokens], units: np.ndarray) -> Usage:
+    """A paired test of each n-gram's counts over `units`, which number the documents or distinct sentences.
+
+    A unit of -1 is left out. Bonferroni's correction keeps the chance of any false phrase under ALPHA.
+    """
+    words, each = _shared([made, *wanted])
+    ids, sizes = np.concatenate(each), list(map(len, each))
+    side, row = np.repeat(np.arange(len(each)), sizes), np.concatenate([one.rows for one in (made, *wanted)])
+    # A sentence that some reference leaves empty is compared with the others.
+    references = np.sum([one.lengths > 0 for one in wanted], axis=0)
+    weights = np.where(side == 0, 1.0, -1 / references.clip(min=1)[row])
+    sentence = np.append(side * len(units) + row, [-1] * _ORDERS)
+    starts = np.flatnonzero(((units >= 0) & ((references > 0) | (len(wanted) == 1)))[row])
+    codes, tested, found = np.zeros(len(starts), np.int64), 0, []
+    for order in range(_ORDERS):
+        whole = sentence[starts + order] == sentence[starts]
+        starts = starts[whole]
+        codes = pd.factorize(codes[whole] * len(words) + ids[starts + order])[0]
+        common = (np.bincount(codes, np.abs(weights[starts])) >= _LEAST - 1e-9)[codes]
+        starts, codes = starts[common], pd.factorize(codes[common])[0]
+        if not len(starts):
+            break
+        gaps = csr_array((weights[starts], (codes, units[row[starts]])))  # (n-grams, units)
+        z = gaps.sum(axis=1) / np.sqrt(gaps.power(2).sum(axis=1)).clip(min=1e-6)
+        counts = [np.bincount(codes, (sign * weights[starts]).clip(min=0)) for sign in (1, -1)]
+        example = np.empty(len(z), int)
+        example[codes] = starts
+        tested += len(z)
+        for at in np.flatnonzero(np.abs(z) > 2):
+            parts = list(words[ids[example[at] : example[at] + order + 1]])
+            found.append((z[at], parts, counts[0][at], counts[1][at]))
+    threshold = -ndtri(ALPHA / 2 / max(tested, 1))
+
+    def surest(sign: int) -> list[Phrase]:
+        kept: dict[str, Phrase] = {}
+        for z, parts, here, there in sorted(found, key=lambda one: (-sign * one[0], -len(one[1]))):
+            spaced = f" {' '.join(parts)} "
+            # Of a phrase and its parts, the surest stands for all.
+            if sign * z > threshold and not any(spaced in other or other in spaced for other in kept):
+                text = ("" if all(map(UNSPACED_SCRIPT.match, parts)) else " ").join(parts)
+                kept[spaced] = Phrase(text=text, made=round(here), wanted=round(float(there), 1))
+            if len(kept) == _SHOWN:
+                break
+        return list(kept.values())
+
+    return Usage(missed=surest(-1), overused=surest(1))
+
+
+def accuracy_by_frequency(made: Tokens, wanted: Tokens, counted: Tokens) -> list[Band]:
+    """A word is right if its sentence's reference has it. Its frequency is its count in `counted`."""
+    words, (outputs, references, known) = _shared([made, wanted, counted])
+    if not len(references):
+        return []
+    here, there = (
+        csr_array((np.ones(len(ids)), (side.rows, ids)), (len(made.lengths), len(words)))[wanted.lengths > 0]
+        for side, ids in [(made, outputs), (wanted, references)]
+    )
+    band = np.searchsorted(_FREQUENCIES, np.bincount(known, minlength=len(words)), "right") - 1
+    right, said, meant = (
+        np.bincount(band, counts.sum(axis=0), len(_FREQUENCIES))
+        for counts in (here.minimum(there), here, there)
+    )
+    names = [f"{low}" if high == low + 1 else f"{low}–{high - 1}" for low, high in pairwise(_FREQUENCIES)]
+    return [
+        Band(
+            frequency=name,
+            words=int(meant[at]),
+            precision=float(100 * right[at] / max(said[at], 1)),
+            recall=float(100 * right[at] / meant[at]),
+            f1=float(200 * right[at] / (said[at] + meant[at])),
+        )
+        for at, name in enumerate([*names, f"{_FREQUENCIES[-1]:,}+"])
+        if meant[at]
+    ]
+
+
+def _shared(sides: Sequence[Tokens]) -> tuple[pd.Index, list[np.ndarray]]:
+    """One vocabulary, and each side's words in it."""
+    words = sides[0].words.append([side.words for side in sides[1:]]).unique()
+    return words, [words.get_indexer(side.words)[side.ids] for side in sides]
