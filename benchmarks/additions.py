@@ -21,13 +21,15 @@ from joblib import Parallel, delayed
 from bitext import Corpus, Dataset
 from bitext.datasets import load_dataset
 from fitting import Monitor
-from fitting.threads import using_threads
+from fitting.devices import using_threads
+from lems_analysis.executor import NO_EXECUTOR
+from lems_analysis.scores import Scorer, corpus_scores
+from lems_analysis.vectors import effective_rank
 from lems_core import LEMSConfig
-from lems_core.backbone import Backbone, fit_backbone
-from lems_core.decoding import decode
-from lems_core.latent import effective_rank
-from lems_core.metrics import Scorer, corpus_scores
-from lems_core.tailoring import tailor
+from lems_core.backbone import Backbone, resolve
+from lems_core.fitted import n_best
+from lems_core.geo import executor_for
+from lems_core.recurrent.backbone import RecurrentBackbone
 
 CPU = torch.device("cpu")
 FOLDS = 5
@@ -73,25 +75,25 @@ def in_words(change: Settings) -> str:
 
 def try_change(data: Dataset, base: Settings, change: Settings) -> list[Trial]:
     """The default's backbone also serves the changes to decoding."""
-    config = tailor(LEMSConfig(**base | change), data.train, CPU)
+    config = resolve(LEMSConfig(**base | change), data.train, CPU)
     with using_threads(1):
         start = time.process_time()
-        backbone = fit_backbone(config, data.train, Corpus(), data.facts, CPU, Monitor())
-        figures = {"training_seconds": time.process_time() - start}
-        figures["effective_rank"] = effective_rank(
-            backbone.vectors(backbone.read_corpus(data.train.sources))[1]
+        backbone = RecurrentBackbone.fit(
+            config, data.train, Corpus(), executor_for(data.facts), CPU, Monitor()
         )
-        scorer = Scorer.suiting(data.train.targets, backbone.geobase)
+        figures = {"training_seconds": time.process_time() - start}
+        figures["effective_rank"] = effective_rank(backbone.encode(data.train.sources).after)
+        scorer = Scorer.suiting(data.train.targets, backbone.executor)
 
         def trial(name: str, **decoding: Any) -> Trial:
             outputs = translate(backbone, data.dev.sources, replace(config, **decoding))
-            return Trial(name, corpus_scores(scorer.statistics(outputs, data.dev.targets)) | figures)
+            return Trial(name, corpus_scores(scorer.statistics(outputs, data.dev.references)) | figures)
 
         trials = [trial(in_words(change))]
         if not change:
             trials.append(trial("beam=1", beam=1))
-            if backbone.geobase:
-                backbone.geobase = None
+            if backbone.executor:
+                backbone.executor = NO_EXECUTOR
                 trials.append(trial("a beam that does not execute"))
             else:
                 trials.append(trial("length_penalty=0", length_penalty=0))
@@ -100,7 +102,7 @@ def try_change(data: Dataset, base: Settings, change: Settings) -> list[Trial]:
 
 
 def translate(backbone: Backbone, sentences: list[str], config: LEMSConfig) -> list[str]:
-    ranked = decode(backbone, backbone.decoder, backbone.typed_tokens(sentences), config)
+    ranked = n_best(backbone, backbone.q0, [*map(backbone.respell, sentences)], config)
     return [outputs[0].text for outputs in ranked]
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from lems_app.experiments.statistics import difference
+from lems_analysis.statistics import difference
 
 SENTENCES = 280  # as in GeoQuery's test set
 COUNTS = 5  # 2 to 6 filters

@@ -9,7 +9,7 @@ import numpy as np
 from safetensors.numpy import load_file, save_file
 
 from fitting import Monitor
-from lems_app.experiments.exploring.projection import ProjectionRequest, umap_stage
+from lems_app.experiments.maps import ProjectionRequest, umap_stage
 from lems_app.experiments.results import Clustering, save_vectors
 from lems_app.experiments.runs import Run
 from lems_app.store import Manifest, Store, stage_id

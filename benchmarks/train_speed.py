@@ -26,13 +26,14 @@ from benchmarks.joey import Joey
 from bitext import Corpus, Dataset
 from bitext.datasets import load_dataset
 from fitting import Monitor, Progress
+from lems_analysis.executor import NO_EXECUTOR
+from lems_analysis.scores import Scorer, corpus_scores
 from lems_core import LEMSConfig
-from lems_core.backbone import Backbone, fit_backbone
-from lems_core.batches import Examples, tokenise
-from lems_core.decoding import decode
-from lems_core.losses import Candidates
-from lems_core.metrics import Scorer, corpus_scores
-from lems_core.tailoring import tailor
+from lems_core.backbone import resolve
+from lems_core.fitted import n_best
+from lems_core.recurrent.backbone import RecurrentBackbone
+from lems_core.recurrent.batches import Examples, tokenise
+from lems_core.recurrent.losses import SampledSoftmax
 
 BLEU = 50
 CPU = torch.device("cpu")
@@ -67,44 +68,46 @@ class _Stopwatch:
 def epochs_per_second(data: Dataset, config: LEMSConfig) -> float:
     watch = _Stopwatch(_SECONDS_FOR_A_RATE)
     with suppress(_Enough):
-        fit_backbone(config, data.train, Corpus(), None, CPU, Monitor(report=watch))
+        RecurrentBackbone.fit(config, data.train, Corpus(), NO_EXECUTOR, CPU, Monitor(report=watch))
     return watch.epochs_per_second
 
 
-def translate(backbone: Backbone, sentences: list[str], beam: int) -> tuple[list[str], float]:
+def translate(backbone: RecurrentBackbone, sentences: list[str], beam: int) -> tuple[list[str], float]:
     """The outputs, and sentences a second."""
     start = time.perf_counter()
-    ranked = decode(
-        backbone, backbone.decoder, backbone.typed_tokens(sentences), replace(backbone.config, beam=beam)
+    ranked = n_best(
+        backbone, backbone.q0, [*map(backbone.respell, sentences)], replace(backbone.config, beam=beam)
     )
     return [outputs[0].text for outputs in ranked], len(sentences) / (time.perf_counter() - start)
 
 
-def shortest_training(data: Dataset, config: LEMSConfig) -> tuple[Backbone, _Stopwatch]:
+def shortest_training(data: Dataset, config: LEMSConfig) -> tuple[RecurrentBackbone, _Stopwatch]:
     """The shortest schedule that reaches the BLEU. Our rate falls to zero, so each is trained anew."""
     for epochs in count(2):
         watch = _Stopwatch()
-        backbone = fit_backbone(
-            replace(config, epochs=epochs), data.train, Corpus(), None, CPU, Monitor(report=watch)
+        backbone = RecurrentBackbone.fit(
+            replace(config, epochs=epochs), data.train, Corpus(), NO_EXECUTOR, CPU, Monitor(report=watch)
         )
         outputs, _ = translate(backbone, data.dev.sources, beam=1)
-        bleu = corpus_scores(Scorer.suiting(data.train.targets).statistics(outputs, data.dev.targets))["bleu"]
+        bleu = corpus_scores(Scorer.suiting(data.train.targets).statistics(outputs, data.dev.references))[
+            "bleu"
+        ]
         print(f"LEMS: dev BLEU {bleu:.2f} after {watch.seconds:.0f} s", file=sys.stderr)
         if bleu >= BLEU:
             break
     return backbone, watch
 
 
-def operations_in_an_epoch(backbone: Backbone, examples: Examples) -> float:
+def operations_in_an_epoch(backbone: RecurrentBackbone, examples: Examples) -> float:
     """Useful floating-point operations: no padding, and a backward pass at twice the forward one."""
 
     def matrices(module: torch.nn.Module) -> int:
         return sum(weights.numel() for weights in module.parameters() if weights.dim() == 2)
 
-    encoder, decoder, rng = backbone.encoder, backbone.decoder, np.random.default_rng(0)
+    encoder, decoder, rng = backbone.network.encoder, backbone.network.decoder, np.random.default_rng(0)
     assert backbone.config.batch_size and encoder.to_memory
     batch = examples.targets.padded(rng.choice(len(examples), backbone.config.batch_size))
-    scored = Candidates(batch, len(decoder.bias), rng, CPU).ids
+    scored = SampledSoftmax(batch, len(decoder.bias), rng, CPU).ids
     output = len(decoder.bias if scored is None else scored) * decoder.output_weight.shape[1]
     for_a_source_token = sum(map(matrices, (encoder.rightward, encoder.leftward, encoder.to_memory)))
     for_a_target_token = matrices(decoder.lstm) + matrices(decoder.readout) + output
@@ -124,7 +127,7 @@ def peak_operations_per_second(precision: str) -> float:
 
 def measure(joey_minutes: float) -> dict[str, Any]:
     data = load_dataset(["multi30k-en-fr"])
-    config = tailor(LEMSConfig(), data.train, CPU)
+    config = resolve(LEMSConfig(), data.train, CPU)
     backbone, watch = shortest_training(data, config)
     examples = Examples.of(tokenise(data.train, backbone.codec), backbone.codec)
     tokens, plain = len(examples.targets.values), replace(config, precision="float32")

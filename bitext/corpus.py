@@ -59,3 +59,7 @@ class Dataset:
         """The splits that hold pairs, training first."""
         named = {"train": self.train, "dev": self.dev, "test": self.test}
         return {name: corpus for name, corpus in named.items() if len(corpus)}
+
+    @property
+    def held_out(self) -> dict[str, Corpus]:
+        return {name: corpus for name, corpus in self.splits.items() if name != "train"}

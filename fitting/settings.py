@@ -9,9 +9,31 @@ from bitext import InputError
 C = TypeVar("C")
 
 
-def setting(default: Any, stage: str, kind: type, about: str, allowed: tuple[Any, ...] = ()) -> Any:
-    """`allowed` holds a text setting's choices, or a number's least and greatest value."""
-    return field(default=default, metadata={"stage": stage, "kind": kind, "about": about, "allowed": allowed})
+def setting(
+    default: Any, stage: str, kind: type, about: str, allowed: tuple[Any, ...] = (), since: int = 1
+) -> Any:
+    """`allowed` holds a text's choices or a number's bounds. `since` is the format that added the setting."""
+    metadata = {"stage": stage, "kind": kind, "about": about, "allowed": allowed, "since": since}
+    return field(default=default, metadata=metadata)
+
+
+def stage_settings(config: Any, stage: str) -> dict[str, Any]:
+    """What names a stage. A later setting counts only once it is changed, so that earlier ids stand."""
+    values = [
+        (item, getattr(config, item.name)) for item in fields(config) if item.metadata["stage"] == stage
+    ]
+    return {
+        item.name: value
+        for item, value in values
+        if item.metadata["since"] == 1 or (value or None) != (item.default or None)
+    }
+
+
+def picked(kind: type[C], config: Any, **others: Any) -> C:
+    """A dataclass with no optional fields, filled from the settings of the same names."""
+    values = {name: getattr(config, name) for name in setting_names(kind) if name not in others}
+    assert None not in values.values(), "the config is not resolved"
+    return kind(**values, **others)
 
 
 def check_settings(config: Any) -> None:
@@ -37,12 +59,14 @@ def setting_names(config: Any) -> list[str]:
     return [item.name for item in fields(config)]
 
 
-def _checked(name: str, value: Any, kind: type, allowed: tuple[Any, ...], **_: str) -> Any:
+def _checked(name: str, value: Any, kind: type, allowed: tuple[Any, ...], **_: Any) -> Any:
     if hasattr(value, "item"):  # a NumPy scalar
         value = value.item()
     if kind is float and type(value) is int:
         value = float(value)
-    if kind is str:
+    if kind is str and not allowed:
+        valid, wanted = type(value) is str, "text"
+    elif kind is str:
         valid, wanted = value in allowed, f"one of {', '.join(allowed)}"
     elif kind is bool:
         valid, wanted = type(value) is bool, "true or false"

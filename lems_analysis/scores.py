@@ -82,6 +82,17 @@ class Scorer:
         first, *further = map(self.spelt, pairs.references)
         return [first, *([text or None for text in texts] for texts in further)]
 
+    def of_rows(self, outputs: Sequence[str], pairs: Corpus, rows: np.ndarray) -> Statistics:
+        return self.statistics(outputs, [[texts[row] for row in rows] for texts in self.references(pairs)])
+
+    def departures(self, held_out: Sequence[Corpus]) -> tuple[str, ...]:
+        """The ways in which these pairs are scored otherwise than format 1 scored them."""
+        ways = {
+            "zh": self.bleu_tokeniser == "zh",
+            "references": any(self.references(pairs) != [pairs.targets] for pairs in held_out),
+        }
+        return tuple(way for way, applies in ways.items() if applies)
+
     def statistics(self, outputs: Sequence[str], references: References) -> Statistics:
         if form := self.form:
             outputs = [unicodedata.normalize(form, output) for output in outputs]

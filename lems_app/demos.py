@@ -9,7 +9,7 @@ from dataclasses import replace
 from bitext.datasets import load_dataset
 from lems_app.bundled import BUNDLED
 from lems_app.cli.jobs import carry_out
-from lems_app.experiments.exploring.projection import ProjectionRequest
+from lems_app.experiments.maps import ProjectionRequest
 from lems_app.experiments.request import Request
 from lems_app.experiments.runs import RunRequest
 from lems_app.experiments.stages import Recipe

@@ -1,15 +1,17 @@
 """Every setting of a LEMS model, with its default, its range and the stage that it affects."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, Self
 
-from fitting.settings import check_settings, from_preset, setting
+from fitting.settings import check_settings, from_preset, setting, stage_settings
+from lems_core.recurrent.options import RecurrentOptions
 
 MAX_FILTERS = 32
 VARIANTS = ("lems", "single", "random", "mgmae", "enc-dec")
 MIXTURES = ("gaussian", "dirichlet", "von-mises-fisher", "exponential", "poisson", "likeliest")
 TUNINGS = ("none", "actor-critic", "random-search")
 DIRICHLET_MOST = 12
+SMALL_CORPUS = 5_000
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
@@ -39,40 +41,15 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class LEMSConfig:
-    """A setting left at None is chosen from the training data."""
+class MethodOptions:
+    """What LEMS is, whatever its backbone."""
 
     variant: str = setting("lems", "model", str, "LEMS, or one of its controls and baselines.", VARIANTS)
     filters: int = setting(2, "model", int, "Clusters, each with its own decoder.", (1, MAX_FILTERS))
     effort: float = setting(1.0, "model", float, "Scales the epochs chosen from the data.", (0.01, 100))
     seed: int = setting(0, "backbone", int, "Decides every random choice.", (0, 2**31 - 1))
-
-    tokens: str | None = setting(
-        None, "backbone", str, "Units of text; terms are for logical forms.", ("words", "subwords", "terms")
-    )
-    subwords: int | None = setting(None, "backbone", int, "Subword units, for both sides.", (50, 64_000))
-    embedding: int | None = setting(None, "backbone", int, "Size of a token's vector.", (4, 2048))
-    hidden: int | None = setting(None, "backbone", int, "Size of the decoder and the latent.", (4, 2048))
-    architecture: str = setting(
-        "tuned", "backbone", str, "The paper's layers, or those tuned here.", ("tuned", "paper")
-    )
-    copy: bool | None = setting(None, "backbone", bool, "Let the decoder copy tokens from the source.")
-    recombination: float | None = setting(
-        None, "backbone", float, "New pairs made by swapping names, for each real pair.", (0, 10)
-    )
-    nesting: float = setting(
-        0.33, "backbone", float, "Share of those in which a phrase takes a name's place; needs facts.", (0, 1)
-    )
     bag_of_words: float = setting(
         0.3, "backbone", float, "Weight of the loss that keeps the latent space from collapsing.", (0, 10)
-    )
-    dropout: float | None = setting(None, "backbone", float, "Share of units silenced.", (0, 0.9))
-    word_dropout: float | None = setting(
-        None, "backbone", float, "Share of source tokens hidden in training.", (0, 0.9)
-    )
-    label_smoothing: float = setting(0.1, "backbone", float, "Probability spread over tokens.", (0, 0.9))
-    sampled_softmax: bool = setting(
-        True, "backbone", bool, "Train the backbone against a sample of a large vocabulary."
     )
     epochs: int | None = setting(None, "backbone", int, "Passes over the data for the backbone.", (1, 10_000))
     batch_size: int | None = setting(None, "backbone", int, "Pairs in a step.", (1, 8192))
@@ -121,13 +98,6 @@ class LEMSConfig:
         None, "decoding", float, "Power of the length that an output's score is divided by.", (0, 3)
     )
 
-    def __post_init__(self) -> None:
-        check_settings(self)
-
-    @classmethod
-    def preset(cls, name: str, /, **settings: Any) -> Self:
-        return from_preset(cls, PRESETS, name, settings)
-
     @property
     def has_transform(self) -> bool:
         return self.variant not in ("enc-dec", "mgmae")
@@ -147,5 +117,23 @@ class LEMSConfig:
     def learns_router(self) -> bool:
         return self.router == "learnt" and self.clusters > 1
 
+
+@dataclass(frozen=True, kw_only=True)
+class LEMSConfig(RecurrentOptions, MethodOptions):
+    """Each backbone's options, then the method's. A setting left at None is chosen from the training data."""
+
+    def __post_init__(self) -> None:
+        check_settings(self)
+
+    @classmethod
+    def preset(cls, name: str, /, **settings: Any) -> Self:
+        return from_preset(cls, PRESETS, name, settings)
+
+    @property
+    def backbone(self) -> Any:
+        """The options class of the first backbone that is chosen by a setting with a value, or by none."""
+        kinds: tuple[Any, ...] = LEMSConfig.__bases__[:-1]
+        return next(kind for kind in kinds if not kind.chosen_by or getattr(self, kind.chosen_by))
+
     def settings_of(self, stage: str) -> dict[str, Any]:
-        return {s.name: getattr(self, s.name) for s in fields(self) if s.metadata["stage"] == stage}
+        return stage_settings(self, stage)

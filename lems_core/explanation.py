@@ -3,18 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 
 from bitext import InputError
-from bitext.terms import Terms
-from bitext.tokenisers import plain_pieces
-from bitext.vocabulary import UNKNOWN
-from lems_core.backbone import Backbone
-from lems_core.decoding import Hypothesis, decode
-from lems_core.fitted import Fitted
-from lems_core.geo import Result
-from lems_core.losses import previous_tokens, send
-from lems_core.networks import Decoder
+from lems_analysis.executor import Result
+from lems_core.backbone import Hypothesis
+from lems_core.fitted import Fitted, n_best
 
 _NEIGHBOURS = 8
 
@@ -54,41 +47,37 @@ class Explanation:
 def explain(fitted: Fitted, sentence: str, filter: int | None, prefix: str) -> Explanation:
     fitted.require_filter(filter)
     backbone = fitted.backbone
-    [tokens] = backbone.typed_tokens([sentence])
-    if not tokens:
+    backbone.require_length(sentence)
+    if not (source := backbone.respell(sentence)).strip():
         raise InputError("The sentence is empty.")
-    source = backbone.codec.respell(sentence)
-    [summary], [latent] = backbone.vectors(backbone.read([tokens]))
-    [routing] = backbone.route(backbone.read([tokens]), fitted.partition.router)
+    if len(prefix) > 2_000:
+        raise InputError("The forced start is longer than 2,000 characters.")
+    [summary], [latent], _ = backbone.encode([source])
+    [routing] = fitted.route([source])
     routed = int(routing.argmax())
     chosen = routed if filter is None else filter
-    forced = _prefix_ids(backbone, prefix, tokens)
-    outputs = [decode(backbone, decoder, [tokens], fitted.config, forced)[0] for decoder in fitted.filters]
+    outputs = [n_best(backbone, decoder, [source], fitted.config, prefix)[0] for decoder in fitted.filters]
     best = outputs[chosen][0]
-    pieces, confidences, attention = _trace(backbone, fitted.filters[chosen], tokens, best.ids)
     nearest = fitted.neighbourhood.nearest(latent, _NEIGHBOURS)
     return Explanation(
         source=source,
         output=best.text,
-        result=backbone.geobase.execute(best.text) if backbone.geobase else None,
+        result=backbone.executor.execute(best.text) if backbone.executor else None,
         filter=chosen,
         routed_filter=routed,
         probabilities=np.exp(routing).tolist(),
         filter_outputs=[ranked[0].text for ranked in outputs],
         best=_distinct(outputs[chosen]),
-        source_tokens=backbone.codec.source.tokeniser.pieces(tokens),
-        output_tokens=pieces,
-        confidences=confidences,
-        attention=attention,
+        **backbone.trace(fitted.filters[chosen], source, best)._asdict(),
         influences=_influences(fitted, source.split(), routing),
-        unknown_words=backbone.codec.unknown_words(source),
+        unknown_words=backbone.unknown_words(source),
         neighbours=[
             Neighbour(
                 row=row, source=fitted.train.sources[row], target=fitted.train.targets[row], similarity=near
             )
             for row, near in nearest
         ],
-        far=nearest[0][1] < fitted.neighbourhood.loneliest,
+        far=nearest[0][1] < fitted.neighbourhood.far_threshold,
         summary=summary,
         latent=latent,
     )
@@ -100,48 +89,10 @@ def _distinct(outputs: list[Hypothesis]) -> list[Hypothesis]:
     return [output for rank, output in enumerate(outputs) if texts.index(output.text) == rank]
 
 
-def _prefix_ids(backbone: Backbone, prefix: str, source: list[str]) -> list[int]:
-    target = backbone.codec.target
-    if not prefix:
-        return []
-    if len(prefix) > 2_000:
-        raise InputError("The forced start is longer than 2,000 characters.")
-    if not isinstance(target.tokeniser, Terms):
-        [prefix] = backbone.codec.respell_targets([prefix])
-    tokens = target.tokeniser.split(prefix)
-    ids = backbone.codec.target_ids(tokens, source)
-    if UNKNOWN in ids:
-        [piece] = plain_pieces([tokens[ids.index(UNKNOWN)]])
-        raise InputError(f"This model cannot write {piece.strip()!r}: no training target has it.")
-    return ids
-
-
-@torch.inference_mode()
-def _trace(
-    backbone: Backbone, decoder: Decoder, source: list[str], ids: list[int]
-) -> tuple[list[str], list[float], np.ndarray]:
-    """Each written token's text, probability and attention."""
-    examples, device = backbone.read([source]), backbone.device
-    [(rows, encoding, _)] = backbone.encodings(examples)
-    features, attention = decoder(send(previous_tokens(np.array([ids])), device), encoding)
-    scores = decoder.log_probabilities(features, encoding, send(examples.copies.padded(rows), device))
-    # Label smoothing teaches a model never to be surer than 1 - smoothing.
-    ceiling = 1 - backbone.config.label_smoothing
-    chances = (scores[0, range(len(ids)), ids].exp() / ceiling).clamp(max=1).tolist()
-    pieces = backbone.codec.target_pieces(ids, source)
-    shown = [step for step, piece in enumerate(pieces) if piece]
-    return (
-        [pieces[step] for step in shown],
-        [chances[step] for step in shown],
-        attention[0, shown].cpu().numpy(),
-    )
-
-
 def _influences(fitted: Fitted, words: list[str], routing: np.ndarray) -> list[tuple[str, float]]:
     if len(routing) == 1:
         return [(word, 0.0) for word in words]
     shortened = [" ".join(words[:gap] + words[gap + 1 :]) for gap in range(len(words))]
-    without = fitted.backbone.route(fitted.backbone.read_corpus(shortened), fitted.partition.router)
-    both, routed = np.vstack([routing, without]), routing.argmax()
+    both, routed = np.vstack([routing, fitted.route(shortened)]), routing.argmax()
     log_odds = both[:, routed] - np.logaddexp.reduce(np.delete(both, routed, axis=1), axis=1)
     return list(zip(words, (log_odds[0] - log_odds[1:]).tolist(), strict=True))

@@ -1,19 +1,26 @@
-"""A trained model's parts, and routed decoding with them."""
+"""A trained model's parts, and routed decoding and scoring with them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
+from typing import Self
 
 import numpy as np
 
 from bitext import Corpus, InputError
-from lems_core.backbone import Backbone
+from fitting.devices import pick_device
+from fitting.settings import picked
+from lems_analysis.evaluation import Outputs
+from lems_analysis.executor import Executor
+from lems_analysis.scores import Scorer
+from lems_analysis.vectors import Neighbourhood
+from lems_core.backbone import Backbone, Decoding, Filter, Hypothesis, load_backbone
 from lems_core.config import LEMSConfig
-from lems_core.decoding import decode
-from lems_core.metrics import Scorer
-from lems_core.neighbours import Neighbourhood
-from lems_core.networks import Decoder
+from lems_core.filters import load_filters
 from lems_core.partition import Partition
+
+_EMPTY_ANSWER_COST = 2.0  # nats: questions are mostly asked where there is an answer
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,47 +35,80 @@ class Prediction:
 class Fitted:
     """All that training leaves behind."""
 
-    config: LEMSConfig  # with no setting left open
+    config: LEMSConfig  # resolved
     backbone: Backbone
     partition: Partition
-    filters: list[Decoder]
+    filters: list[Filter]
     train: Corpus
     train_latent: np.ndarray | None = None  # saves encoding `train` again
 
+    @classmethod
+    def load(cls, folders: Sequence[Path], config: LEMSConfig, train: Corpus, device: str) -> Self:
+        """`folders` hold the backbone, the partition and the filters."""
+        backbone, partition = load_backbone(folders[0], pick_device(device)), Partition.load(folders[1])
+        filters = load_filters(folders[2], backbone, partition)
+        return cls(config=config, backbone=backbone, partition=partition, filters=filters, train=train)
+
     @cached_property
     def scorer(self) -> Scorer:
-        return Scorer.suiting(self.train.targets, self.backbone.geobase)
+        return Scorer.suiting(self.train.targets, self.backbone.executor)
 
     @cached_property
     def neighbourhood(self) -> Neighbourhood:
-        if self.train_latent is not None:
-            return Neighbourhood(self.train_latent)
-        return Neighbourhood(self.backbone.vectors(self.backbone.read_corpus(self.train.sources))[1])
+        known = self.train_latent
+        return Neighbourhood(self.backbone.encode(self.train.sources).after if known is None else known)
+
+    def route(self, sources: Sequence[str]) -> np.ndarray:
+        """Log probabilities, (sentences, filters), for sources in the corpus's spelling."""
+        _, latent, fingerprints = self.backbone.encode(sources)
+        return self.partition.router.log_probabilities(latent, fingerprints)
 
     def predictions(
-        self,
-        sentences: Sequence[str],
-        tokens: list[list[str]],
-        filter: int | None = None,
-        beam: int | None = None,
+        self, sentences: Sequence[str], filter: int | None = None, beam: int | None = None
     ) -> list[Prediction]:
         self.require_filter(filter)
-        config = replace(self.config, beam=beam) if beam is not None else self.config
-        backbone = self.backbone
-        probabilities = np.exp(backbone.route(backbone.read(tokens), self.partition.router))
-        chosen = probabilities.argmax(axis=1) if filter is None else np.full(len(tokens), filter)
-        outputs = [""] * len(tokens)
+        config = self.config if beam is None else replace(self.config, beam=beam)
+        sources = [self.backbone.respell(sentence) for sentence in sentences]
+        probabilities = np.exp(self.route(sources))
+        chosen = probabilities.argmax(axis=1) if filter is None else np.full(len(sources), filter)
+        outputs = [""] * len(sources)
         for index, decoder in enumerate(self.filters):
-            rows = [row for row in np.flatnonzero(chosen == index) if tokens[row]]
-            for row, ranked in zip(
-                rows, decode(backbone, decoder, [tokens[row] for row in rows], config), strict=True
-            ):
+            rows = [row for row in np.flatnonzero(chosen == index) if sources[row].strip()]
+            found = n_best(self.backbone, decoder, [sources[row] for row in rows], config)
+            for row, ranked in zip(rows, found, strict=True):
                 outputs[row] = ranked[0].text
         return [
-            Prediction(source=source, output=output, filter=int(index), probabilities=chances.tolist())
-            for source, output, index, chances in zip(sentences, outputs, chosen, probabilities, strict=True)
+            Prediction(source=source, output=output, filter=int(index), probabilities=routing.tolist())
+            for source, output, index, routing in zip(sentences, outputs, chosen, probabilities, strict=True)
         ]
+
+    def scored(self, pairs: Corpus, rows: np.ndarray | None = None, filter: int | None = None) -> Outputs:
+        """Outputs for the pairs, or for some rows of them, with the counts behind every score."""
+        rows = np.arange(len(pairs)) if rows is None else rows
+        texts = [found.output for found in self.predictions([pairs.sources[row] for row in rows], filter)]
+        return Outputs(rows=rows, texts=texts, statistics=self.scorer.of_rows(texts, pairs, rows))
 
     def require_filter(self, filter: int | None) -> None:
         if filter is not None and not 0 <= filter < len(self.filters):
             raise InputError(f"This model's filters are numbered 0 to {len(self.filters) - 1}, not {filter}.")
+
+
+def n_best(
+    backbone: Backbone, filter: Filter, sources: Sequence[str], config: LEMSConfig, prefix: str = ""
+) -> list[list[Hypothesis]]:
+    found = backbone.decode(filter, sources, picked(Decoding, config), prefix) if sources else []
+    return [_executable_first(ranked, backbone.executor) for ranked in found] if backbone.executor else found
+
+
+def _executable_first(outputs: list[Hypothesis], executor: Executor) -> list[Hypothesis]:
+    """Move the best output that runs, and names only things that exist, to the front."""
+    best, best_score = 0, -np.inf
+    for index, output in enumerate(outputs if len(outputs) > 1 else []):
+        if output.log_probability <= best_score:
+            break
+        result = executor.execute(output.text)
+        if result.error is None and not result.unknown_names:
+            score = output.log_probability - _EMPTY_ANSWER_COST * (not result.answer)
+            if score > best_score:
+                best, best_score = index, score
+    return [outputs[best], *outputs[:best], *outputs[best + 1 :]]

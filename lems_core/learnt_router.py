@@ -11,13 +11,9 @@ from torch.nn import functional
 from bitext import Corpus
 from fitting import Monitor, Progress
 from lems_core.backbone import Backbone
-from lems_core.batches import Examples, tokenise
 from lems_core.config import LEMSConfig
 from lems_core.filters import fit_filters
-from lems_core.losses import sentence_surprises
-from lems_core.networks import Decoder
-from lems_core.partition import Partition, fit_partition, shuffled
-from lems_core.routers import LinearRouter
+from lems_core.partition import LinearRouter, Partition, fit_partition, shuffled
 
 _MOST_JUDGED = 5_000
 _STEPS, _RATE, _WEIGHT_DECAY = 200, 0.01, 1e-3
@@ -33,16 +29,16 @@ def routed_partition(
     start = fit_partition(latent, replace(config, variant="lems"))
     # A filter always does best on the pairs that it trained on, so trial filters are judged on others.
     order = np.random.default_rng(config.seed).permutation(len(pairs))
-    judged, taught = np.split(order, [min(len(pairs) // 2, _MOST_JUDGED)])
+    judged, trained = np.split(order, [min(len(pairs) // 2, _MOST_JUDGED)])
 
     def report(progress: Progress) -> None:
         monitor.report(replace(progress, task=f"Router: trial {progress.task.lower()}"))
 
-    trial = replace(start, responsibilities=start.responsibilities[taught])
+    trial = replace(start, responsibilities=start.responsibilities[trained])
     filters = fit_filters(
-        backbone, trial, pairs.take(taught.tolist()), Corpus(), config, Monitor(report=report)
+        backbone, trial, pairs.take(trained.tolist()), Corpus(), config, Monitor(report=report)
     )
-    costs = _costs(backbone, filters, pairs.take(judged.tolist()))
+    costs = backbone.losses(filters, pairs.take(judged.tolist()))
     router = fit_router(latent[judged], start.responsibilities[judged], costs)
     responsibilities = np.exp(router.log_probabilities(latent, order), dtype=np.float32)
     learnt = replace(start, router=router, responsibilities=responsibilities, bic=None)
@@ -60,8 +56,10 @@ def fit_router(latent: np.ndarray, responsibilities: np.ndarray, costs: np.ndarr
     nn.init.zeros_(layer.bias)
 
     def expected_regret(logits: Tensor) -> Tensor:
-        chances = logits.softmax(-1)
-        return (chances * regret).sum(-1).mean() - _BALANCE * chances.mean(0).clamp(min=1e-9).log().mean()
+        probabilities = logits.softmax(-1)
+        return (probabilities * regret).sum(-1).mean() - _BALANCE * probabilities.mean(0).clamp(
+            min=1e-9
+        ).log().mean()
 
     # A start that is already sure of itself would pass no gradient on.
     _descend(layer, points, lambda logits: functional.cross_entropy(logits, mixture, label_smoothing=0.2))
@@ -76,13 +74,3 @@ def _descend(layer: nn.Linear, points: Tensor, loss: Callable[[Tensor], Tensor])
         optimizer.zero_grad()
         loss(layer(points)).backward()
         optimizer.step()
-
-
-def _costs(backbone: Backbone, filters: list[Decoder], pairs: Corpus) -> np.ndarray:
-    """Each filter's negative log likelihood of each target."""
-    examples = Examples.of(tokenise(pairs, backbone.codec), backbone.codec)
-    costs = np.empty((len(pairs), len(filters)))
-    for rows, encoding, _ in backbone.encodings(examples):
-        copies, targets = examples.copies.padded(rows), examples.targets.padded(rows)
-        costs[rows] = np.column_stack([sentence_surprises(one, encoding, copies, targets) for one in filters])
-    return costs

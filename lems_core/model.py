@@ -12,22 +12,18 @@ from bitext import Corpus, InputError
 from fitting import Monitor
 from fitting.devices import pick_device
 from fitting.monitor import SILENT
-from fitting.threads import using_threads
-from lems_core.backbone import Backbone, fit_backbone
+from lems_analysis.executor import Executor
+from lems_analysis.scores import corpus_scores
+from lems_core.backbone import resolve
 from lems_core.config import LEMSConfig
 from lems_core.explanation import Explanation, explain
-from lems_core.filters import fit_filters, load_filters, save_filters
+from lems_core.filters import save_filters
 from lems_core.fitted import Fitted, Prediction
-from lems_core.geo import Geobase
-from lems_core.learnt_router import routed_partition
-from lems_core.metrics import corpus_scores
-from lems_core.partition import Partition
-from lems_core.tailoring import require_enough_sentences, tailor
-from lems_core.training import threads_for
-from lems_core.tuning.course import TuningCourse
-from lems_core.tuning.transform import tune_transform
+from lems_core.partition import require_enough_sentences
+from lems_core.steps import Steps
+from lems_core.tuning.history import TuningHistory
 
-FORMAT = 1
+FORMAT = 2
 
 
 class LEMS:
@@ -51,11 +47,12 @@ class LEMS:
         return self._fitted
 
     @property
-    def geobase(self) -> Geobase | None:
-        return self.fitted.backbone.geobase
+    def geobase(self) -> Executor | None:
+        """What runs the outputs, where the model was given facts."""
+        return self.fitted.backbone.executor or None
 
     @property
-    def tuning(self) -> TuningCourse | None:
+    def tuning(self) -> TuningHistory | None:
         """The trials by which T was tuned, if it was."""
         return self.fitted.backbone.tuning
 
@@ -69,12 +66,8 @@ class LEMS:
     ) -> Self:
         """Train on (source, target) pairs. `facts` is the text of the targets' fact file."""
         pairs, held_out, device = Corpus.of(train), Corpus.of(dev or ()), pick_device(self.device)
-        config = tailor(self.config, pairs, device)
-        with using_threads(threads_for(len(pairs))):
-            backbone = fit_backbone(config, pairs, held_out, facts, device, monitor)
-            if config.tunes_transform:
-                tune_transform(backbone, pairs, held_out, config, monitor)
-        self._fitted = _after_backbone(config, backbone, pairs, held_out, monitor)
+        steps = Steps(resolve(self.config, pairs, device), pairs, held_out, facts, device, monitor)
+        self._fitted = steps.fitted
         return self
 
     def with_filters(self, count: int) -> Self:
@@ -83,19 +76,18 @@ class LEMS:
         variant = {"single": "lems", "enc-dec": "mgmae"}.get(fitted.config.variant, fitted.config.variant)
         config = replace(fitted.config, filters=count, variant=variant)
         require_enough_sentences(config, fitted.train)
-        return self.of(_after_backbone(config, fitted.backbone, fitted.train, Corpus(), SILENT))
+        steps = Steps(config, fitted.train, Corpus(), None, fitted.backbone.device, SILENT)
+        steps.backbone = fitted.backbone
+        return self.of(steps.fitted)
 
     def transform(self, sentences: Sequence[str]) -> np.ndarray:
         """T(h), as (sentences, hidden)."""
         backbone = self.fitted.backbone
-        return backbone.vectors(backbone.read(backbone.typed_tokens(sentences)))[1]
+        return backbone.encode([*map(backbone.respell, self._checked(sentences))]).after
 
     def route(self, sentences: Sequence[str]) -> np.ndarray:
         """Each filter's probability, as (sentences, filters)."""
-        backbone = self.fitted.backbone
-        return np.exp(
-            backbone.route(backbone.read(backbone.typed_tokens(sentences)), self.fitted.partition.router)
-        )
+        return np.exp(self.fitted.route([*map(self.fitted.backbone.respell, self._checked(sentences))]))
 
     def predict(
         self, sentences: Sequence[str], *, filter: int | None = None, beam: int | None = None
@@ -106,7 +98,7 @@ class LEMS:
         self, sentences: Sequence[str], *, filter: int | None = None, beam: int | None = None
     ) -> list[Prediction]:
         """Outputs with their routing. `filter` forces one, from 0. A blank sentence gives no output."""
-        return self.fitted.predictions(sentences, self.fitted.backbone.typed_tokens(sentences), filter, beam)
+        return self.fitted.predictions(self._checked(sentences), filter, beam)
 
     def explain(self, sentence: str, *, filter: int | None = None, prefix: str = "") -> Explanation:
         """How one sentence is routed and decoded. `prefix` forces the start of the output."""
@@ -117,14 +109,11 @@ class LEMS:
         corpus = Corpus.of(pairs)
         if not len(corpus):
             raise InputError("There are no pairs to score.")
-        codec, references = self.fitted.backbone.codec, corpus.targets
-        if codec.spelt_otherwise(references):
-            references = codec.respell_targets(references)
-        return corpus_scores(self.fitted.scorer.statistics(self.predict(corpus.sources), references))
+        return corpus_scores(self.fitted.scored(corpus).statistics)
 
     def readable(self, text: str) -> str:
         """An output without the corpus's escapes, such as `&apos;`."""
-        return self.fitted.backbone.codec.target.spelling.readable(text)
+        return self.fitted.backbone.readable(text)
 
     def save(self, folder: str | Path) -> None:
         """The folder also holds the training pairs, which `explain` and `with_filters` use."""
@@ -144,26 +133,13 @@ class LEMS:
         record = json.loads((folder / "model.json").read_bytes())
         if record["format"] > FORMAT:
             raise InputError(f"{folder} was saved by a later version of LEMS Explorer. Upgrade to open it.")
-        backbone, partition = Backbone.load(folder, pick_device(device)), Partition.load(folder)
-        filters = load_filters(folder, backbone, len(partition.sizes))
         config, train = LEMSConfig(**record["config"]), Corpus.of(record["train"])
-        return cls.of(
-            Fitted(config=config, backbone=backbone, partition=partition, filters=filters, train=train)
-        )
+        return cls.of(Fitted.load([folder] * 3, config, train, device))
 
-
-def _after_backbone(
-    config: LEMSConfig, backbone: Backbone, pairs: Corpus, dev: Corpus, monitor: Monitor
-) -> Fitted:
-    with using_threads(threads_for(len(pairs))):
-        latent = backbone.vectors(backbone.read_corpus(pairs.sources))[1]
-        partition = routed_partition(backbone, pairs, latent, config, monitor)
-        filters = fit_filters(backbone, partition, pairs, dev, config, monitor)
-    return Fitted(
-        config=config,
-        backbone=backbone,
-        partition=partition,
-        filters=filters,
-        train=pairs,
-        train_latent=latent,
-    )
+    def _checked(self, sentences: Sequence[str]) -> Sequence[str]:
+        """A user's sentences are refused rather than cut short."""
+        if isinstance(sentences, str):
+            raise InputError("Give a list of sentences, not one string.")
+        for sentence in sentences:
+            self.fitted.backbone.require_length(sentence)
+        return sentences

@@ -2,20 +2,59 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import Protocol, Self
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from bitext import Corpus, InputError
+from bitext.splits import sample_rows
+from fitting.records import load_record, save_record
 from lems_core.config import LEMSConfig
-from lems_core.latent import sample_rows
-from lems_core.mixtures.base import log_likelihood
+from lems_core.mixtures.base import Mixture, log_likelihood
 from lems_core.mixtures.choice import STORED_KINDS, Choice, fit_mixture
-from lems_core.records import load_record, save_record
-from lems_core.routers import LinearRouter, MixtureRouter, RandomRouter, Router, normalised
 
 MIXTURE_SAMPLE = 10_000
 _ROUTING_BATCH = 50_000
+
+
+def normalised(log_weights: np.ndarray) -> np.ndarray:
+    return log_weights - np.logaddexp.reduce(log_weights, axis=1, keepdims=True)
+
+
+class Router(Protocol):
+    def log_probabilities(self, latent: np.ndarray, fingerprints: np.ndarray) -> np.ndarray:
+        """(sentences, filters), from each sentence's T(h) and a hash of its tokens."""
+        ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class MixtureRouter:
+    centre: np.ndarray  # (hidden,)
+    axes: np.ndarray  # (hidden, dimensions); the principal components that the mixture sees
+    mixture: Mixture
+
+    def log_probabilities(self, latent: np.ndarray, fingerprints: np.ndarray) -> np.ndarray:
+        return normalised(self.mixture.log_joint((latent - self.centre) @ self.axes))
+
+
+@dataclass(frozen=True, kw_only=True)
+class RandomRouter:
+    """Gives a sentence the probabilities of an unrelated one: as sure as a mixture, but blind."""
+
+    pool: np.ndarray  # (sentences, filters)
+
+    def log_probabilities(self, latent: np.ndarray, fingerprints: np.ndarray) -> np.ndarray:
+        return self.pool[fingerprints % len(self.pool)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class LinearRouter:
+    weight: np.ndarray  # (hidden, filters)
+    bias: np.ndarray  # (filters,)
+
+    def log_probabilities(self, latent: np.ndarray, fingerprints: np.ndarray) -> np.ndarray:
+        return normalised(latent @ self.weight + self.bias)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,12 +73,31 @@ class Partition:
         return np.bincount(self.labels, minlength=self.responsibilities.shape[1]).tolist()
 
     def save(self, folder: Path) -> None:
-        save_record(self, folder / "partition.safetensors")
+        save_record(self, folder / "partition.safetensors", _KINDS)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        kinds = [cls, MixtureRouter, RandomRouter, LinearRouter, Choice, *STORED_KINDS]
-        return load_record(folder / "partition.safetensors", kinds)
+        return load_record(folder / "partition.safetensors", _KINDS)
+
+
+_KINDS = STORED_KINDS | {
+    "Partition": Partition,
+    "MixtureRouter": MixtureRouter,
+    "RandomRouter": RandomRouter,
+    "LinearRouter": LinearRouter,
+    "Choice": Choice,
+}
+
+
+def require_enough_sentences(config: LEMSConfig, train: Corpus) -> None:
+    if not len(train):
+        raise InputError("There are no pairs to train on.")
+    distinct = len(set(train.sources))
+    if min(config.clusters, config.filters) > distinct:
+        raise InputError(
+            f"{config.filters} filters need at least as many different training sentences, "
+            f"and there are {distinct}. Ask for {distinct} or fewer."
+        )
 
 
 def fit_partition(latent: np.ndarray, config: LEMSConfig) -> Partition:
@@ -60,7 +118,8 @@ def _clustered(latent: np.ndarray, config: LEMSConfig) -> Partition:
     if config.mixture_dimensions:
         # A Gaussian needs several sentences for each dimension, or it only fits those that it has seen.
         dimensions = min(config.mixture_dimensions, max(1, len(sample) // (5 * config.clusters)))
-        axes = np.linalg.eigh(np.cov(sample.T))[1][:, ::-1][:, :dimensions]
+        # A copy, as it is once loaded: a reversed view is multiplied in another order, and rounds otherwise.
+        axes = np.linalg.eigh(np.cov(sample.T))[1][:, ::-1][:, :dimensions].copy()
     points = (sample - centre) @ axes
     mixture, choice = fit_mixture(points, config)
     router = MixtureRouter(centre=centre, axes=axes, mixture=mixture)

@@ -12,8 +12,7 @@ from torch import Tensor, nn
 from bitext import InputError
 from fitting import Monitor, Progress
 from fitting.epochs import resumable_epochs
-from lems_core.config import LEMSConfig
-from lems_core.tailoring import SMALL_CORPUS
+from lems_core.config import SMALL_CORPUS
 
 _WARM_UP, _DECAY_FROM = 0.04, 0.4  # shares of the whole training
 _WEIGHT_DECAY = 0.05
@@ -22,21 +21,24 @@ _STEPS_BETWEEN_REPORTS = 10
 Step = Callable[[], tuple[Tensor, Tensor]]  # gives the loss to descend and the loss to report
 
 
-class Lesson(Protocol):
-    """What one module learns from."""
+class Objective(Protocol):
+    """A module, and the loss that it descends."""
 
     module: nn.Module
 
-    def steps(self, rng: np.random.Generator) -> list[Step]: ...
+    def steps(self, rng: np.random.Generator) -> list[Step]:
+        """One epoch's, a step for each batch."""
 
     def dev_loss(self) -> float | None: ...
 
 
 @dataclass(frozen=True, kw_only=True)
-class Course:
+class Schedule:
     task: str
     epochs: int
-    rate: float
+    learning_rate: float
+    schedule: str
+    precision: str
     seed: int
 
 
@@ -50,23 +52,23 @@ def rate_share(progress: float) -> float:
     return min(progress / _WARM_UP, 1.0, (1 - progress) / (1 - _DECAY_FROM))
 
 
-def train(lesson: Lesson, course: Course, config: LEMSConfig, monitor: Monitor) -> None:
-    module = lesson.module
+def train(objective: Objective, plan: Schedule, monitor: Monitor) -> None:
+    module = objective.module
     parameters = list(module.parameters())
     device = parameters[0].device
-    decaying = config.schedule == "decay"
+    decaying = plan.schedule == "decay"
     optimizer = torch.optim.AdamW(
-        parameters, course.rate, betas=(0.9, 0.98), weight_decay=_WEIGHT_DECAY * decaying, fused=True
+        parameters, plan.learning_rate, betas=(0.9, 0.98), weight_decay=_WEIGHT_DECAY * decaying, fused=True
     )
-    for epoch, rng in resumable_epochs(course.task, course.epochs, module, optimizer, course.seed, monitor):
+    for epoch, rng in resumable_epochs(plan.task, plan.epochs, module, optimizer, plan.seed, monitor):
         module.train()
-        steps = lesson.steps(rng)
+        steps = objective.steps(rng)
         total = torch.zeros((), device=device)
         for number, step in enumerate(steps):
             done = epoch + (number + 0.5) / len(steps)
             if decaying:
-                optimizer.param_groups[0]["lr"] = course.rate * rate_share(done / course.epochs)
-            with torch.autocast(device.type, torch.bfloat16, enabled=config.precision == "bfloat16"):
+                optimizer.param_groups[0]["lr"] = plan.learning_rate * rate_share(done / plan.epochs)
+            with torch.autocast(device.type, torch.bfloat16, enabled=plan.precision == "bfloat16"):
                 loss, reported = step()
             loss.backward()
             nn.utils.clip_grad_norm_(parameters, 1.0, foreach=device.type != "mps")
@@ -74,18 +76,18 @@ def train(lesson: Lesson, course: Course, config: LEMSConfig, monitor: Monitor) 
             optimizer.zero_grad()
             total += reported
             if number % _STEPS_BETWEEN_REPORTS == 0:
-                monitor.report(Progress(task=course.task, done=done, total=course.epochs))
+                monitor.report(Progress(task=plan.task, done=done, total=plan.epochs))
         module.eval()
         mean = total.item() / len(steps)
         if not math.isfinite(mean):
             raise InputError(f"Training diverged in epoch {epoch + 1}. Try a lower learning rate.")
         with torch.no_grad():
-            dev_loss = lesson.dev_loss()
+            dev_loss = objective.dev_loss()
         monitor.report(
             Progress(
-                task=course.task,
+                task=plan.task,
                 done=epoch + 1,
-                total=course.epochs,
+                total=plan.epochs,
                 epoch=epoch + 1,
                 loss=mean,
                 dev_loss=dev_loss,

@@ -6,10 +6,10 @@ from lems_app.ui.glossary import HELP
 from lems_app.ui.latent_map.cluster_cards import show_clusters
 from lems_app.ui.latent_map.controls import choose_colour_and_search, choose_view
 from lems_app.ui.latent_map.panels import (
-    show_leads,
     show_selection,
     show_sentence,
     show_table,
+    show_weakest,
     slices_of,
 )
 from lems_app.ui.latent_map.view import close_sentence, offer_vectors, panels_of, show_map, show_trust
@@ -17,7 +17,7 @@ from lems_app.ui.maps import umap_is_ready
 from lems_app.ui.open_run import chosen_atlas, show_summary, warn_of_collapse
 from lems_app.ui.shell import guarded, page
 from lems_app.ui.tuning_view import show_tuning
-from lems_core.tuning.course import TuningCourse
+from lems_core.tuning.history import TuningHistory
 
 with page("Latent map", "What is in each cluster, and where does the model fail?") as store:
     manifest, atlas = chosen_atlas(store)
@@ -47,13 +47,13 @@ with page("Latent map", "What is in each cluster, and where does the model fail?
         elif picked.chosen is not None:
             show_selection(slices, picked.chosen)
         else:
-            show_leads(slices, flat=view.dimensions == 2)
+            show_weakest(slices, flat=view.dimensions == 2)
     with st.container(), guarded():
         if picked.chosen is not None and picked.chosen.any():
             show_table(atlas, picked.chosen)
     with trust_place:
         show_trust(slices, panels)
     show_clusters(slices)
-    if course := TuningCourse.load(store.path(manifest.stages["backbone"])):
+    if history := TuningHistory.load(store.path(manifest.stages["backbone"])):
         st.subheader("How T was tuned", anchor=False)
-        show_tuning(course, key="tuning")
+        show_tuning(history, key="tuning")

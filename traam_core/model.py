@@ -17,9 +17,8 @@ from torch.nn.functional import normalize
 
 from bitext import InputError
 from fitting import Monitor
-from fitting.devices import pick_device
+from fitting.devices import pick_device, using_threads
 from fitting.monitor import SILENT
-from fitting.threads import using_threads
 from traam_core.config import TRAAMConfig
 from traam_core.forest import Batch, Forest, bitoken
 from traam_core.network import Network

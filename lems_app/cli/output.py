@@ -60,7 +60,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
 
 def print_scores(scores: dict[str, dict[str, float]]) -> None:
     """`scores` holds a column of metrics for each split."""
-    from lems_core.metrics import METRIC_NAMES
+    from lems_analysis.scores import METRIC_NAMES
 
     if not scores:
         show("No pairs were held out, so there are no scores.")

@@ -71,11 +71,12 @@ def evaluate(
     else:
         pairs = load_pairs(data, options, say).corpus
     model = _open_model(run, device)
-    if model.fitted.backbone.codec.spelt_otherwise(pairs.targets):
+    references = model.fitted.scorer.references(pairs)
+    if references[0] != pairs.targets:
         say("The references are cased or tokenised unlike the training targets, and are respelt to match.")
     scores = model.evaluate(pairs)
     if as_json:
-        print_json(scores | {"pairs": len(pairs), "signatures": model.fitted.scorer.signatures})
+        print_json(scores | {"pairs": len(pairs), "signatures": model.fitted.scorer.signatures(references)})
     else:
         print_scores({split or "all": scores})
 

@@ -83,14 +83,16 @@ def compare(
     """The settings that differ, and the scores with their significance. --json adds the sentences."""
     from dataclasses import asdict
 
-    from lems_app.experiments.exploring.comparison import Comparison, differing_settings, shared_splits
+    from lems_analysis.atlas import Atlas
+    from lems_analysis.comparison import Comparison, shared_splits
     from lems_app.experiments.runs import Run as StoredRun
+    from lems_app.experiments.runs import differing_settings
     from lems_app.store import Store
 
     store = Store()
-    first, second = (StoredRun(store, store.find(run, "run")) for run in (a, b))
+    first, second = (Atlas(StoredRun(store, store.find(run, "run"))) for run in (a, b))
     comparison = Comparison(first, second, split or next(iter(shared_splits(first, second)), "dev or test"))
-    settings = differing_settings(first, second)
+    settings = differing_settings(first.evaluation, second.evaluation)
     if as_json:
         print_json(
             {

@@ -41,10 +41,10 @@ def train(
 ) -> None:
     """Train a LEMS model and score it. A run that is already trained returns at once."""
     from bitext.datasets import load_dataset
+    from lems_analysis.vectors import COLLAPSED_RANK
     from lems_app.experiments.runs import Run, RunRequest
     from lems_app.store import Store
     from lems_app.store.manifest import checked_name
-    from lems_core.latent import COLLAPSED_RANK
 
     chosen = shared.parse_settings(settings, filters=filters, seed=seed, variant=variant)
     config = LEMSConfig.preset(preset, **chosen)

@@ -2,19 +2,21 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 from joblib import cpu_count
 
 from bitext import Dataset
+from bitext.splits import evenly
 from bitext.tokenisers import Words
+from lems_app.experiments.results import TRAINING_SAMPLE
 from lems_app.experiments.runs import RunRequest
 from lems_app.experiments.stages import Recipe
 from lems_app.experiments.study.request import StudyRequest
 from lems_app.experiments.study.workers import MOST_WORKERS
 from lems_app.store import Store
-from lems_core.config import LEMSConfig
-from lems_core.tailoring import SMALL_CORPUS, evenly
+from lems_core.config import SMALL_CORPUS
 from traam_core import TRAAMConfig
 
 # Fitted to epochs of GeoQuery, Telugu and Multi30k on one core of a server. Other machines differ, so show
@@ -22,12 +24,10 @@ from traam_core import TRAAMConfig
 SPREAD = 1.7
 _STEP_SECONDS = 0.014
 _PRODUCTS_A_SECOND = 24e9
-_SAMPLED_TOKENS = 1_200  # that a sampled softmax scores in a step
 _SENTENCE_SECONDS = 0.003  # of decoding, beside its arithmetic
 _START_SECONDS = 8
 _TASK_SECONDS = 0.5  # loading, clustering and saving
 _FILTER_SHARE = 0.7  # of a backbone's epoch, since the encoder is frozen
-_RECALLED = 2_000  # about how many training sentences a run decodes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,13 +52,6 @@ class Size:
             vocabulary=vocabulary,
         )
 
-    def tokens(self, config: LEMSConfig) -> tuple[float, ...]:
-        if config.tokens == "subwords":
-            return tuple(
-                max(words, length / 4) for words, length in zip(self.words, self.characters, strict=True)
-            )
-        return self.words[0], self.words[1] / (2 if config.tokens == "terms" else 1)
-
 
 def run_seconds(request: RunRequest, size: Size, store: Store) -> float:
     """For the stages that the store lacks."""
@@ -69,7 +62,7 @@ def run_seconds(request: RunRequest, size: Size, store: Store) -> float:
         recipe.untuned.backbone: cost.backbone(),
         recipe.filters: cost.filters(),
         recipe.scores: cost.decoding(size.held_out),
-        recipe.recall: cost.decoding(min(size.train, _RECALLED)),
+        recipe.recall: cost.decoding(min(size.train, TRAINING_SAMPLE)),
     }
     return _START_SECONDS + sum(seconds for stage, seconds in stages.items() if not store.has(stage))
 
@@ -108,30 +101,22 @@ class _Cost:
         return (_FILTER_SHARE * epochs + 0.5) * self._epoch()  # and half an epoch to encode and cluster
 
     def decoding(self, sentences: int) -> float:
-        encoder, decoder = self._products(sampled=False)
+        _, encoder, decoder = self._multiplications
         return sentences * (_SENTENCE_SECONDS + self._seconds(encoder + self.recipe.config.beam * decoder))
 
     def _epoch(self) -> float:
         config = self.recipe.config
         pairs = self.size.train * (1 + (config.recombination or 0))
-        forward = sum(self._products(config.sampled_softmax))
         steps = math.ceil(pairs / (config.batch_size or 1)) + 1  # the dev loss costs about one more
-        return steps * _STEP_SECONDS + pairs * self._seconds(3 * forward)
+        return steps * _STEP_SECONDS + pairs * self._seconds(self._multiplications[0])
 
     def _seconds(self, products: float) -> float:
         """On a GPU, models of this size wait for each step to be launched, not for its arithmetic."""
         return products / (_PRODUCTS_A_SECOND * self.threads) if self.recipe.device == "cpu" else 0
 
-    def _products(self, sampled: bool) -> tuple[float, float]:
-        """Multiplications in the encoder and in the decoder, for one pair."""
-        config = self.recipe.config
-        assert config.embedding and config.hidden, "the config is not tailored"
-        embedding, hidden, tuned = config.embedding, config.hidden, config.architecture == "tuned"
-        direction, features = (hidden // 2, embedding) if tuned else (hidden, hidden)
-        vocabulary = min(self.size.vocabulary, _SAMPLED_TOKENS if sampled else self.size.vocabulary)
-        if config.tokens == "subwords":
-            vocabulary = min(vocabulary, config.subwords or vocabulary)
-        source, target = self.size.tokens(config)
-        encoder = 8 * direction * (embedding + direction) + 2 * direction * hidden
-        decoder = 4 * hidden * (embedding + hidden) + (2 * hidden + vocabulary) * features
-        return (source + 1) * encoder, (target + 1) * decoder
+    @cached_property
+    def _multiplications(self) -> tuple[float, float, float]:
+        from lems_core.backbone import backbone_class
+
+        config, size = self.recipe.config, self.size
+        return backbone_class(config).multiplications(config, size.words, size.characters, size.vocabulary)

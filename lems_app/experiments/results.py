@@ -1,6 +1,6 @@
 """The results in a run's stages, which open without torch. Rows run through train, dev, then test."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
@@ -8,8 +8,12 @@ from typing import Any, Self
 import numpy as np
 from safetensors.numpy import load_file, save
 
-from lems_core.metrics import Scorer, Statistics, corpus_scores
-from lems_core.records import load_record, save_record
+from bitext import Dataset
+from fitting.records import load_record, save_record
+from lems_analysis.evaluation import Outputs
+from lems_analysis.scores import Scorer, corpus_scores
+
+TRAINING_SAMPLE = 2_000  # training sentences that a run decodes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,18 +28,11 @@ class Clustering:
     mixture: dict[str, Any] | None = None  # its kind, and the held-out likelihoods that chose it
 
     def save(self, folder: Path) -> None:
-        save_record(self, folder / "clustering.safetensors")
+        save_record(self, folder / "clustering.safetensors", _KINDS)
 
     @classmethod
     def load(cls, partition_stage: Path) -> Self:
-        return load_record(partition_stage / "clustering.safetensors", [cls])
-
-
-@dataclass(frozen=True, kw_only=True)
-class Outputs:
-    rows: np.ndarray  # within the split
-    texts: list[str]
-    statistics: Statistics
+        return load_record(partition_stage / "clustering.safetensors", _KINDS)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,19 +40,39 @@ class Scored:
     metric: str  # the main one
     signatures: dict[str, str]
     scores: dict[str, dict[str, float]]  # by split, then by metric
-    splits: dict[str, Outputs]
+    splits: dict[str, Outputs]  # rows count within the split
 
     @classmethod
-    def of(cls, splits: dict[str, Outputs], scorer: Scorer) -> Self:
+    def of(cls, splits: dict[str, Outputs], scorer: Scorer, dataset: Dataset) -> Self:
         scores = {split: corpus_scores(outputs.statistics) for split, outputs in splits.items()}
-        return cls(metric=scorer.main, signatures=scorer.signatures, scores=scores, splits=splits)
+        *_, last = dataset.splits.values()
+        signatures = scorer.signatures(scorer.references(last))
+        return cls(metric=scorer.main, signatures=signatures, scores=scores, splits=splits)
+
+    def again(self, scorer: Scorer, dataset: Dataset) -> Self:
+        splits = {
+            split: replace(found, statistics=scorer.of_rows(found.texts, dataset.splits[split], found.rows))
+            for split, found in self.splits.items()
+        }
+        return self.of(splits, scorer, dataset)
 
     def save(self, folder: Path) -> None:
-        save_record(self, folder / "scores.safetensors")
+        save_record(self, folder / "scores.safetensors", _KINDS)
 
     @classmethod
     def load(cls, scores_stage: Path) -> Self:
-        return load_record(scores_stage / "scores.safetensors", [cls, Outputs])
+        return load_record(scores_stage / "scores.safetensors", _KINDS)
+
+
+_KINDS = {"Clustering": Clustering, "Scored": Scored, "Outputs": Outputs}
+
+
+def scoring_of(dataset: Dataset) -> tuple[str, ...]:
+    return (
+        Scorer.suiting(dataset.train.targets).departures(list(dataset.held_out.values()))
+        if dataset.train
+        else ()
+    )
 
 
 def save_vectors(splits: list[tuple[np.ndarray, np.ndarray]], folder: Path) -> None:

@@ -1,7 +1,8 @@
 """Training one LEMS model into the store, and reading it back."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -9,11 +10,14 @@ import numpy as np
 from bitext import Dataset
 from bitext.wording import counted
 from fitting import Monitor
+from lems_analysis.evaluation import USER_COLUMN, Outputs, sentences_with_outputs
+from lems_analysis.executor import Executor
+from lems_analysis.scores import Scorer, Statistics
 from lems_app.experiments.request import default_name
-from lems_app.experiments.results import Clustering, Scored, load_vectors
-from lems_app.experiments.stages import PARENTS, Recipe
+from lems_app.experiments.results import Clustering, Scored, load_vectors, scoring_of
+from lems_app.experiments.stages import ROLES, Recipe
 from lems_app.store import Manifest, Store, stage_id
-from lems_core.metrics import Statistics, score
+from lems_core.geo import executor_for
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,7 +33,7 @@ class RunRequest:
 
     @property
     def id(self) -> str:
-        return stage_id("run", scores=self.recipe.scores, variant=self.recipe.config.variant)
+        return stage_id("run", scores=self.recipe.outputs, variant=self.recipe.config.variant)
 
     def title(self, store: Store) -> str:
         config = self.recipe.config
@@ -48,10 +52,13 @@ class RunRequest:
         return cls(Recipe.from_json(record["recipe"]), record["name"])
 
     def finished(self, store: Store) -> bool:
-        return store.get(self.id) is not None and all(map(store.has, self.recipe.stages.values()))
+        manifest, stages = store.get(self.id), self.recipe.stages
+        return bool(
+            manifest and stages.items() <= manifest.stages.items() and all(map(store.has, stages.values()))
+        )
 
     def run(self, store: Store, monitor: Monitor) -> Manifest:
-        for role in PARENTS:
+        for role in ROLES:
             self.recipe.build(role, store, monitor)
         scored, clustering = (
             Scored.load(store.path(self.recipe.scores)),
@@ -90,63 +97,117 @@ class RunRequest:
 
 
 class Run:
-    """A stored run. Each part is read when it is first asked for."""
+    """A stored run, as an Evaluation. Each part is read when it is first asked for."""
 
     def __init__(self, store: Store, manifest: Manifest, device: str = "cpu") -> None:
-        self.store, self.manifest, self.device = store, manifest, device
+        self.store, self.manifest, self.device, self.name = store, manifest, device, manifest.name
         self.recipe = Recipe.from_json(manifest.details["recipe"])
         self.config = self.recipe.config
-        self.metric: str = manifest.details["metric"]
-        self.scores: dict[str, dict[str, float]] = manifest.details["metrics"]
         self.latent: dict[str, Any] = manifest.details["latent"]
+        self.clusters = len(self.latent["cluster_sizes"])
+
+    @property
+    def metric(self) -> str:
+        return self._scored["scores"].metric
+
+    @property
+    def scores(self) -> dict[str, dict[str, float]]:
+        return self._scored["scores"].scores
+
+    @property
+    def signatures(self) -> dict[str, str]:
+        return self._scored["scores"].signatures
 
     @cached_property
     def dataset(self) -> Dataset:
         return self.store.dataset(self.manifest.stages["data"])
 
     @cached_property
-    def model(self) -> "LEMS":
-        from lems_app.experiments.making import open_fitted
-        from lems_core import LEMS
+    def executor(self) -> Executor:
+        return executor_for(self.dataset.facts)
 
-        train = self.dataset.train
-        latent = self.vectors[1][: len(train)]
-        return LEMS.of(open_fitted(self.manifest.stages, self.config, self.store, train, self.device, latent))
+    @cached_property
+    def model(self) -> "LEMS":
+        from lems_core import LEMS
+        from lems_core.fitted import Fitted
+
+        folders = [self._folder(role) for role in ("backbone", "partition", "filters")]
+        fitted = Fitted.load(folders, self.config, self.dataset.train, self.device)
+        return LEMS.of(replace(fitted, train_latent=self.vectors[1][: len(fitted.train)]))
 
     @cached_property
     def vectors(self) -> tuple[np.ndarray, np.ndarray]:
         """h and T(h), in the order of `sentences`."""
-        return load_vectors(self.store.path(self.manifest.stages["vectors"]))
+        return load_vectors(self._folder("vectors"))
+
+    @property
+    def spaces(self) -> dict[str, np.ndarray]:
+        return {"before": self.vectors[0], "after": self.vectors[1]}
 
     def statistics(self, split: str) -> Statistics:
         """The counts of the split's sentences that have an output, in order."""
-        return self._scored("recall" if split == "train" else "scores").splits[split].statistics
+        return self._scored["recall" if split == "train" else "scores"].splits[split].statistics
 
     @cached_property
-    def sentences(self) -> "pd.DataFrame":
-        """Every pair. `output`, `correct` and `score` are missing outside a sample of the training pairs."""
+    def table(self) -> "pd.DataFrame":
         import pandas as pd
 
-        decoded = self._scored("recall").splits | self._scored("scores").splits
-        sentence_metric = "chrf" if self.metric == "bleu" else "token"
-        frames = []
-        for split, corpus in self.dataset.splits.items():
-            columns = {f"column:{name}": cells for name, cells in corpus.columns.items()}
-            frame = pd.DataFrame(
-                {"split": split, "source": corpus.sources, "reference": corpus.targets} | columns
+        frames = [
+            pd.DataFrame(
+                {"split": split, "source": pairs.sources, "reference": pairs.targets}
+                | ({"reference": self._scorer.spelt(pairs.targets)} if self._scoring else {})
+                | {USER_COLUMN + name: cells for name, cells in pairs.columns.items()}
             )
-            outputs = decoded[split]
-            right = outputs.statistics.get("denotation", outputs.statistics["exact"])[:, 0]
-            frame["output"] = pd.Series(outputs.texts, outputs.rows)
-            frame["correct"] = pd.Series(right > 0, outputs.rows, dtype="boolean")
-            frame["score"] = pd.Series(
-                score(sentence_metric, outputs.statistics[sentence_metric]), outputs.rows
-            )
-            frames.append(frame)
-        clustering = Clustering.load(self.store.path(self.manifest.stages["partition"]))
+            for split, pairs in self.dataset.splits.items()
+        ]
+        clustering = Clustering.load(self._folder("partition"))
         return pd.concat(frames, ignore_index=True).assign(
             filter=clustering.labels.astype(int), confidence=clustering.confidence
         )
 
-    def _scored(self, role: str) -> Scored:
-        return Scored.load(self.store.path(self.manifest.stages[role]))
+    @cached_property
+    def systems(self) -> dict[str, Outputs]:
+        decoded = self._scored["recall"].splits | self._scored["scores"].splits
+        parts = [decoded[split] for split in self.dataset.splits]
+        starts = np.cumsum([0, *map(len, self.dataset.splits.values())])
+        outputs = Outputs(
+            rows=np.concatenate([part.rows + start for part, start in zip(parts, starts, strict=False)]),
+            texts=[text for part in parts for text in part.texts],
+            statistics={
+                name: np.vstack([part.statistics[name] for part in parts]) for name in parts[0].statistics
+            },
+        )
+        return {self.name: outputs}
+
+    @cached_property
+    def sentences(self) -> "pd.DataFrame":
+        """Every pair. `output`, `correct` and `score` are missing outside a sample of the training pairs."""
+        return sentences_with_outputs(self, self.name)
+
+    @cached_property
+    def _scorer(self) -> Scorer:
+        return Scorer.suiting(self.dataset.train.targets, self.executor)
+
+    @cached_property
+    def _scoring(self) -> tuple[str, ...]:
+        return self.recipe.scoring or scoring_of(self.dataset)
+
+    @cached_property
+    def _scored(self) -> dict[str, Scored]:
+        """Outputs that an earlier version scored wrongly are scored again."""
+        stored = {role: Scored.load(self._folder(role)) for role in ("scores", "recall")}
+        if self._scoring == self.recipe.scoring:
+            return stored
+        return {role: scored.again(self._scorer, self.dataset) for role, scored in stored.items()}
+
+    def _folder(self, role: str) -> Path:
+        return self.store.path(self.manifest.stages[role])
+
+
+def differing_settings(a: Run, b: Run) -> dict[str, tuple[Any, Any]]:
+    def settings(run: Run) -> dict[str, Any]:
+        data = f"{run.dataset.name}, {len(run.dataset.train):,} pairs ({run.recipe.data[-6:]})"
+        return {"data": data, **asdict(run.config), "device": run.recipe.device}
+
+    first, second = settings(a), settings(b)
+    return {name: (value, second[name]) for name, value in first.items() if value != second[name]}

@@ -5,23 +5,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from fitting import Monitor
+from lems_app.experiments.results import scoring_of
 from lems_app.store import Store, stage_id
 from lems_core import LEMSConfig
-from lems_core.tailoring import tailor
 
 if TYPE_CHECKING:
+    import torch
+
+    from lems_app.experiments.cache import CachedSteps
     from lems_core import LEMS
 
 REVISION = 3  # raise it when the same settings would train a different model
-
-PARENTS = {
-    "backbone": (),
-    "vectors": ("backbone",),
-    "partition": ("backbone",),
-    "filters": ("partition",),
-    "scores": ("filters",),
-    "recall": ("filters",),
-}
+ROLES = ("backbone", "vectors", "partition", "filters", "scores", "recall")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,15 +24,24 @@ class Recipe:
     """A stage's id holds only what decides its content, so variants and filter counts share all they can."""
 
     data: str
-    config: LEMSConfig  # with no setting left open
+    config: LEMSConfig  # resolved
     device: str
+    scoring: tuple[str, ...] = ()  # how its data is scored otherwise than format 1 scored it
 
     @classmethod
     def of(cls, store: Store, data: str, config: LEMSConfig, device: str = "auto") -> Self:
         from fitting.devices import pick_device
 
-        chosen = pick_device(device)
-        return cls(data=data, config=tailor(config, store.dataset(data).train, chosen), device=str(chosen))
+        return cls.on(store, data, config, pick_device(device))
+
+    @classmethod
+    def on(cls, store: Store, data: str, config: LEMSConfig, device: "torch.device") -> Self:
+        """The device need not be on this machine."""
+        from lems_core.backbone import resolve
+
+        dataset = store.dataset(data)
+        config = resolve(config, dataset.train, device)
+        return cls(data=data, config=config, device=str(device), scoring=scoring_of(dataset))
 
     def varied(self, **settings: Any) -> Self:
         return replace(self, config=replace(self.config, **settings))
@@ -47,7 +51,8 @@ class Recipe:
 
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> Self:
-        return cls(data=record["data"], config=LEMSConfig(**record["config"]), device=record["device"])
+        config, scoring = LEMSConfig(**record["config"]), tuple(record.get("scoring", ()))
+        return cls(data=record["data"], config=config, device=record["device"], scoring=scoring)
 
     @property
     def untuned(self) -> Self:
@@ -90,38 +95,41 @@ class Recipe:
         return stage_id("filters", partition=self.partition, **settings)
 
     @property
-    def scores(self) -> str:
-        """Outputs and scores on dev and test."""
+    def outputs(self) -> str:
+        """Runs and studies are named after this, so that corrected scores replace theirs."""
         return stage_id("scores", filters=self.filters, **self.config.settings_of("decoding"))
 
     @property
+    def scores(self) -> str:
+        """Outputs and scores on dev and test."""
+        return stage_id("scores", of=self.outputs, scoring=self.scoring) if self.scoring else self.outputs
+
+    @property
     def recall(self) -> str:
-        """Outputs and scores on a sample of the training sentences."""
+        """Outputs and scores on a sample of the training sentences, under format 1's name for them."""
         return stage_id("recall", scores=self.scores)
 
     @property
     def stages(self) -> dict[str, str]:
         untuned = {"untuned": self.untuned.backbone} if self.config.tunes_transform else {}
-        return {"data": self.data} | untuned | {role: getattr(self, role) for role in PARENTS}
+        return {"data": self.data} | untuned | {role: getattr(self, role) for role in ROLES}
 
     def build(self, role: str, store: Store, monitor: Monitor) -> Path:
-        """The stage's folder, after making it and its parents if need be."""
-        stage = getattr(self, role)
-        if store.has(stage):
-            return store.path(stage)
-        from lems_app.experiments.making import make_stage
+        """The stage's folder, after making it and those that it rests on if need be."""
+        if not store.has(stage := getattr(self, role)):
+            self.steps(store, monitor).build(role)
+        return store.path(stage)
 
-        for parent in PARENTS[role]:
-            self.build(parent, store, monitor)
-        return store.build(
-            stage, lambda out, work: make_stage(role, self, store, out, replace(monitor, checkpoints=work))
+    def steps(self, store: Store, monitor: Monitor) -> "CachedSteps":
+        from fitting.devices import pick_device
+        from lems_app.experiments.cache import CachedSteps
+
+        data, device = store.dataset(self.data), pick_device(self.device)
+        return CachedSteps(
+            self.config, data.train, data.dev, data.facts, device, monitor, store, self.stages, data
         )
 
     def model(self, store: Store) -> "LEMS":
-        """The trained model, once the filters are built."""
-        from lems_app.experiments.making import open_fitted
         from lems_core import LEMS
 
-        return LEMS.of(
-            open_fitted(self.stages, self.config, store, store.dataset(self.data).train, self.device)
-        )
+        return LEMS.of(self.steps(store, Monitor()).fitted)

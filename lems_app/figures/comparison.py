@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import plotly.graph_objects as go
 
-from lems_app.experiments.exploring.comparison import ScorePair
+from lems_analysis.comparison import ScorePair
+from lems_analysis.scores import METRIC_NAMES
 from lems_app.figures.theme import ACCENT, MUTED, themed
-from lems_core.metrics import METRIC_NAMES
 
 
 def gain_figure(scores: Sequence[ScorePair]) -> go.Figure:

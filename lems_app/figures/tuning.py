@@ -1,19 +1,19 @@
-"""The course of a tuning: silhouette, effective rank and dev score, trial by trial."""
+"""The history of a tuning: silhouette, effective rank and dev score, trial by trial."""
 
 import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
 from lems_app.figures.theme import ACCENT, MUTED, themed
-from lems_core.tuning.course import TuningCourse
+from lems_core.tuning.history import TuningHistory
 
 SEARCH_NAMES = {"actor-critic": "Actor-critic", "random-search": "Random search"}
 
 
-def tuning_figure(course: TuningCourse, metric_name: str) -> go.Figure:
+def tuning_figure(history: TuningHistory, metric_name: str) -> go.Figure:
     """Lines follow each search's best T so far; the dots are all its trials."""
     titles = {"silhouette": "Silhouette", "effective_rank": "Effective rank"}
-    if np.isfinite(course.searches[course.kept].score[0]):
+    if np.isfinite(history.searches[history.kept].score[0]):
         titles["score"] = f"{metric_name} on dev, before filters"
     figure = make_subplots(
         cols=len(titles),
@@ -21,8 +21,8 @@ def tuning_figure(course: TuningCourse, metric_name: str) -> go.Figure:
         horizontal_spacing=0.07,
         figure=themed(height=320),
     )
-    for name, trials in course.searches.items():
-        colour = ACCENT if name == course.kept else MUTED
+    for name, trials in history.searches.items():
+        colour = ACCENT if name == history.kept else MUTED
         shared = {"x": np.arange(len(trials.silhouette)), "name": SEARCH_NAMES[name], "legendgroup": name}
         for column, measure in enumerate(titles, start=1):
             values = getattr(trials, measure)

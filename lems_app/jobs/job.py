@@ -30,7 +30,7 @@ REQUESTS = {
     "study": "lems_app.experiments.study.request:StudyRequest",
     "slurm-study": "lems_app.jobs.slurm:SlurmStudy",
     "traam": "lems_app.experiments.traam.request:TraamRequest",
-    "projection": "lems_app.experiments.exploring.projection:ProjectionRequest",
+    "projection": "lems_app.experiments.maps:ProjectionRequest",
 }
 
 

@@ -24,7 +24,6 @@ from lems_app.jobs.job import import_path, python_command
 from lems_app.store import Manifest, Store
 from lems_app.store.files import digest, write_json
 from lems_core import LEMSConfig
-from lems_core.tailoring import tailor
 
 Sbatch = dict[str, str | bool]  # sbatch's long options, with underscores for dashes
 DEFAULTS: Sbatch = {"time": "120", "nodes": "1", "cpus_per_task": "1"}
@@ -70,8 +69,7 @@ class Cluster:
 
         # Whether a node multiplies in bfloat16 cannot be told from here.
         config = replace(config, precision=config.precision or "float32")
-        tailored = tailor(config, store.dataset(data).train, torch.device(self.device))
-        return Recipe(data=data, config=tailored, device=self.device)
+        return Recipe.on(store, data, config, torch.device(self.device))
 
 
 @dataclass(frozen=True)
@@ -107,13 +105,12 @@ class SlurmStudy:
         return self.study.run(store, monitor, self._execute)
 
     def _execute(self, store: Store, tasks: Sequence[Task], monitor: Monitor) -> None:
-        tally, waiting = Tally(tasks, monitor), list(tasks)
-        unmade = {task.stage for task in tasks}
+        tally = Tally(tasks, monitor)
         submitted: list[_SlurmJob] = []
         attempts: Counter[str] = Counter()
         monitor.report(Progress(task="Waiting in Slurm's queue", done=0, total=1))
         try:
-            while waiting or submitted:
+            while tally.active:
                 queue = _squeue()
                 for job in list(submitted):
                     for progress in job.new_progress():
@@ -123,15 +120,12 @@ class SlurmStudy:
                         continue
                     submitted.remove(job)
                     if _appear(store, job.task.makes, NFS_SECONDS * (state == "COMPLETED")):
-                        unmade.discard(job.task.stage)
                         tally.finish(job.task)
                         shutil.rmtree(job.folder, ignore_errors=True)
                     else:
                         job.raise_unless_transient(state, attempts[job.task.stage])
-                        waiting.insert(0, job.task)
-                ready = [task for task in waiting if unmade.isdisjoint(task.needs)]
-                for task in ready[: (self.study.workers or MOST_AT_ONCE) - len(submitted)]:
-                    waiting.remove(task)
+                        tally.put_back(job.task)
+                for task in tally.take((self.study.workers or MOST_AT_ONCE) - len(submitted)):
                     attempts[task.stage] += 1
                     submitted.append(_submit(store, task, self.sbatch, queue or {}))
                 if submitted:

@@ -9,7 +9,7 @@ from bitext import InputError
 from lems_app.store.files import digest
 from lems_app.store.stages import ID
 
-FORMAT = 1
+FORMAT = 2
 KINDS = {"run": "LEMS run", "study": "study", "traam": "TRAAM run"}
 LONGEST_NAME = 100
 REPAIR = "Train it again with the same settings, or import an intact copy."
@@ -42,13 +42,13 @@ class Manifest:
             if version <= FORMAT:
                 checksum = record.pop("checksum")
                 manifest = cls(**record)
-                if version == FORMAT and manifest._well_formed() and manifest._checksum() == checksum:
+                if version >= 1 and manifest._well_formed() and manifest._checksum() == checksum:
                     return manifest
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
             version = FORMAT
         if version > FORMAT:
             raise InputError(
-                f"{where} is in format {version}, and this version reads format {FORMAT}. "
+                f"{where} is in format {version}, and this version reads formats up to {FORMAT}. "
                 "Upgrade LEMS Explorer to open it."
             )
         raise InputError(f"{where} is damaged: its manifest was cut short or changed. {REPAIR}")

@@ -2,16 +2,8 @@
 
 import streamlit as st
 
-from lems_app.experiments.exploring.projection import (
-    FITTED,
-    LEAST_FOR_UMAP,
-    SPACES,
-    Projection,
-    ProjectionRequest,
-    pca,
-    stored_umap,
-    umap_stage,
-)
+from lems_analysis.projection import FITTED, LEAST_FOR_UMAP, SPACES, Projection, pca
+from lems_app.experiments.maps import ProjectionRequest, stored_umap, umap_stage
 from lems_app.experiments.results import load_vectors
 from lems_app.jobs import Job, submit
 from lems_app.store import Manifest, Store

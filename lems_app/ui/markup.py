@@ -7,15 +7,15 @@ from html import escape
 import regex
 
 from bitext.tokenisers import UNSPACED_SCRIPT
-from lems_app.experiments.runs import Run
+from lems_analysis.evaluation import Evaluation
 from lems_app.figures.theme import cluster_colour
 from lems_app.ui.glossary import HELP
 
 _PIECE = regex.compile(rf"(\s*)({UNSPACED_SCRIPT.pattern}|(?:(?!{UNSPACED_SCRIPT.pattern})\w)+|\S)")
 
 
-def output_style(run: Run) -> str:
-    return "" if run.metric == "bleu" else "lems-code"
+def output_style(evaluation: Evaluation) -> str:
+    return "" if evaluation.metric == "bleu" else "lems-code"
 
 
 def filter_chip(number: int) -> str:

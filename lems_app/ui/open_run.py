@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from lems_app.experiments.exploring.atlas import Atlas
+from lems_analysis.atlas import Atlas
+from lems_analysis.scores import METRIC_NAMES
+from lems_analysis.vectors import COLLAPSED_RANK
 from lems_app.experiments.runs import Run
 from lems_app.store import Manifest, Store
 from lems_app.ui.glossary import HELP
 from lems_app.ui.shell import choose, link_to
-from lems_core.latent import COLLAPSED_RANK
-from lems_core.metrics import METRIC_NAMES
 
 _LOPSIDED = 0.97  # of the sentences in one cluster
 
@@ -29,7 +29,7 @@ def _atlas(_store: Store, _manifest: Manifest, run_id: str) -> Atlas:
 
 
 def show_summary(atlas: Atlas) -> None:
-    run, latent = atlas.run, atlas.run.latent
+    run, latent = atlas.evaluation, atlas.evaluation.latent
     facts = {"Sentences": (f"{len(atlas):,}", "split"), "Filters": (len(latent["cluster_sizes"]), "filter")}
     for split, scores in run.scores.items():
         facts[f"{METRIC_NAMES[run.metric].split(' accuracy')[0]}, {split}"] = (
@@ -47,7 +47,7 @@ def show_summary(atlas: Atlas) -> None:
 
 
 def warn_of_collapse(atlas: Atlas) -> None:
-    slot, latent, config = st.empty(), atlas.run.latent, atlas.run.config
+    slot, latent, config = st.empty(), atlas.evaluation.latent, atlas.evaluation.config
     sizes = latent["cluster_sizes"]
     if latent["effective_rank"] < COLLAPSED_RANK:
         remedy = (

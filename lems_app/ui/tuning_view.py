@@ -5,36 +5,36 @@ import math
 import streamlit as st
 
 from bitext.wording import counted
+from lems_analysis.scores import METRIC_NAMES
 from lems_app.figures.tuning import SEARCH_NAMES, tuning_figure
 from lems_app.ui.chart import chart
-from lems_core.metrics import METRIC_NAMES
-from lems_core.tuning.course import TuningCourse
+from lems_core.tuning.history import TuningHistory
 
 
-def show_tuning(course: TuningCourse, key: str) -> None:
-    st.markdown(_summary(course))
-    chart(tuning_figure(course, METRIC_NAMES[course.metric]), key=key, zoom=False)
+def show_tuning(history: TuningHistory, key: str) -> None:
+    st.markdown(_summary(history))
+    chart(tuning_figure(history, METRIC_NAMES[history.metric]), key=key, zoom=False)
     st.caption(
         "Each dot is one scaling of T's layers, and the lines follow the best silhouette so far. "
         "A silhouette that rises while the rank falls means a flatter space, not a better one."
     )
 
 
-def _summary(course: TuningCourse) -> str:
-    trials = course.searches[course.kept]
+def _summary(history: TuningHistory) -> str:
+    trials = history.searches[history.kept]
     best, count = trials.best, len(trials.silhouette) - 1
     if not count:
-        return f"The silhouette was already at the target of {course.target:g}, so T was left as trained."
+        return f"The silhouette was already at the target of {history.target:g}, so T was left as trained."
     tried = counted(count, "trial")
     if not best:
         return f"None of the {tried} raised the silhouette, so T was left as trained."
-    reached = "reaching" if trials.silhouette[best] >= course.target else "short of"
+    reached = "reaching" if trials.silhouette[best] >= history.target else "short of"
     text = (
-        f"{SEARCH_NAMES[course.kept]} took the silhouette from {trials.silhouette[0]:.3f} to "
-        f"**{trials.silhouette[best]:.3f}** in {tried}, {reached} the target of {course.target:g}"
+        f"{SEARCH_NAMES[history.kept]} took the silhouette from {trials.silhouette[0]:.3f} to "
+        f"**{trials.silhouette[best]:.3f}** in {tried}, {reached} the target of {history.target:g}"
     )
-    for name, control in course.searches.items():
-        if name != course.kept:
+    for name, control in history.searches.items():
+        if name != history.kept:
             text += f"; {SEARCH_NAMES[name].lower()} reached {control.silhouette.max():.3f}"
     text += (
         f". The effective rank went from {trials.effective_rank[0]:.1f} to {trials.effective_rank[best]:.1f}"

@@ -1,10 +1,11 @@
 """A fact file, ready to answer logical forms."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import lru_cache
 from typing import Self
 
+from lems_analysis.executor import Result
 from lems_core.geo.entities import Entity, Value, parts
 from lems_core.geo.facts import Facts, read_facts
 from lems_core.geo.goals import FormError, Name
@@ -15,25 +16,6 @@ from lems_core.geo.tables import Relation
 
 CACHED_FORMS = 8_192
 TOLERANCE = 1e-9
-
-
-@dataclass(frozen=True, kw_only=True)
-class Result:
-    """What a form gave: an answer or an error, never both."""
-
-    # Sorted and without repeats: numbers, then names without their type or state.
-    answer: list[str | int | float] | None = None
-    error: str | None = None
-    # True when the form names something that the facts lack, such as _stateid ( austin ).
-    unknown_names: bool = False
-    # The answer with its types, for `same_answer`.
-    values: frozenset[Value] = field(default=frozenset(), repr=False)
-
-    @property
-    def naming_functor(self) -> str | None:
-        """Such as `_stateid`, where the answer is one or more things of one kind."""
-        kinds = {parts(value)[0] if isinstance(value, str) else None for value in self.values}
-        return f"_{kinds.pop()}id" if len(kinds) == 1 and None not in kinds else None
 
 
 def same_answer(a: Result, b: Result) -> bool:
@@ -49,6 +31,7 @@ def same_answer(a: Result, b: Result) -> bool:
 
 class Geobase:
     def __init__(self, facts: Facts) -> None:
+        self.facts: str | None = None
         predicates = Predicates(facts)
         self._relations = {key: Relation(rows) for key, rows in predicates.tuples.items()}
         self._state_names = {abbreviation: name for name, abbreviation, *_ in facts["city"] + facts["state"]}
@@ -62,13 +45,18 @@ class Geobase:
     @classmethod
     def from_text(cls, text: str) -> Self:
         """Reads the text of a fact file. Raises InputError, naming the line, if it is not one."""
-        return cls(read_facts(text))
+        geobase = cls(read_facts(text))
+        geobase.facts = text
+        return geobase
 
     def execute(self, form: str) -> Result:
         """Runs a form. Any string gives a Result: one that is malformed or too costly gives an error."""
         result = self._cached_run(form) if len(form) <= MAX_CHARACTERS else self._run(form)
         # The caller may change its list; the cached one must stay as it is.
         return result if result.answer is None else replace(result, answer=list(result.answer))
+
+    def agree(self, first: str, second: str) -> bool:
+        return same_answer(self.execute(first), self.execute(second))
 
     def names(self) -> list[tuple[str, str]]:
         """How a question says each state, city, river and place, and its term, in sorted order."""
@@ -85,7 +73,11 @@ class Geobase:
         except FormError as error:
             return Result(error=str(error))
         unknown_names = any(name not in self._named for name in query.names)
-        return Result(answer=_plain(values), unknown_names=unknown_names, values=values)
+        kinds = {parts(value)[0] if isinstance(value, str) else None for value in values}
+        functor = f"_{kinds.pop()}id" if len(kinds) == 1 and None not in kinds else None
+        return Result(
+            answer=_plain(values), unknown_names=unknown_names, values=values, naming_functor=functor
+        )
 
 
 def _plain(values: frozenset[Value]) -> list[str | int | float]:

@@ -13,7 +13,14 @@ from lems_core.mixtures.dirichlet import fit_dirichlet_process
 from lems_core.mixtures.gaussian import Gaussians
 from lems_core.mixtures.non_negative import Exponentials, Poissons, SoftplusExponentials, SoftplusPoissons
 
-STORED_KINDS = (Gaussians, VonMisesFishers, Exponentials, Poissons, SoftplusExponentials, SoftplusPoissons)
+STORED_KINDS: dict[str, type] = {
+    "Gaussians": Gaussians,
+    "VonMisesFishers": VonMisesFishers,
+    "Exponentials": Exponentials,
+    "Poissons": Poissons,
+    "SoftplusExponentials": SoftplusExponentials,
+    "SoftplusPoissons": SoftplusPoissons,
+}
 
 _STARTS = 4
 _FAIR_SHARE = 0.25  # of an even split: a smaller cluster leaves its filter too little to learn from

@@ -13,7 +13,7 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.sync.client import connect
 
 from fitting import Monitor
-from lems_app.experiments.exploring.projection import ProjectionRequest
+from lems_app.experiments.maps import ProjectionRequest
 from lems_app.experiments.runs import Run
 from lems_app.jobs import Job, submit
 from tests.lems_app.jobs.counting import until

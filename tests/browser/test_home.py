@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from lems_app.experiments.exploring.projection import stored_umap
+from lems_analysis.projection import stored_umap
 from lems_app.experiments.runs import Run
 
 pytestmark = pytest.mark.browser

@@ -80,7 +80,7 @@ def test_two_runs_are_compared_until_one_is_deleted(app, app_store, two_runs):
 
 def test_a_run_in_a_later_format_is_explained_and_can_be_deleted(app, app_store):
     later = app_store.save(Manifest(id="run-later", kind="run", name="later", stages={}))
-    (app_store.folder(later) / "manifest.json").write_text('{"format": 2}')
+    (app_store.folder(later) / "manifest.json").write_text('{"format": 99}')
     app.open("Runs")
     expect(app.page.get_by_text("Upgrade LEMS Explorer")).to_be_visible()
     press(app, "delete", later.id).get_by_role("button", name="Delete for good").click()

@@ -7,7 +7,7 @@ from functools import partial
 import sklearn.mixture  # noqa: F401 - loaded once, by the fork server
 import torch._dynamo  # noqa: F401 - likewise; the first optimiser would import it
 
-import lems_app.experiments.making  # noqa: F401
+import lems_app.experiments.cache  # noqa: F401
 from fitting import Monitor
 from lems_app.jobs import worker
 from lems_app.store import Store

@@ -9,10 +9,10 @@ from tempfile import TemporaryDirectory
 
 from bitext.generated.blocks import SLIDE_PAIRS, blocks_world
 from fitting import Monitor
-from lems_app.experiments.exploring.summaries import summary
 from lems_app.experiments.runs import Run
 from lems_app.experiments.study.request import StudyRequest
 from lems_app.experiments.study.stored import Study
+from lems_app.experiments.summaries import summary
 from lems_app.experiments.traam.request import TraamRequest
 from lems_app.experiments.traam.run import TraamRun
 from lems_app.store import Store

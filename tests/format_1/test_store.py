@@ -2,10 +2,12 @@
 
 import json
 import shutil
+from dataclasses import dataclass
 
 import pytest
 
 from fitting import Monitor
+from fitting.settings import setting, stage_settings
 from lems_app.experiments.runs import Run, RunRequest
 from lems_app.experiments.stages import Recipe
 from lems_app.experiments.study.design import Arm
@@ -14,7 +16,7 @@ from lems_app.jobs import Job, statuses
 from lems_app.store import Store
 from lems_core import LEMS, LEMSConfig
 from tests.format_1.make import HERE, SENTENCES, observe
-from tests.format_1.make_store import requests
+from tests.format_1.make_store import misscored_requests, raw_test_set, requests
 from tests.tiny import tiny_dataset
 
 
@@ -85,3 +87,32 @@ def test_a_saved_model_opens(store):
     expected = json.loads((store.root / "expected.json").read_bytes())["plain"]["text"][:3]
     found = LEMS.load(store.root / "saved", "cpu").predictions(SENTENCES)
     assert [f"{made.filter}: {made.output}" for made in found] == expected
+
+
+def test_a_score_that_was_stored_wrongly_is_not_handed_back(store):
+    run, study = misscored_requests(store)
+    stored = store.find("raw")
+    right = Run(store, stored).model.evaluate(raw_test_set().test)
+    assert stored.details["metrics"]["test"]["exact"] == 0 < right["exact"]
+    assert Run(store, stored).scores["test"] == pytest.approx(right)
+    assert not run.finished(store) and not study.finished(store)
+    before, report = stages(store), store.find("raw study").stages["report"]
+    again = run.run(store, Monitor())
+    assert (again.id, again.details["metrics"]["test"]) == (stored.id, pytest.approx(right))
+    assert study.run(store, Monitor()).stages["report"] != report
+    assert {stage.partition("-")[0] for stage in stages(store) - before} <= {
+        "scores",
+        "recall",
+        "crossing",
+        "report",
+    }
+
+
+def test_a_setting_added_later_counts_only_once_it_is_changed():
+    @dataclass
+    class Later:
+        size: int = setting(1, "stage", int, "")
+        depth: int = setting(2, "stage", int, "", since=2)
+
+    assert stage_settings(Later(), "stage") == {"size": 1}
+    assert stage_settings(Later(depth=3), "stage") == {"size": 1, "depth": 3}

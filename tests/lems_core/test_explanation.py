@@ -6,22 +6,26 @@ from bitext import InputError
 
 def test_an_explanation_agrees_with_the_rest_of_the_model(reverser, reversing):
     sentence = reversing.train.sources[7]
-    told, [predicted] = reverser.explain(sentence.upper()), reverser.predictions([sentence])
-    assert (told.source, told.output, told.filter) == (sentence, predicted.output, predicted.filter)
-    assert told.filter_outputs == [reverser.predict([sentence], filter=index)[0] for index in range(2)]
-    assert "".join(told.output_tokens).strip() == told.output == told.best[0].text
-    assert told.attention.shape == (len(told.output_tokens), len(told.source_tokens) + 1)
-    np.testing.assert_allclose(told.attention.sum(axis=1), 1, atol=1e-5)
-    assert (told.neighbours[0].row, told.far, told.unknown_words) == (7, False, [])
-    assert min(told.confidences) > 0.5
+    explanation, [predicted] = reverser.explain(sentence.upper()), reverser.predictions([sentence])
+    assert (explanation.source, explanation.output, explanation.filter) == (
+        sentence,
+        predicted.output,
+        predicted.filter,
+    )
+    assert explanation.filter_outputs == [reverser.predict([sentence], filter=index)[0] for index in range(2)]
+    assert "".join(explanation.output_tokens).strip() == explanation.output == explanation.best[0].text
+    assert explanation.attention.shape == (len(explanation.output_tokens), len(explanation.source_tokens) + 1)
+    np.testing.assert_allclose(explanation.attention.sum(axis=1), 1, atol=1e-5)
+    assert (explanation.neighbours[0].row, explanation.far, explanation.unknown_words) == (7, False, [])
+    assert min(explanation.confidences) > 0.5
 
 
 def test_a_words_influence_is_the_log_odds_lost_without_it(reverser):
-    told = reverser.explain("red ball cone")
-    chances = reverser.route(["red ball cone", "ball cone", "red cone", "red ball"])
-    log_odds = np.log(chances[:, told.filter] / chances[:, 1 - told.filter])
-    assert [word for word, _ in told.influences] == ["red", "ball", "cone"]
-    assert [push for _, push in told.influences] == pytest.approx(log_odds[0] - log_odds[1:], abs=1e-2)
+    explanation = reverser.explain("red ball cone")
+    probabilities = reverser.route(["red ball cone", "ball cone", "red cone", "red ball"])
+    log_odds = np.log(probabilities[:, explanation.filter] / probabilities[:, 1 - explanation.filter])
+    assert [word for word, _ in explanation.influences] == ["red", "ball", "cone"]
+    assert [push for _, push in explanation.influences] == pytest.approx(log_odds[0] - log_odds[1:], abs=1e-2)
 
 
 def test_a_filter_and_the_start_of_the_output_can_be_forced(reverser):

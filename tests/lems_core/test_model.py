@@ -9,9 +9,10 @@ import torch
 from bitext import Corpus, InputError
 from fitting import Monitor
 from fitting.monitor import SILENT
-from lems_core import LEMS, LEMSConfig, frozen
+from lems_core import LEMS, LEMSConfig
 from lems_core.config import VARIANTS
 from lems_core.filters import fit_filters
+from lems_core.recurrent import objectives
 from tests.tiny import SETTINGS, WORDS
 
 TINY = LEMSConfig(**SETTINGS | {"epochs": 3})
@@ -22,7 +23,7 @@ def weights(*modules):
 
 
 def all_weights(model):
-    return weights(model.fitted.backbone, *model.fitted.filters)
+    return weights(model.fitted.backbone.network, *model.fitted.filters)
 
 
 def test_it_learns_a_rule_and_applies_it_to_new_sentences(reverser, reversing):
@@ -41,24 +42,24 @@ def test_padding_and_batch_order_change_no_prediction(reverser):
 
 def test_a_filter_learns_from_its_own_cluster_and_changes_nothing_else(reverser, reversing):
     fitted, train = reverser.fitted, reversing.train
-    before = weights(fitted.backbone)
+    before = weights(fitted.backbone.network)
     labels = fitted.partition.labels
     altered = Corpus(
         train.sources, ["RED RED RED" if label else t for t, label in zip(train.targets, labels, strict=True)]
     )
     filters = fit_filters(fitted.backbone, fitted.partition, altered, Corpus(), fitted.config, SILENT)
-    assert torch.equal(weights(fitted.backbone), before)
+    assert torch.equal(weights(fitted.backbone.network), before)
     assert torch.equal(weights(filters[0]), weights(fitted.filters[0]))
     assert not torch.equal(weights(filters[1]), weights(fitted.filters[1]))
-    assert not torch.equal(weights(filters[0]), weights(fitted.backbone.decoder))
+    assert not torch.equal(weights(filters[0]), weights(fitted.backbone.q0))
 
 
 def test_kept_encodings_are_those_that_the_encoder_gives(reverser, monkeypatch):
     backbone = reverser.fitted.backbone
-    examples, rows = backbone.read_corpus(["red", "red cube ball cone", "blue ball"]), np.array([2, 0, 1])
-    kept = frozen.FrozenEncodings(backbone, examples).of(rows)
-    monkeypatch.setattr(frozen, "_MOST_BYTES", 0)
-    fresh = frozen.FrozenEncodings(backbone, examples).of(rows)
+    examples, rows = backbone._examples(["red", "red cube ball cone", "blue ball"]), np.array([2, 0, 1])
+    kept = objectives.FrozenEncodings(backbone.network, examples).of(rows)
+    monkeypatch.setattr(objectives, "_MOST_BYTES", 0)
+    fresh = objectives.FrozenEncodings(backbone.network, examples).of(rows)
     torch.testing.assert_close(kept.memory[kept.real], fresh.memory[fresh.real])
     torch.testing.assert_close(kept.latent, fresh.latent)
 
@@ -95,7 +96,9 @@ def test_a_saved_model_opens_and_predicts_the_same(reversing, tmp_path, settings
     model = LEMS(replace(TINY, **settings), "cpu").fit(reversing.train)
     model.save(tmp_path / "modèle 1")
     loaded = LEMS.load(str(tmp_path / "modèle 1"), "cpu")
-    assert loaded.predictions(reversing.test.sources) == model.predictions(reversing.test.sources)
+    sentences = reversing.test.sources
+    assert loaded.predict(sentences) == model.predict(sentences)
+    np.testing.assert_allclose(loaded.route(sentences), model.route(sentences), atol=1e-5)
     assert len(loaded.with_filters(3).fitted.filters) == 3
 
 
@@ -110,10 +113,10 @@ def test_more_filters_keep_the_encoder_and_the_original(reverser, reversing):
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_each_variant_has_the_parts_that_define_it(reversing, variant):
     fitted = LEMS(replace(TINY, variant=variant, epochs=1), "cpu").fit(reversing.train).fitted
-    before, after = fitted.backbone.vectors(fitted.backbone.read_corpus(reversing.dev.sources))
+    before, after, _ = fitted.backbone.encode(reversing.dev.sources)
     assert np.array_equal(before, after) == (variant in ("enc-dec", "mgmae"))
     assert len(fitted.filters) == (1 if variant in ("enc-dec", "single") else 2)
-    assert torch.equal(weights(fitted.filters[0]), weights(fitted.backbone.decoder)) == (variant == "enc-dec")
+    assert torch.equal(weights(fitted.filters[0]), weights(fitted.backbone.q0)) == (variant == "enc-dec")
 
 
 def test_the_random_control_keeps_the_sizes_but_not_the_members(reversing):

@@ -7,11 +7,11 @@ from itertools import combinations
 
 import numpy as np
 
-from lems_app.experiments.statistics import Estimate, correlation, difference, sentence_values
-from lems_app.experiments.study.crossing import Crossing
+from lems_analysis.scores import Statistics, corpus_scores, score
+from lems_analysis.statistics import Estimate, correlation, difference, sentence_values
 from lems_app.experiments.study.design import Arm, Cell
+from lems_app.experiments.study.filter_matrix import FilterMatrix
 from lems_app.experiments.study.report import Report, Row
-from lems_core.metrics import Statistics, corpus_scores, score
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,7 +23,7 @@ class Outcome:
     silhouette: float | None
     effective_rank: float
     bic: float | None
-    crossing: Crossing | None
+    matrix: FilterMatrix | None
 
 
 def analyse(
@@ -72,7 +72,7 @@ class _Analysis:
             name: [getattr(m, name) for m in models] for name in ("silhouette", "effective_rank", "bic")
         }
         tried = max(len(self.counts), 1) * self._arms_tried(cell.arm)
-        crossings = [model.crossing for model in models if model.crossing]
+        matrices = [model.matrix for model in models if model.matrix]
         single = Cell("single", 1, cell.arm)
         return Row(
             variant=cell.label,
@@ -83,7 +83,7 @@ class _Analysis:
             mean=metrics[self.split][self.metric],
             against={
                 name: self._gain([cell], [other], self.split, tried)
-                for name, other in self._rivals(cell).items()
+                for name, other in self._controls(cell).items()
             },
             dev_gain=self._gain([cell], [single], "dev", 1) if "dev" in scores else None,
             clusters=float(np.mean([len(np.unique(model.labels)) for model in models])),
@@ -91,21 +91,21 @@ class _Analysis:
             effective_rank=float(np.mean([model.effective_rank for model in models])),
             bic=_mean(by_seed["bic"]),
             stability=_stability(models) if cell.filters > 1 else None,
-            disagreement=_mean([100 * crossing.differs.mean() for crossing in crossings]) or 0.0,
-            specialisation=self._specialisation(crossings, tried),
+            disagreement=_mean([100 * matrix.differs.mean() for matrix in matrices]) or 0.0,
+            specialisation=self._specialisation(matrices, tried),
             by_seed=by_seed,
             cluster_sizes=np.bincount(models[0].labels).tolist(),
-            matrix=self._matrix(crossings[0]) if crossings else [],
-            matrix_sizes=_sizes(crossings[0]) if crossings else [],
+            matrix=self._matrix(matrices[0]) if matrices else [],
+            matrix_sizes=_sizes(matrices[0]) if matrices else [],
         )
 
     def average(self, arm: Arm) -> dict[str, Estimate]:
         """All counts together make one comparison, which is the more powerful for needing no choice."""
         several = [Cell("lems", count, arm) for count in self.counts]
-        rivals = [self._rivals(cell) for cell in several]
+        controls = [self._controls(cell) for cell in several]
         return {
-            name: self._gain(several, [each[name] for each in rivals], self.split, self._arms_tried(arm))
-            for name in rivals[0]
+            name: self._gain(several, [each[name] for each in controls], self.split, self._arms_tried(arm))
+            for name in controls[0]
         }
 
     def correlations(self) -> dict[str, Estimate]:
@@ -130,13 +130,13 @@ class _Analysis:
         """The main arm was not picked from among several, so adding arms leaves its intervals alone."""
         return len(self.arms) - 1 if arm.settings else 1
 
-    def _rivals(self, cell: Cell) -> dict[str, Cell]:
-        rivals = {"single": Cell("single", 1, cell.arm)}
+    def _controls(self, cell: Cell) -> dict[str, Cell]:
+        controls = {"single": Cell("single", 1, cell.arm)}
         if cell.variant == "lems":
             baselines = {"mgmae": Cell("mgmae", cell.filters), "enc-dec": Cell("enc-dec", 1)}
-            rivals["random"] = Cell("random", cell.filters, cell.arm)
-            rivals |= {"lems": Cell("lems", cell.filters)} if cell.arm.settings else baselines
-        return {name: rival for name, rival in rivals.items() if rival in self.outcomes}
+            controls["random"] = Cell("random", cell.filters, cell.arm)
+            controls |= {"lems": Cell("lems", cell.filters)} if cell.arm.settings else baselines
+        return {name: control for name, control in controls.items() if control in self.outcomes}
 
     def _gain(self, first: list[Cell], second: list[Cell], split: str, comparisons: int) -> Estimate:
         ours, theirs = (
@@ -144,31 +144,29 @@ class _Analysis:
         )
         return difference(ours, theirs, comparisons)
 
-    def _specialisation(self, crossings: list[Crossing], comparisons: int) -> Estimate | None:
-        if not crossings or min(len(crossing.counts) for crossing in crossings) < 2:
+    def _specialisation(self, matrices: list[FilterMatrix], comparisons: int) -> Estimate | None:
+        if not matrices or min(len(matrix.counts) for matrix in matrices) < 2:
             return None
         own, others = [], []
-        for crossing in crossings:
-            filters, sentences, _ = crossing.counts.shape
+        for matrix in matrices:
+            filters, sentences, _ = matrix.counts.shape
             # Turn 0 gives each sentence to its own filter, and each later turn passes it on to the next.
-            turns = (crossing.routed + np.arange(filters)[:, None]) % filters
-            values = sentence_values(
-                crossing.counts[turns, np.arange(sentences)], partial(score, self.metric)
-            )
+            turns = (matrix.routed + np.arange(filters)[:, None]) % filters
+            values = sentence_values(matrix.counts[turns, np.arange(sentences)], partial(score, self.metric))
             own.append(values[0])
             others.append(values[1:].mean(axis=0))
         return difference(np.array(own), np.array(others), comparisons)
 
-    def _matrix(self, crossing: Crossing) -> list[list[float | None]]:
-        clusters = [crossing.routed == cluster for cluster in range(len(crossing.counts))]
+    def _matrix(self, matrix: FilterMatrix) -> list[list[float | None]]:
+        clusters = [matrix.routed == cluster for cluster in range(len(matrix.counts))]
         return [
             [float(score(self.metric, counts[rows].sum(axis=0))) if rows.any() else None for rows in clusters]
-            for counts in crossing.counts
+            for counts in matrix.counts
         ]
 
 
-def _sizes(crossing: Crossing) -> list[int]:
-    return np.bincount(crossing.routed, minlength=len(crossing.counts)).tolist()
+def _sizes(matrix: FilterMatrix) -> list[int]:
+    return np.bincount(matrix.routed, minlength=len(matrix.counts)).tolist()
 
 
 def _stability(models: list[Outcome]) -> float | None:

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
-from lems_app.experiments.statistics import Estimate
+from lems_analysis.statistics import Estimate
 
 
 @dataclass(frozen=True, kw_only=True)

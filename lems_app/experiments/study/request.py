@@ -13,16 +13,16 @@ from lems_app.experiments.results import Clustering, Scored
 from lems_app.experiments.stages import Recipe
 from lems_app.experiments.study import design
 from lems_app.experiments.study.analysis import Outcome, analyse
-from lems_app.experiments.study.crossing import Crossing, crossing_stage
 from lems_app.experiments.study.design import Arm, Cell
+from lems_app.experiments.study.filter_matrix import FilterMatrix, matrix_stage
 from lems_app.experiments.study.stored import load_report, save_findings
-from lems_app.experiments.study.tasks import Executor, Task
+from lems_app.experiments.study.tasks import Task, Workers
 from lems_app.experiments.study.verdict import verdict
-from lems_app.experiments.study.workers import LocalExecutor
+from lems_app.experiments.study.workers import LocalWorkers
 from lems_app.store import Manifest, Store, stage_id
 from lems_core.config import VARIANTS
-from lems_core.tailoring import require_enough_sentences
-from lems_core.tuning.course import TuningCourse
+from lems_core.partition import require_enough_sentences
+from lems_core.tuning.history import TuningHistory
 
 REVISION = 3  # raise it when the same models would give a different report
 
@@ -55,7 +55,7 @@ class StudyRequest:
     @cached_property
     def id(self) -> str:
         rows = [
-            [cell.label, cell.filters, [r.scores for r in recipes]] for cell, recipes in self._grid.items()
+            [cell.label, cell.filters, [r.outputs for r in recipes]] for cell, recipes in self._grid.items()
         ]
         return stage_id("study", rows=rows)
 
@@ -108,14 +108,14 @@ class StudyRequest:
         manifest = store.get(self.id)
         return bool(manifest and manifest.stages["report"] == self._report and self._is_readable(store))
 
-    def run(self, store: Store, monitor: Monitor, executor: Executor | None = None) -> Manifest:
+    def run(self, store: Store, monitor: Monitor, executor: Workers | None = None) -> Manifest:
         if not self._is_readable(store):
             self.check(store)
             left = [task for task in self.tasks() if not task.finished(store)]
             if store.has(self._report):
                 left = [task for task in left if task.stage in (self._first.backbone, self._first.vectors)]
             if left:
-                (executor or LocalExecutor(self.workers))(store, left, monitor)
+                (executor or LocalWorkers(self.workers))(store, left, monitor)
             monitor.report(Progress(task="Testing the differences", done=0, total=1))
             store.build(self._report, lambda out, work: self._write_report(store, out))
         earlier = store.get(self.id)
@@ -153,7 +153,7 @@ class StudyRequest:
 
     @property
     def _report(self) -> str:
-        return stage_id("report", study=self.id, revision=REVISION)
+        return stage_id("report", study=self.id, revision=REVISION, **dict.fromkeys(self.recipe.scoring))
 
     def _is_readable(self, store: Store) -> bool:
         return all(map(store.has, (self._report, self.recipe.data, self._first.vectors)))
@@ -176,12 +176,12 @@ class StudyRequest:
         )
         partitions = {count: self._recipe(Cell("lems", count)).partition for count in self.filters}
         clusterings = {count: Clustering.load(store.path(stage)) for count, stage in partitions.items()}
-        courses = {
-            index: course
+        histories = {
+            index: history
             for index, (cell, (first, *_)) in enumerate(self._grid.items())
-            if cell.variant == "lems" and (course := TuningCourse.load(store.path(first.backbone)))
+            if cell.variant == "lems" and (history := TuningHistory.load(store.path(first.backbone)))
         }
-        save_findings(report, clusterings, courses, out)
+        save_findings(report, clusterings, histories, out)
 
     def _default_name(self, dataset: str) -> str:
         return default_name(dataset, "paper" * (self.recipe.config.architecture == "paper"), "study")
@@ -195,5 +195,5 @@ def _outcome(store: Store, recipe: Recipe) -> Outcome:
         silhouette=clustering.silhouette,
         effective_rank=clustering.effective_rank,
         bic=clustering.bic,
-        crossing=Crossing.load(store.path(crossing_stage(recipe))) if recipe.config.clusters > 1 else None,
+        matrix=FilterMatrix.load(store.path(matrix_stage(recipe))) if recipe.config.clusters > 1 else None,
     )

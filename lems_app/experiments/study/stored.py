@@ -9,15 +9,16 @@ import numpy as np
 from safetensors.numpy import load_file, save
 
 from bitext import Dataset
+from bitext.splits import sample_rows
+from lems_analysis.vectors import silhouette
 from lems_app.experiments.results import Clustering, load_vectors
 from lems_app.experiments.stages import Recipe
 from lems_app.experiments.study.report import Report
 from lems_app.experiments.study.verdict import Verdict, verdict
 from lems_app.store import Manifest, Store
 from lems_core.config import MAX_FILTERS
-from lems_core.latent import sample_rows, silhouette
 from lems_core.partition import fit_partition
-from lems_core.tuning.course import TuningCourse
+from lems_core.tuning.history import TuningHistory
 
 PREVIEW_SAMPLE = 2_000
 WIDE_PREVIEW_SAMPLE = 800  # a mixture that sees every dimension is slower to fit
@@ -67,13 +68,13 @@ class Study:
         return self._recipe.varied(variant="lems", filters=count)
 
     @cached_property
-    def tuning_courses(self) -> dict[str, TuningCourse]:
+    def tuning_histories(self) -> dict[str, TuningHistory]:
         """The first seed's, for each row of `lems` that tunes T."""
         folder = self.store.path(self.manifest.stages["report"]) / "tuning"
         return {
-            f"{row.variant}, k={row.filters}": course
+            f"{row.variant}, k={row.filters}": history
             for index, row in enumerate(self.report.rows)
-            if (course := TuningCourse.load(folder / str(index)))
+            if (history := TuningHistory.load(folder / str(index)))
         }
 
     def clusters(self, count: int) -> Clusters:
@@ -103,12 +104,12 @@ class Study:
 
 
 def save_findings(
-    report: Report, clusterings: dict[int, Clustering], courses: dict[int, TuningCourse], folder: Path
+    report: Report, clusterings: dict[int, Clustering], histories: dict[int, TuningHistory], folder: Path
 ) -> None:
-    """`clusterings` are by count, and `courses` by the number of their row."""
-    for index, course in courses.items():
+    """`clusterings` are by count, and `histories` by the number of their row."""
+    for index, history in histories.items():
         (subfolder := folder / "tuning" / str(index)).mkdir(parents=True)
-        course.save(subfolder)
+        history.save(subfolder)
     (folder / "report.json").write_text(json.dumps(report.to_json(), allow_nan=False), encoding="utf-8")
     labels = {str(count): clustering.labels for count, clustering in clusterings.items()}
     (folder / "clusters.safetensors").write_bytes(save(labels))

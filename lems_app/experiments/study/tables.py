@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from bitext.wording import counted
-from lems_app.experiments.statistics import Estimate
+from lems_analysis.scores import METRIC_NAMES
+from lems_analysis.statistics import Estimate
 from lems_app.experiments.study.report import Report
 from lems_app.experiments.study.verdict import signed, span
-from lems_core.metrics import METRIC_NAMES
 
 _LATEX = str.maketrans(
     {char: f"\\{char}" for char in "&%$#_{}"}

@@ -1,12 +1,13 @@
-"""The pieces of a study's work, which an executor may do in any process or on any machine."""
+"""The pieces of a study's work, which may be done in any process or on any machine."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from graphlib import TopologicalSorter
 from typing import Any, Self
 
 from fitting import Monitor, Progress
 from lems_app.experiments.stages import Recipe
-from lems_app.experiments.study.crossing import build_crossing, crossing_stage
+from lems_app.experiments.study.filter_matrix import build_matrix, matrix_stage
 from lems_app.store import Store
 
 _DECODING_EPOCHS = 0.5  # about what a decoder's pass over the held-out sentences costs
@@ -26,7 +27,7 @@ class Task:
         recipe = self.recipe
         if self.role != "model":
             return (getattr(recipe, self.role),)
-        return (recipe.partition, recipe.scores, *[crossing_stage(recipe)] * (recipe.config.clusters > 1))
+        return (recipe.partition, recipe.scores, *[matrix_stage(recipe)] * (recipe.config.clusters > 1))
 
     @property
     def stage(self) -> str:
@@ -58,7 +59,7 @@ class Task:
         for role in ("partition", "filters", "scores"):
             self.recipe.build(role, store, monitor)
         if self.recipe.config.clusters > 1:
-            build_crossing(self.recipe, store, monitor)
+            build_matrix(self.recipe, store, monitor)
 
     def to_json(self) -> dict[str, Any]:
         return {"recipe": self.recipe.to_json(), "role": self.role, "title": self.title}
@@ -69,17 +70,37 @@ class Task:
 
 
 # Gets the unfinished tasks, each after those that it needs, and returns when all are in the store.
-Executor = Callable[[Store, Sequence[Task], Monitor], None]
+Workers = Callable[[Store, Sequence[Task], Monitor], None]
 
 
 class Tally:
-    """Tells a monitor how each task is going, and how much of them all is done."""
+    """Hands out the tasks whose needs are met, and tells a monitor how each is going and how much is done."""
 
     def __init__(self, tasks: Sequence[Task], monitor: Monitor) -> None:
         self._monitor = monitor
         self._total = sum(task.cost for task in tasks)
         self._done: dict[Task, float] = {}
+        by_stage = {task.stage: task for task in tasks}
+        self._graph = TopologicalSorter(
+            {task: [by_stage[s] for s in task.needs if s in by_stage] for task in tasks}
+        )
+        self._graph.prepare()
+        self._place = {task: place for place, task in enumerate(tasks)}
+        self._ready: list[Task] = []
         self._report_overall()
+
+    @property
+    def active(self) -> bool:
+        return self._graph.is_active()
+
+    def take(self, most: int) -> list[Task]:
+        """Tasks that can start now, in the order given."""
+        ready = sorted([*self._ready, *self._graph.get_ready()], key=self._place.__getitem__)
+        self._ready = ready[most:]
+        return ready[:most]
+
+    def put_back(self, task: Task) -> None:
+        self._ready.append(task)
 
     def advance(self, task: Task, progress: Progress) -> None:
         if task.role == "backbone":
@@ -88,6 +109,7 @@ class Tally:
         self._monitor.report(replace(progress, task=f"{task.title}: {progress.task}"))
 
     def finish(self, task: Task) -> None:
+        self._graph.done(task)
         self._done[task] = task.cost
         self._report_overall()
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from lems_app.experiments.statistics import Estimate
+from lems_analysis.statistics import Estimate
+from lems_analysis.vectors import COLLAPSED_RANK
 from lems_app.experiments.study.design import listed
 from lems_app.experiments.study.report import Report, Row
-from lems_core.latent import COLLAPSED_RANK
 
 ENOUGH_SEEDS = 3
 _FEW_SENTENCES = 30

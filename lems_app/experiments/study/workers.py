@@ -24,7 +24,7 @@ _WAKE_SECONDS = 0.5  # a cancellation is only noticed between waits
 
 
 @dataclass(frozen=True)
-class LocalExecutor:
+class LocalWorkers:
     """By default, a process for each core of a CPU. One worker, or a GPU, means this process."""
 
     workers: int | None = None
@@ -37,22 +37,20 @@ class LocalExecutor:
         tally = Tally(tasks, monitor)
         if count > 1:
             with _started(store, count) as workers:
-                _share_out(tasks, workers, tally)
+                _share_out(workers, tally)
             return
         with _one_thread():
-            for task in tasks:
+            while tally.active:
+                [task] = tally.take(1)
                 task.build(store, Monitor(report=partial(tally.advance, task)))
                 tally.finish(task)
 
 
-def _share_out(tasks: Sequence[Task], workers: list[Connection], tally: Tally) -> None:
-    waiting, idle = list(tasks), list(workers)
+def _share_out(workers: list[Connection], tally: Tally) -> None:
+    idle = list(workers)
     busy: dict[Connection, Task] = {}
-    unmade = {task.stage for task in tasks}
-    while waiting or busy:
-        ready = [task for task in waiting if unmade.isdisjoint(task.needs)]
-        for task in ready[: len(idle)]:
-            waiting.remove(task)
+    while tally.active:
+        for task in tally.take(len(idle)):
             busy[worker := idle.pop()] = task
             with _alive(task):
                 worker.send(task)
@@ -67,7 +65,6 @@ def _share_out(tasks: Sequence[Task], workers: list[Connection], tally: Tally) -
             else:
                 del busy[worker]
                 idle.append(worker)
-                unmade.discard(task.stage)
                 tally.finish(task)
 
 
@@ -122,7 +119,7 @@ def _serve(store: Store, parent: Connection) -> None:
 
 @contextmanager
 def _one_thread() -> Iterator[None]:
-    from fitting.threads import using_threads
+    from fitting.devices import using_threads
 
     with using_threads(1), threadpool_limits(1):
         yield

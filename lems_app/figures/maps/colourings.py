@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from lems_app.experiments.exploring.atlas import USER_COLUMN, Atlas
+from lems_analysis.atlas import USER_COLUMN, Atlas
 from lems_app.figures.theme import FAINT, MUTED, RIGHT, WRONG, cluster_colour, cluster_symbol
 
 COLOURINGS = {
@@ -72,7 +72,7 @@ def groups_of(atlas: Atlas, colouring: str, rows: np.ndarray, points: np.ndarray
 
 def sentence_metric(atlas: Atlas) -> str:
     """What the column `score` holds."""
-    return "chrF" if atlas.run.metric == "bleu" else "token accuracy"
+    return "chrF" if atlas.evaluation.metric == "bleu" else "token accuracy"
 
 
 def _scale(name: str, values: np.ndarray, missing: str = "No value") -> list[Group]:

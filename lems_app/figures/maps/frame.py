@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from lems_app.experiments.exploring.projection import Projection
+from lems_analysis.projection import Projection
 from lems_app.figures.theme import GRID, MUTED, PAPER, cluster_colour, plain
 
 _GAP = 0.04  # between panels, as a share of the figure's width

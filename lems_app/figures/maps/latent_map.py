@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from lems_app.experiments.exploring.atlas import Atlas
-from lems_app.experiments.exploring.projection import Projection
+from bitext.splits import sample_rows
+from lems_analysis.atlas import Atlas
+from lems_analysis.projection import Projection
 from lems_app.figures.maps.colourings import Group, groups_of
 from lems_app.figures.maps.frame import add_frame, cluster_labels, panels_from
 from lems_app.figures.theme import DARK, FAINT, MUTED, SEQUENTIAL, plain, themed, translucent
-from lems_core.latent import sample_rows
 
 MOST_DRAWN = 20_000
 MOST_WITHOUT_WEBGL = 3_000  # WebGL takes a second to start, which a small map does not earn back

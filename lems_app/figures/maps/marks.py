@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from lems_app.experiments.exploring.projection import Projection
+from lems_analysis.projection import Projection
 from lems_app.figures.maps.frame import panels_from
 from lems_app.figures.maps.latent_map import HOVER_WIDTH
 from lems_app.figures.theme import INK, cluster_colour, plain

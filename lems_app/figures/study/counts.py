@@ -8,7 +8,9 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from lems_app.experiments.statistics import Estimate
+from lems_analysis.scores import METRIC_NAMES
+from lems_analysis.statistics import Estimate
+from lems_analysis.vectors import COLLAPSED_RANK
 from lems_app.experiments.study.report import Report, Row
 from lems_app.experiments.study.tables import p_in_words
 from lems_app.experiments.study.verdict import quoted
@@ -23,8 +25,6 @@ from lems_app.figures.theme import (
     themed,
     translucent,
 )
-from lems_core.latent import COLLAPSED_RANK
-from lems_core.metrics import METRIC_NAMES
 
 _LOOKS = {  # colour, dash and marker
     "lems": (ACCENT, "solid", "circle"),

@@ -7,6 +7,8 @@ import numpy as np
 import plotly.graph_objects as go
 from scipy.optimize import linear_sum_assignment
 
+from bitext.splits import sample_rows
+from lems_analysis.scores import METRIC_NAMES
 from lems_app.experiments.study.report import Row
 from lems_app.figures.theme import (
     ACCENT,
@@ -18,8 +20,6 @@ from lems_app.figures.theme import (
     themed,
     translucent,
 )
-from lems_core.latent import sample_rows
-from lems_core.metrics import METRIC_NAMES
 
 MAP_SAMPLE = 3_000
 _BAR, _GAPS = 0.035, 0.14  # a cluster's half-width in columns, and the share of a column left empty

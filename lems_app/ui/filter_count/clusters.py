@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from lems_app.experiments.exploring.projection import Projection
+from lems_analysis.projection import Projection
+from lems_analysis.scores import METRIC_NAMES
 from lems_app.experiments.study.design import counts_in_words
 from lems_app.experiments.study.report import Row
 from lems_app.experiments.study.stored import Study
@@ -12,7 +13,6 @@ from lems_app.ui.chart import chart
 from lems_app.ui.filter_count.verdict import model_button
 from lems_app.ui.maps import shown_projection
 from lems_app.ui.shell import guarded
-from lems_core.metrics import METRIC_NAMES
 
 _FLOW_COLUMNS = 6
 

@@ -3,6 +3,7 @@
 import pandas as pd
 import streamlit as st
 
+from lems_analysis.scores import METRIC_NAMES
 from lems_app.experiments.study import tables
 from lems_app.experiments.study.report import Report
 from lems_app.experiments.study.stored import Study
@@ -13,7 +14,6 @@ from lems_app.ui.downloads import download_table
 from lems_app.ui.glossary import HELP
 from lems_app.ui.text import literal
 from lems_app.ui.tuning_view import show_tuning
-from lems_core.metrics import METRIC_NAMES
 
 _CONTROLS = ("lems", "single", "random")
 _BASELINES = ("mgmae", "enc-dec")
@@ -91,10 +91,10 @@ def show_arms(study: Study) -> None:
         st.caption("Each against lems, averaged over the counts above 1, with corrected 95% intervals.")
         with st.expander("In words"):
             st.markdown("\n".join(f"- {literal(sentence)}" for sentence in sentences))
-    courses = study.tuning_courses
-    if courses and st.toggle("Show how T was tuned", key="tuning-shown"):
-        name = st.selectbox("Model", courses, key=f"tuned-{study.manifest.id}", width=420)
-        show_tuning(courses[name], key="tuning")
+    histories = study.tuning_histories
+    if histories and st.toggle("Show how T was tuned", key="tuning-shown"):
+        name = st.selectbox("Model", histories, key=f"tuned-{study.manifest.id}", width=420)
+        show_tuning(histories[name], key="tuning")
 
 
 def show_cluster_measures(study: Study, variants: list[str]) -> None:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from bitext.wording import counted
+from lems_analysis.scores import METRIC_NAMES
 from lems_app.experiments.runs import RunRequest
 from lems_app.experiments.study.design import counts_in_words
 from lems_app.experiments.study.stored import Study
@@ -13,7 +14,6 @@ from lems_app.store import Manifest, Store
 from lems_app.ui.job_view import show_job
 from lems_app.ui.shell import PAGES, select
 from lems_app.ui.text import literal, show_text
-from lems_core.metrics import METRIC_NAMES
 
 _AWAITED = "awaited-models"  # for each button that was pressed, its job
 

@@ -8,7 +8,7 @@ import streamlit as st
 from bitext import InputError
 from bitext.readers.text import clean, decode, lines_of
 from bitext.wording import counted
-from lems_app.experiments.exploring.atlas import Atlas
+from lems_analysis.atlas import Atlas
 from lems_app.ui.downloads import download_table
 from lems_app.ui.home.sentence_view import answer_text
 
@@ -17,7 +17,7 @@ _BATCH = 100
 
 
 def show_many(atlas: Atlas) -> None:
-    key = f"many-{atlas.run.manifest.id}"
+    key = f"many-{atlas.evaluation.manifest.id}"
     with st.form("many", border=False):
         left, right = st.columns([3, 2])
         pasted = left.text_area(
@@ -46,7 +46,7 @@ def _results(atlas: Atlas, lines: list[str]) -> pd.DataFrame:
             f"This page takes {MOST_SENTENCES:,} sentences at a time, not {len(numbered):,}. "
             "For more, pipe them into the command lems predict."
         )
-    sentences, model, bar = list(numbered.values()), atlas.run.model, st.progress(0.0)
+    sentences, model, bar = list(numbered.values()), atlas.evaluation.model, st.progress(0.0)
     rows = []
     for start in range(0, len(sentences), _BATCH):
         bar.progress(start / len(sentences), f"{start:,} of {len(sentences):,}")

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from lems_app.experiments.exploring.atlas import Atlas
+from lems_analysis.atlas import Atlas
+from lems_analysis.executor import Result
 from lems_app.figures.sentence import attention_figure, influence_figure
 from lems_app.figures.theme import WRONG, cluster_colour, translucent
 from lems_app.ui.chart import chart
 from lems_app.ui.glossary import HELP
 from lems_app.ui.markup import differences, field, filter_chip, muted, output_style, percent, table
 from lems_app.ui.text import literal, text_html
-from lems_core.geo import Result
 
 if TYPE_CHECKING:
     from lems_core.explanation import Explanation
@@ -29,12 +29,12 @@ _UNROUTED = "<p>This model has no clusters: one decoder, or <b>filter</b>, write
 
 def show_welcome(atlas: Atlas) -> None:
     """What stands in for the result until there is a sentence."""
-    sizes, pair = atlas.run.latent["cluster_sizes"], atlas.sentences.iloc[0]
+    sizes, pair = atlas.evaluation.latent["cluster_sizes"], atlas.sentences.iloc[0]
     clusters = [
         [filter_chip(number), text_html(words), muted(percent(size / sum(sizes)))]
         for number, (words, size) in enumerate(zip(atlas.labels[:_MOST_BARS], sizes, strict=False))
     ]
-    reference = text_html(pair["reference"], f"lems-muted {output_style(atlas.run)}")
+    reference = text_html(pair["reference"], f"lems-muted {output_style(atlas.evaluation)}")
     sample = f"{text_html(pair['source'])}<br>{reference}"
     parts = [_ROUTED if len(sizes) > 1 else _UNROUTED, field("It learnt from pairs like this", sample)]
     if len(sizes) > 1:
@@ -92,7 +92,7 @@ def _output_html(atlas: Atlas, told: "Explanation") -> str:
         tokens.append(piece.removesuffix(word) + shaded)
     if not tokens:
         return muted("The filter wrote nothing.")
-    style = output_style(atlas.run) or "lems-large"
+    style = output_style(atlas.evaluation) or "lems-large"
     key = muted("Shaded tokens are those it was less sure of. Point at one for its probability.")
     return f'<div class="lems-text lems-output {style}" dir="auto">{"".join(tokens).lstrip()}</div>{key}'
 
@@ -135,7 +135,7 @@ def show_best(atlas: Atlas, told: "Explanation") -> None:
     ]
     order = (
         "ranked with an allowance for length"
-        if atlas.run.config.beam > 1
+        if atlas.evaluation.config.beam > 1
         else "which holds one: it is greedy"
     )
     st.caption(
@@ -169,22 +169,22 @@ def show_neighbours(atlas: Atlas, told: "Explanation") -> None:
     rows = []
     for near in told.neighbours:
         pair = atlas.sentences.iloc[near.row]
-        texts = text_html(pair["source"]), text_html(pair["reference"], output_style(atlas.run))
+        texts = text_html(pair["source"]), text_html(pair["reference"], output_style(atlas.evaluation))
         rows.append([f"{near.similarity:.2f}", filter_chip(pair["filter"]), *texts])
     st.html(table(["Similarity", "Filter", "Source", "Reference"], rows))
 
 
 def _output_cells(atlas: Atlas, told: "Explanation", output: str) -> list[str]:
     text, first = _readable(atlas, [output, told.output])
-    cells = [differences(text, first, output_style(atlas.run))]
-    if geobase := atlas.run.model.geobase:
+    cells = [differences(text, first, output_style(atlas.evaluation))]
+    if geobase := atlas.evaluation.model.geobase:
         answer = answer_text(geobase.execute(output))
         cells.append(text_html(answer if len(answer) <= 90 else f"{answer[:90]}…"))
     return cells
 
 
 def _readable(atlas: Atlas, outputs: list[str]) -> list[str]:
-    return [atlas.run.model.readable(output) for output in outputs]
+    return [atlas.evaluation.model.readable(output) for output in outputs]
 
 
 DETAILS = {

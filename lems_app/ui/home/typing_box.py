@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
-from lems_app.experiments.exploring.atlas import Atlas
-from lems_app.experiments.exploring.projection import Projection
+from lems_analysis.atlas import Atlas
+from lems_analysis.projection import Projection
 from lems_app.figures.maps.latent_map import MOST_WITHOUT_WEBGL, latent_map
 from lems_app.figures.maps.marks import Stop, with_trail
 from lems_app.ui.chart import chart
@@ -31,7 +31,7 @@ class Question:
 
 
 def ask(atlas: Atlas) -> Question:
-    run_id, examples = atlas.run.manifest.id, _examples(atlas, atlas.run.manifest.id)
+    run_id, examples = atlas.evaluation.manifest.id, _examples(atlas, atlas.evaluation.manifest.id)
     with st.container(horizontal=True):
         sentence = st.text_input(
             "Sentence",
@@ -68,13 +68,19 @@ def ask(atlas: Atlas) -> Question:
 
 @st.cache_resource(max_entries=8, show_spinner=False)
 def _examples(_atlas: Atlas, run_id: str) -> list[str]:
-    about_geography = _atlas.run.manifest.details["dataset"] in ("demo-geography", "geoquery", "geoquery-600")
+    about_geography = _atlas.evaluation.manifest.details["dataset"] in (
+        "demo-geography",
+        "geoquery",
+        "geoquery-600",
+    )
     return _GEOGRAPHY if about_geography else _atlas.examples(3)
 
 
 def explain(atlas: Atlas, question: Question) -> "Explanation":
     """Also adds the sentence to the trail."""
-    told = _explanation(atlas, atlas.run.manifest.id, question.sentence, question.filter, question.prefix)
+    told = _explanation(
+        atlas, atlas.evaluation.manifest.id, question.sentence, question.filter, question.prefix
+    )
     trail = _trail(atlas)
     trail.pop(question.sentence, None)
     trail[question.sentence] = told
@@ -85,21 +91,23 @@ def explain(atlas: Atlas, question: Question) -> "Explanation":
 
 def warm_up(atlas: Atlas) -> None:
     """Load the model behind a page that is already drawn, while its reader thinks of a sentence."""
-    _explanation(atlas, atlas.run.manifest.id, atlas.run.sentences["source"].iloc[0][:80], None, "")
+    _explanation(
+        atlas, atlas.evaluation.manifest.id, atlas.evaluation.sentences["source"].iloc[0][:80], None, ""
+    )
 
 
 @st.cache_resource(max_entries=64, show_spinner=False)
 def _explanation(_atlas: Atlas, run_id: str, sentence: str, forced: int | None, prefix: str) -> "Explanation":
-    return _atlas.run.model.explain(sentence, filter=forced, prefix=prefix)
+    return _atlas.evaluation.model.explain(sentence, filter=forced, prefix=prefix)
 
 
 def _trail(atlas: Atlas) -> dict[str, "Explanation"]:
-    return st.session_state.setdefault(f"trail-{atlas.run.manifest.id}", {})
+    return st.session_state.setdefault(f"trail-{atlas.evaluation.manifest.id}", {})
 
 
 def show_trail(atlas: Atlas, projection: Projection) -> bool:
     """Whether the browser has drawn the map yet."""
-    view, trail = f"{atlas.run.manifest.id} {projection.method}", _trail(atlas)
+    view, trail = f"{atlas.evaluation.manifest.id} {projection.method}", _trail(atlas)
     stops = []
     for text, told in trail.items():
         x, y = projection.place(

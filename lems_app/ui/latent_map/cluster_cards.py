@@ -3,13 +3,13 @@
 import numpy as np
 import streamlit as st
 
-from lems_app.experiments.exploring.atlas import Atlas
-from lems_app.experiments.exploring.slices import Cluster, Slices
+from lems_analysis.atlas import Atlas
+from lems_analysis.scores import METRIC_NAMES
+from lems_analysis.slices import Cluster, Slices
 from lems_app.figures.theme import cluster_colour
 from lems_app.ui.glossary import HELP
 from lems_app.ui.markup import field, filter_chip, large_figure, muted, percent, table
 from lems_app.ui.text import text_html
-from lems_core.metrics import METRIC_NAMES
 
 _PROFILE_BARS = 48
 _ABOVE_LINE = 65  # percent of a profile's height, as in style.css
@@ -29,7 +29,7 @@ def _cluster_card(atlas: Atlas, cluster: Cluster, reach: float) -> str:
         cells = zip(frame["source"], frame["confidence"], strict=True)
         return table([], [[text_html(text[:300]), *[muted(percent(share))] * sure] for text, share in cells])
 
-    metric, scored = atlas.run.metric, cluster.held_out
+    metric, scored = atlas.evaluation.metric, cluster.held_out
     figures = [field("Sentences", large_figure(f"{cluster.size:,}", percent(cluster.size / len(atlas))))]
     if scored:
         figures.append(

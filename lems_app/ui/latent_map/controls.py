@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import streamlit as st
 
-from lems_app.experiments.exploring.atlas import Atlas
+from lems_analysis.atlas import Atlas
 from lems_app.figures.maps.colourings import colourings_of
 from lems_app.ui.glossary import HELP
 
@@ -42,7 +42,7 @@ class Search:
     def chosen(self, atlas: Atlas) -> np.ndarray | None:
         frame, masks = atlas.sentences, []
         if self.query and self.by_similarity:
-            nearest = atlas.neighbourhood.nearest(atlas.run.model.transform([self.query])[0], SIMILAR)
+            nearest = atlas.neighbourhood.nearest(atlas.evaluation.model.transform([self.query])[0], SIMILAR)
             masks.append(np.isin(frame.index, [row for row, _ in nearest]))
         elif self.query:
             masks.append(atlas.matching(self.query))
@@ -55,7 +55,7 @@ class Search:
 
 
 def choose_colour_and_search(atlas: Atlas) -> tuple[str, Search]:
-    run_id, colourings = atlas.run.manifest.id, colourings_of(atlas)
+    run_id, colourings = atlas.evaluation.manifest.id, colourings_of(atlas)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         colouring = st.selectbox(
             "Colour by",
@@ -85,7 +85,7 @@ def choose_colour_and_search(atlas: Atlas) -> tuple[str, Search]:
         ):
             splits = st.pills(
                 "Splits",
-                ["train", *atlas.run.scores],
+                ["train", *atlas.evaluation.scores],
                 selection_mode="multi",
                 key=keys[0],
                 help=HELP["split"],
@@ -121,6 +121,6 @@ def choose_view(atlas: Atlas, umap_is_ready: bool) -> View:
 
     method = switch("projection", ["UMAP", "PCA"] if umap_is_ready else ["PCA"])
     dimensions = switch("dimensions", ["2-D", "3-D"])
-    spaces = switch("space", list(_SPACES)) if atlas.run.config.has_transform else "After T"
+    spaces = switch("space", list(_SPACES)) if atlas.evaluation.config.has_transform else "After T"
     st.caption("", width="content", help=f"{HELP['projection']}\n\n{HELP['transform']}")
     return View(method=method.lower(), dimensions=int(dimensions[0]), spaces=_SPACES[spaces])

@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from lems_app.experiments.exploring.atlas import Atlas
-from lems_app.experiments.exploring.slices import LEAST_FOR_INTERVAL, Contrast, Slices
+from lems_analysis.atlas import Atlas
+from lems_analysis.scores import METRIC_NAMES
+from lems_analysis.slices import LEAST_FOR_INTERVAL, Contrast, Slices
 from lems_app.figures.maps.colourings import sentence_metric
 from lems_app.ui.downloads import download_table
 from lems_app.ui.glossary import HELP
 from lems_app.ui.markup import differences, field, filter_chip, muted, output_style, percent, table
 from lems_app.ui.shell import PAGES
 from lems_app.ui.text import literal, text_html
-from lems_core.metrics import METRIC_NAMES
 
 NEIGHBOURS = 6
 _TABLE_ROWS = 100
@@ -26,11 +26,11 @@ def slices_of(_atlas: Atlas, run_id: str) -> Slices:
 
 
 def show_sentence(atlas: Atlas, row: int, close: Callable[[], None]) -> None:
-    pair, style = atlas.sentences.iloc[row], output_style(atlas.run)
+    pair, style = atlas.sentences.iloc[row], output_style(atlas.evaluation)
     known = atlas.scored[row]
     reference, output = (
         pair["reference"],
-        pair["output"] if known else _decoded(atlas, atlas.run.manifest.id, row),
+        pair["output"] if known else _decoded(atlas, atlas.evaluation.manifest.id, row),
     )
     verdict = (
         f": {_judgement(atlas, pair['correct'])}, {sentence_metric(atlas)} {pair['score']:.0f}"
@@ -62,7 +62,7 @@ def show_sentence(atlas: Atlas, row: int, close: Callable[[], None]) -> None:
 @st.cache_resource(max_entries=64, show_spinner="Decoding")
 def _decoded(_atlas: Atlas, run_id: str, row: int) -> str:
     """Most training sentences have no stored output."""
-    pair, model = _atlas.run.sentences.iloc[row], _atlas.run.model
+    pair, model = _atlas.evaluation.sentences.iloc[row], _atlas.evaluation.model
     return model.readable(model.predict([pair["source"]], filter=int(pair["filter"]))[0])
 
 
@@ -81,7 +81,11 @@ def show_selection(slices: Slices, chosen: np.ndarray) -> None:
     ]
     scores = table(["", "These", "The rest"], rows) if rows else ""
     parts.append(
-        field(METRIC_NAMES[atlas.run.metric], scores + _verdict(contrasts["Held out"]), atlas.run.metric)
+        field(
+            METRIC_NAMES[atlas.evaluation.metric],
+            scores + _verdict(contrasts["Held out"]),
+            atlas.evaluation.metric,
+        )
     )
     if words := atlas.words.distinctive(chosen, 7):
         rows = [
@@ -96,7 +100,7 @@ def show_selection(slices: Slices, chosen: np.ndarray) -> None:
 
 def _judgement(atlas: Atlas, correct: bool) -> str:
     """A translation that differs from its reference need not be wrong."""
-    words = ("differs", "exact") if atlas.run.metric == "bleu" else ("wrong", "right")
+    words = ("differs", "exact") if atlas.evaluation.metric == "bleu" else ("wrong", "right")
     return words[bool(correct)]
 
 
@@ -122,7 +126,7 @@ def _verdict(held_out: Contrast | None) -> str:
     return f'<div title="{HELP["slice_interval"]}">{reading}: {gap:+.1f} ± {held_out.margin:.1f}</div>'
 
 
-def show_leads(slices: Slices, flat: bool) -> None:
+def show_weakest(slices: Slices, flat: bool) -> None:
     """The panel while nothing is selected."""
     atlas = slices.atlas
     choosing = "**Drag a lasso** around a region" if flat else "**Search** for sentences"
@@ -137,16 +141,16 @@ def show_leads(slices: Slices, flat: bool) -> None:
         args=({"colour": "nearby"},),
         help="Colours each point by the scores of the held-out sentences around it. Lasso the darkest.",
     )
-    if not slices.leads:
+    if not slices.weakest:
         st.caption("No word, length or column stands out as weak among the held-out sentences.")
         return
     overall = slices.contrast(atlas.held_out)
     assert overall is not None
-    name = METRIC_NAMES[atlas.run.metric]
+    name = METRIC_NAMES[atlas.evaluation.metric]
     about = f"{name} is {overall.inside:.1f} on the held-out sentences, but lower on these. Click to select."
     st.html(field("Where it is weakest", muted(about), "leads"))
     with st.container(gap=None, key="leads"):
-        for index, lead in enumerate(slices.leads):
+        for index, lead in enumerate(slices.weakest):
             st.button(
                 f"{literal(lead.query[:34])} :gray[({lead.sentences:,})] **{lead.score:.1f}**",
                 key=f"lead-{index}",
@@ -166,7 +170,7 @@ def show_table(atlas: Atlas, chosen: np.ndarray) -> None:
         )
         st.caption(f"Held-out ones come first, from the worst.{cut}")
         download_table(lambda: atlas.export(rows), "selected-sentences")
-    style, cells = output_style(atlas.run), []
+    style, cells = output_style(atlas.evaluation), []
     for pair in atlas.sentences.iloc[rows[:_TABLE_ROWS]].to_dict("records"):
         reference, output = pair["reference"], pair["output"]
         if pd.isna(output):

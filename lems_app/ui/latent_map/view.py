@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from lems_app.experiments.exploring.atlas import Atlas
-from lems_app.experiments.exploring.projection import Projection
-from lems_app.experiments.exploring.slices import Slices
+from lems_analysis.atlas import Atlas
+from lems_analysis.projection import Projection
+from lems_analysis.slices import Slices
 from lems_app.figures.maps.latent_map import MOST_DRAWN, latent_map
 from lems_app.figures.maps.marks import with_ring
 from lems_app.store import Store
@@ -29,7 +29,7 @@ class Picked:
 
 
 def panels_of(store: Store, atlas: Atlas, view: View) -> dict[str, Projection]:
-    stage = atlas.run.manifest.stages["vectors"]
+    stage = atlas.evaluation.manifest.stages["vectors"]
     return {
         f"{space.capitalize()} T": projection_of(store, stage, view.method, space, view.dimensions)
         for space in view.spaces
@@ -39,9 +39,9 @@ def panels_of(store: Store, atlas: Atlas, view: View) -> dict[str, Projection]:
 def show_map(
     atlas: Atlas, panels: dict[str, Projection], view: View, colouring: str, labelled: bool, search: Search
 ) -> Picked:
-    name = f"{atlas.run.manifest.id} {view}"
+    name = f"{atlas.evaluation.manifest.id} {view}"
     events = chart_events(_KEY, name)
-    coloured = chosen = _found(atlas, atlas.run.manifest.id, search)
+    coloured = chosen = _found(atlas, atlas.evaluation.manifest.id, search)
     if events.lasso:
         points = list(panels.values())[0 if events.lasso.axis == "x" else 1].points
         inside = events.lasso.contains(*points.T)

@@ -5,8 +5,9 @@ from dataclasses import fields
 import pandas as pd
 import streamlit as st
 
-from lems_app.experiments.exploring.comparison import Comparison, differing_settings, shared_splits
-from lems_app.experiments.runs import Run
+from lems_analysis.atlas import Atlas
+from lems_analysis.comparison import Comparison, shared_splits
+from lems_app.experiments.runs import Run, differing_settings
 from lems_app.figures.comparison import gain_figure
 from lems_app.store import Store
 from lems_app.ui import markup
@@ -47,7 +48,7 @@ def run_comparison(store: Store) -> None:
         _settings(a, b)
         return
     split = st.segmented_control("Sentences", splits, default=splits[0], required=True, help=HELP["split"])
-    comparison = _compared(a, b, a.manifest.id, b.manifest.id, split)
+    comparison = _compared(a, b, chosen[0], chosen[1], split)
     st.info(literal(comparison.verdict), icon=":material/balance:")
     _scores(comparison)
     _settings(a, b)
@@ -55,12 +56,12 @@ def run_comparison(store: Store) -> None:
 
 
 @st.cache_resource(max_entries=4, show_spinner=False)
-def _opened(_store: Store, run_id: str) -> Run:
-    return Run(_store, _store.find(run_id))
+def _opened(_store: Store, run_id: str) -> Atlas[Run]:
+    return Atlas(Run(_store, _store.find(run_id)))
 
 
 @st.cache_resource(max_entries=4, show_spinner=False)
-def _compared(_a: Run, _b: Run, a_id: str, b_id: str, split: str) -> Comparison:
+def _compared(_a: Atlas[Run], _b: Atlas[Run], a_id: str, b_id: str, split: str) -> Comparison:
     return Comparison(_a, _b, split)
 
 
@@ -77,11 +78,11 @@ def _scores(comparison: Comparison) -> None:
     )
 
 
-def _settings(a: Run, b: Run) -> None:
+def _settings(a: Atlas[Run], b: Atlas[Run]) -> None:
     st.subheader("Settings that differ", anchor=False)
     rows = [
         {"Setting": name, "A": first, "B": second, "What it does": _ABOUT.get(name, "")}
-        for name, (first, second) in differing_settings(a, b).items()
+        for name, (first, second) in differing_settings(a.evaluation, b.evaluation).items()
     ]
     if rows:
         st.table(pd.DataFrame(rows, dtype=object).map(literal), border="horizontal", hide_index=True)
@@ -106,7 +107,7 @@ def _disagreements(comparison: Comparison) -> None:
         shown = table[table["right"] == group] if group else table
         st.space("stretch")
         download_table(shown, "disagreements")
-    style = markup.output_style(comparison.a)
+    style = markup.output_style(comparison.a.evaluation)
     rows = (
         [
             text_html(pair["source"]),

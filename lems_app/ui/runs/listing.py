@@ -6,7 +6,7 @@ from io import BytesIO
 import streamlit as st
 from rich.filesize import decimal
 
-from lems_app.experiments.exploring.summaries import summary
+from lems_app.experiments.summaries import summary
 from lems_app.store import Manifest, Store
 from lems_app.store.archive import SUFFIX, import_run, write_archive
 from lems_app.store.manifest import KINDS, LONGEST_NAME

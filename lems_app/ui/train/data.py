@@ -16,12 +16,12 @@ from bitext.datasets import load, load_facts
 from bitext.named import NAMED_SETS
 from bitext.readers import Reading, ReadOptions
 from bitext.spelling import Spelling
+from bitext.splits import evenly
 from lems_app.experiments.estimates import Size
 from lems_app.store import dataset_stage
 from lems_app.ui.text import literal
 from lems_app.ui.train.uploads import OWN_FILES, uploader
 from lems_core.geo import Geobase
-from lems_core.tailoring import evenly
 
 _NAMED = "A data set"
 _HEADERS = {True: "Names the columns", False: "Is a pair"}

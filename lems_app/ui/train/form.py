@@ -21,8 +21,8 @@ from lems_app.ui.text import literal
 from lems_app.ui.train.data import Chosen
 from lems_app.ui.train.settings_form import changed_settings, settings_form
 from lems_app.ui.train.start import Plan, start_button
+from lems_core.backbone import resolve
 from lems_core.config import MAX_FILTERS, PRESETS, LEMSConfig
-from lems_core.tailoring import tailor
 from traam_core import BiparserConfig, TRAAMConfig
 from traam_core.config import PRESETS as TRAAM_PRESETS
 
@@ -204,5 +204,5 @@ def _recipe(_chosen: Chosen, stage: str, config: LEMSConfig, device: str) -> Rec
     from fitting.devices import pick_device
 
     return Recipe(
-        data=stage, config=tailor(config, _chosen.dataset.train, pick_device(device)), device=device
+        data=stage, config=resolve(config, _chosen.dataset.train, pick_device(device)), device=device
     )

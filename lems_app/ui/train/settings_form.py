@@ -2,7 +2,6 @@
 
 from collections.abc import Container
 from dataclasses import Field, fields
-from itertools import groupby
 from typing import Any
 
 import streamlit as st
@@ -19,9 +18,9 @@ def changed_settings(config: type, without: Container[str] = ()) -> dict[str, An
 def settings_form(config: Any, without: Container[str] = ()) -> None:
     """The values of `config` show through the empty boxes."""
     items = [item for item in fields(config) if item.name not in without]
-    for stage, group in groupby(items, key=lambda item: item.metadata["stage"]):
+    for stage in dict.fromkeys(item.metadata["stage"] for item in items):
         st.markdown(f"**{stage.capitalize()}**")
-        members = list(group)
+        members = [item for item in items if item.metadata["stage"] == stage]
         for start in range(0, len(members), 2):
             for column, item in zip(st.columns(2), members[start : start + 2], strict=False):
                 with column:

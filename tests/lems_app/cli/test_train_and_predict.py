@@ -5,10 +5,9 @@ import sacrebleu
 from typer.testing import CliRunner
 
 from lems_app.cli import app
-from lems_app.experiments import making
 from lems_app.experiments.runs import Run
 from lems_app.store import Store
-from lems_core import LEMS
+from lems_core import LEMS, steps
 from tests.tiny import SETTINGS, tiny_dataset
 
 TINY = [f"--set={name}={value}" for name, value in SETTINGS.items()]
@@ -64,9 +63,9 @@ def test_train_predict_and_evaluate_agree_with_each_other_and_the_library(traini
 
 def test_nothing_is_trained_twice(training, monkeypatch):
     first = lems(*training).stdout
-    monkeypatch.delattr(making, "fit_backbone")
+    monkeypatch.delattr(steps, "backbone_class")
     assert len(json.loads(lems(*training, "--filters", 3).stdout)["latent"]["cluster_sizes"]) == 3
-    monkeypatch.delattr(making, "fit_filters")
+    monkeypatch.delattr(steps, "fit_filters")
     assert lems(*training).stdout == first
 
 

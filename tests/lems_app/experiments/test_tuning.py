@@ -14,8 +14,8 @@ from lems_app.experiments.stages import Recipe
 from lems_app.figures.tuning import tuning_figure
 from lems_app.store import Store
 from lems_core import LEMS, LEMSConfig
-from lems_core.backbone import Backbone
-from lems_core.tuning.course import TuningCourse
+from lems_core.backbone import load_backbone
+from lems_core.tuning.history import TuningHistory
 
 CONFIG = LEMSConfig(
     embedding=16,
@@ -42,8 +42,8 @@ def run(data, tmp_path_factory):
     return Run(store, RunRequest(recipe).run(store, SILENT))
 
 
-def course_with(run, **settings):
-    return TuningCourse.load(run.recipe.varied(**settings).build("backbone", run.store, SILENT))
+def history_with(run, **settings):
+    return TuningHistory.load(run.recipe.varied(**settings).build("backbone", run.store, SILENT))
 
 
 def test_the_run_has_the_best_t_that_the_agent_found(run, data):
@@ -59,15 +59,15 @@ def test_random_search_gets_the_same_start_and_budget(run):
     agent, control = run.model.tuning.searches.values()
     assert len(agent.silhouette) == len(control.silhouette) == 1 + 9
     assert agent.silhouette[0] == control.silhouette[0]
-    (alone,) = course_with(run, tuning="random-search").searches.values()
+    (alone,) = history_with(run, tuning="random-search").searches.values()
     assert np.array_equal(alone.silhouette, control.silhouette)
 
 
 def test_only_t_changes_and_only_by_scaling(run):
-    trained = Backbone.load(run.store.path(run.manifest.stages["untuned"]), torch.device("cpu"))
+    trained = load_backbone(run.store.path(run.manifest.stages["untuned"]), torch.device("cpu"))
     assert trained.tuning is None
-    for name, tuned in run.model.fitted.backbone.state_dict().items():
-        before = trained.state_dict()[name]
+    for name, tuned in run.model.fitted.backbone.network.state_dict().items():
+        before = trained.network.state_dict()[name]
         assert torch.equal(tuned, before) != ("transform" in name)
         if "transform" in name and tuned.dim() == 2:
             assert torch.cosine_similarity(tuned, before).min() > 0.9999
@@ -76,7 +76,7 @@ def test_only_t_changes_and_only_by_scaling(run):
 def test_tuning_stops_at_the_target(run):
     trials = run.model.tuning.searches["actor-critic"]
     first_gain = np.unique(trials.leaders)[1]
-    stopped = course_with(run, target_silhouette=trials.silhouette[first_gain]).searches["actor-critic"]
+    stopped = history_with(run, target_silhouette=trials.silhouette[first_gain]).searches["actor-critic"]
     assert len(stopped.silhouette) == first_gain + 1
 
 
@@ -90,28 +90,28 @@ def test_stages_are_shared_where_tuning_makes_no_difference(run):
 
 def test_the_library_tunes_alike_without_dev_and_keeps_the_course(run, data, tmp_path):
     LEMS(CONFIG, "cpu").fit(data.train).save(tmp_path)
-    course = LEMS.load(tmp_path, "cpu").tuning
+    history = LEMS.load(tmp_path, "cpu").tuning
     stored = run.model.tuning.searches["actor-critic"]
-    assert course.searches["actor-critic"].silhouette == pytest.approx(stored.silhouette)
-    assert len(tuning_figure(course, "Exact match").layout.annotations) == 2
+    assert history.searches["actor-critic"].silhouette == pytest.approx(stored.silhouette)
+    assert len(tuning_figure(history, "Exact match").layout.annotations) == 2
 
 
 def test_the_chart_follows_the_best_trial_so_far(run):
-    course = run.model.tuning
-    lines = [trace for trace in tuning_figure(course, "Exact match").data if trace.mode == "lines"]
+    history = run.model.tuning
+    lines = [trace for trace in tuning_figure(history, "Exact match").data if trace.mode == "lines"]
     assert len(lines) == 6
-    assert np.array_equal(lines[0].y, np.maximum.accumulate(course.searches["actor-critic"].silhouette))
+    assert np.array_equal(lines[0].y, np.maximum.accumulate(history.searches["actor-critic"].silhouette))
     assert np.isfinite(lines[2].y).all()
 
 
-def page(course):
+def page(history):
     from lems_app.ui.tuning_view import show_tuning
 
-    show_tuning(course, "tuning")
+    show_tuning(history, "tuning")
 
 
 @pytest.mark.parametrize(("target", "words"), [(1.0, "short of the target"), (-1.0, "already at the target")])
 def test_the_view_says_how_the_tuning_ended(run, target, words):
-    app = AppTest.from_function(page, args=(course_with(run, target_silhouette=target),)).run(timeout=60)
+    app = AppTest.from_function(page, args=(history_with(run, target_silhouette=target),)).run(timeout=60)
     assert not app.exception
     assert words in app.markdown[0].value

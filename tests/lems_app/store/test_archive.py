@@ -109,8 +109,8 @@ def test_foreign_edited_and_newer_files_are_refused(exported, other):
         other, repacked(exported, {WEIGHTS: "a" * 49 + "b"}), "weights.bin was cut short or changed"
     )
     assert_refused(other, repacked(exported, {MANIFEST: None}), "damaged")
-    newer = {MANIFEST: json.dumps({"format": 2}), "shards/new.bin": "x"}
-    assert_refused(other, repacked(exported, newer), "format 2.*Upgrade")
+    newer = {MANIFEST: json.dumps({"format": 99}), "shards/new.bin": "x"}
+    assert_refused(other, repacked(exported, newer), "format 99.*Upgrade")
 
 
 def test_any_cut_or_changed_byte_is_refused_or_harmless(store, exported, other):

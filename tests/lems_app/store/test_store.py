@@ -77,9 +77,9 @@ def test_a_damaged_stage_is_refused_and_made_again(store, add_run, harm):
         (lambda text: text[: len(text) // 2], "damaged"),
         (lambda text: text.replace("1.5", "99.5"), "damaged"),
         (lambda text: "[]", "damaged"),
-        (lambda text: text.replace('"format": 1', '"format": "1"'), "damaged"),
+        (lambda text: text.replace('"format": 2', '"format": "2"'), "damaged"),
         (lambda text: text.replace('"name": "one"', '"name": 1'), "damaged"),
-        (lambda text: json.dumps({"format": 2, "parts": ["a"]}), "format 2.*Upgrade"),
+        (lambda text: json.dumps({"format": 99, "parts": ["a"]}), "format 99.*Upgrade"),
     ],
 )
 def test_an_unreadable_manifest_is_explained_and_hides_no_other(store, add_run, edit, message):
@@ -132,7 +132,7 @@ def test_deleting_removes_only_what_nothing_else_names(store, add_run):
     add_run(store, "one", "shared", "a")
     add_run(store, "two", "shared", "b", kind="study")
     newer = store.folder(add_run(store, "newer", "a")) / "manifest.json"
-    newer.write_text(json.dumps({"format": 2, "parts": ["a"]}))
+    newer.write_text(json.dumps({"format": 99, "parts": ["a"]}))
     store.delete("one")
     assert store.has("shared") and store.has("a")
     store.delete("two")

@@ -38,7 +38,7 @@ def test_the_first_map_is_drawn_without_the_slow_libraries():
     script = """
 import sys
 import lems_app.ui.home.many_sentences, lems_app.ui.open_run
-from lems_app.experiments.exploring.atlas import Atlas
+from lems_analysis.atlas import Atlas
 from lems_app.experiments.runs import Run
 from lems_app.store import Store
 from lems_app.ui import maps

@@ -19,6 +19,7 @@ from typer.testing import CliRunner
 from bitext import Dataset, InputError
 from bitext.datasets import load_dataset
 from fitting import Monitor
+from lems_analysis.scores import corpus_scores
 from lems_app.cli import app
 from lems_app.experiments.results import Clustering
 from lems_app.experiments.runs import Run, RunRequest
@@ -26,10 +27,9 @@ from lems_app.experiments.stages import Recipe
 from lems_app.experiments.study.design import Arm
 from lems_app.experiments.study.request import StudyRequest
 from lems_app.experiments.study.stored import Study
-from lems_app.experiments.study.workers import LocalExecutor
+from lems_app.experiments.study.workers import LocalWorkers
 from lems_app.store import Store
 from lems_core import LEMSConfig
-from lems_core.metrics import corpus_scores
 
 TINY = {"hidden": 16, "embedding": 8, "epochs": 4, "filter_epochs": 1, "beam": 1, "learning_rate": 0.03}
 FLAGS = ["--filters=1-2", "--seeds=2", "--device=cpu", *(f"--set={name}={x}" for name, x in TINY.items())]
@@ -85,7 +85,7 @@ def test_the_matrix_scores_each_filter_on_each_cluster(store, study):
     routed = model.route(test.sources).argmax(axis=1)
     for index, cluster in product(range(2), set(routed)):
         pairs = test.take(np.flatnonzero(routed == cluster))
-        counts = model.fitted.scorer.statistics(model.predict(pairs.sources, filter=index), pairs.targets)
+        counts = model.fitted.scorer.statistics(model.predict(pairs.sources, filter=index), [pairs.targets])
         expected = corpus_scores(counts)[study.report.metric]
         assert study.report.rows_of("lems")[1].matrix[index][cluster] == pytest.approx(expected)
 
@@ -116,8 +116,8 @@ def test_a_tuned_arm_shares_the_trained_backbone_and_keeps_its_course(store, stu
     request = replace(asked, seeds=1, variants=(), arms=(arm,))
     assert {task.role for task in request.tasks() if not task.finished(store)} == {"model"}
     tuned, elsewhere = Study(store, request.run(store, Monitor())), Store(shipped=None)
-    [course] = Study(elsewhere, elsewhere.copy_from(store, tuned.without_weights)).tuning_courses.values()
-    assert len(course.searches[course.kept].silhouette) <= 3
+    [history] = Study(elsewhere, elsewhere.copy_from(store, tuned.without_weights)).tuning_histories.values()
+    assert len(history.searches[history.kept].silhouette) <= 3
 
 
 def test_the_command_prints_the_contract_as_json(store, study, corpus, monkeypatch):
@@ -153,7 +153,7 @@ def test_killed_in_parallel_and_resumed_it_gives_the_unbroken_numbers(study, cor
 def test_a_workers_refusal_reaches_the_caller_and_ends_the_rest(asked):
     before = set(multiprocessing.active_children())
     with pytest.raises(InputError, match="is missing"):  # this store lacks the data
-        LocalExecutor(2)(Store(shipped=None), asked.tasks(), Monitor())
+        LocalWorkers(2)(Store(shipped=None), asked.tasks(), Monitor())
     assert set(multiprocessing.active_children()) == before
 
 

@@ -5,11 +5,11 @@ import json
 import numpy as np
 import pytest
 
-from lems_app.experiments.statistics import Estimate
+from lems_analysis.statistics import Estimate
 from lems_app.experiments.study import tables
 from lems_app.experiments.study.analysis import Outcome, analyse
-from lems_app.experiments.study.crossing import Crossing
 from lems_app.experiments.study.design import Arm, cells
+from lems_app.experiments.study.filter_matrix import FilterMatrix
 from lems_app.experiments.study.report import Report
 from lems_app.experiments.study.verdict import span, verdict
 from lems_core.config import VARIANTS
@@ -37,7 +37,7 @@ def study(
             silhouette=1 / cell.filters if cell.filters > 1 else None,
             effective_rank=rank,
             bic=None,
-            crossing=Crossing(counts=counts(right), routed=routed, differs=np.arange(SENTENCES) < 100)
+            matrix=FilterMatrix(counts=counts(right), routed=routed, differs=np.arange(SENTENCES) < 100)
             if cell.filters > 1
             else None,
         )

@@ -1,0 +1,87 @@
+"""A model's steps with the store between them, and the stages that describe the trained model."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from bitext import Dataset
+from bitext.splits import sample_rows
+from fitting import Monitor
+from lems_analysis.vectors import effective_rank, silhouette
+from lems_app.experiments.results import TRAINING_SAMPLE, Clustering, Scored, save_vectors
+from lems_app.store import Store
+from lems_core.partition import Partition
+from lems_core.steps import Steps, T
+
+
+@dataclass
+class CachedSteps(Steps):
+    store: Store
+    stages: dict[str, str]
+    dataset: Dataset
+
+    def keep(
+        self,
+        step: str,
+        make: Callable[[Monitor], T],
+        save: Callable[[T, Path], None],
+        load: Callable[[Path], T],
+    ) -> T:
+        def fill(out: Path, monitor: Monitor) -> None:
+            save(made := make(monitor), out)
+            if isinstance(made, Partition):
+                self._clustering(made).save(out)
+
+        return load(self._build(step, fill))
+
+    def build(self, role: str) -> None:
+        describing = {"vectors": self._vectors, "scores": self._scores, "recall": self._training_scores}
+        if role in describing:
+            self._build(role, lambda out, monitor: describing[role](out))
+        else:
+            getattr(self, role)
+
+    def _build(self, role: str, fill: Callable[[Path, Monitor], None]) -> Path:
+        return self.store.build(
+            self.stages[role],
+            lambda out, work: self.run(
+                lambda monitor: fill(out, monitor), replace(self.monitor, checkpoints=work)
+            ),
+        )
+
+    def _held_out_sources(self) -> list[list[str]]:
+        return [[*map(self.backbone.respell, pairs.sources)] for pairs in self.dataset.held_out.values()]
+
+    def _vectors(self, out: Path) -> None:
+        splits = [self.train.sources, *self._held_out_sources()]
+        self.announce("Encoding")
+        save_vectors([self.backbone.encode(sources, np.float16)[:2] for sources in splits], out)
+
+    def _clustering(self, partition: Partition) -> Clustering:
+        encoded = map(self.backbone.encode, self._held_out_sources())
+        routed = [np.exp(partition.router.log_probabilities(*vectors[1:])) for vectors in encoded]
+        probabilities = np.vstack([partition.responsibilities, *routed])
+        return Clustering(
+            labels=probabilities.argmax(axis=1).astype(np.int8),
+            confidence=probabilities.max(axis=1).astype(np.float32),
+            sizes=partition.sizes,
+            silhouette=silhouette(self.latent, partition.labels),
+            effective_rank=effective_rank(self.latent),
+            bic=partition.bic,
+            mixture=asdict(partition.choice) if partition.choice else None,
+        )
+
+    def _scores(self, out: Path) -> None:
+        self._score({split: np.arange(len(pairs)) for split, pairs in self.dataset.held_out.items()}, out)
+
+    def _training_scores(self, out: Path) -> None:
+        self._score({"train": sample_rows(len(self.train), TRAINING_SAMPLE)}, out)
+
+    def _score(self, rows_of: dict[str, np.ndarray], out: Path) -> None:
+        fitted, splits = self.fitted, {}
+        for split, rows in rows_of.items():
+            self.announce(f"Scoring {split}")
+            splits[split] = fitted.scored(self.dataset.splits[split], rows)
+        Scored.of(splits, fitted.scorer, self.dataset).save(out)

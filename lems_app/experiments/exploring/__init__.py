@@ -1,1 +1,0 @@
-"""Looking into stored runs: their sentences, maps, weak spots and differences."""

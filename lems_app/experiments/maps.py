@@ -1,0 +1,62 @@
+"""UMAP as a stage, made by a job."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from safetensors.numpy import load_file, save
+
+from fitting import Monitor
+from lems_analysis.projection import Projection, umap_points
+from lems_app.experiments.results import load_vectors
+from lems_app.store import Manifest, Store, stage_id
+
+REVISION = 1  # raise it when the same vectors would give a different map
+
+
+def stored_umap(folder: Path, vectors: np.ndarray, space: str = "after", dimensions: int = 2) -> Projection:
+    points = load_file(folder / "umap.safetensors")[f"{space} {dimensions}"]
+    return Projection(method="umap", points=points, vectors=vectors)
+
+
+def umap_stage(vectors_stage: str) -> str:
+    return stage_id("projection", vectors=vectors_stage, revision=REVISION)
+
+
+@dataclass(frozen=True)
+class ProjectionRequest:
+    """UMAP of a vectors stage, before and after T, in 2-D and 3-D. It joins the run or study `owner`."""
+
+    kind: ClassVar[str] = "projection"
+    owner: str
+    vectors: str
+
+    @property
+    def id(self) -> str:
+        return umap_stage(self.vectors)
+
+    def title(self, store: Store) -> str:
+        return "UMAP of the latent space"
+
+    @property
+    def device(self) -> str:
+        return "cpu (maps)"  # a queue of its own, or a map would wait for a whole study
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, record: dict[str, Any]) -> Self:
+        return cls(**record)
+
+    def finished(self, store: Store) -> bool:
+        return store.has(self.id)
+
+    def run(self, store: Store, monitor: Monitor) -> Manifest:
+        def make(out: Path, work: Path) -> None:
+            maps = umap_points(*load_vectors(store.path(self.vectors)), monitor)
+            (out / "umap.safetensors").write_bytes(save(maps))
+
+        store.build(self.id, make)
+        return store.attach(self.owner, "projection", self.id)

@@ -1,0 +1,27 @@
+"""A line about a stored run of any kind, from its manifest alone."""
+
+from bitext.wording import counted
+from lems_analysis.scores import METRIC_NAMES
+from lems_app.store import Manifest
+
+
+def summary(manifest: Manifest) -> str:
+    details = manifest.details
+    parts = [details.get("dataset")]
+    if manifest.kind == "run":
+        filters, metric = len(details["latent"]["cluster_sizes"]), details["metric"]
+        scores = [f"{scores[metric]:.1f} on {split}" for split, scores in details["metrics"].items()]
+        parts += [
+            f"{details['recipe']['config']['variant']}, {counted(filters, 'filter')}",
+            scores and f"{METRIC_NAMES[metric]} {', '.join(scores)}",
+        ]
+    elif manifest.kind == "study":
+        parts.append(details["verdict"])
+    else:
+        metrics = details["metrics"]
+        parts += [
+            f"{name.replace('_', ' ')} {metrics[name]:.1f} (untrained {metrics[f'{name}_untrained']:.1f})"
+            for name in ("bitoken_recovery", "order_accuracy")
+            if metrics.get(name) is not None
+        ]
+    return " · ".join(filter(None, parts))

@@ -1,0 +1,1 @@
+"""The paper's backbone: LSTMs with attention, trained from nothing."""

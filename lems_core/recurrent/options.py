@@ -1,0 +1,58 @@
+"""The recurrent backbone's own settings. They are read without torch."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from fitting.settings import setting
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecurrentOptions:
+    implementation: ClassVar[str] = "lems_core.recurrent.backbone:RecurrentBackbone"
+    chosen_by: ClassVar[str | None] = None
+
+    tokens: str | None = setting(
+        None, "backbone", str, "Units of text; terms are for logical forms.", ("words", "subwords", "terms")
+    )
+    subwords: int | None = setting(None, "backbone", int, "Subword units, for both sides.", (50, 64_000))
+    embedding: int | None = setting(None, "backbone", int, "Size of a token's vector.", (4, 2048))
+    hidden: int | None = setting(None, "backbone", int, "Size of the decoder and the latent.", (4, 2048))
+    architecture: str = setting(
+        "tuned", "backbone", str, "The paper's layers, or those tuned here.", ("tuned", "paper")
+    )
+    copy: bool | None = setting(None, "backbone", bool, "Let the decoder copy tokens from the source.")
+    recombination: float | None = setting(
+        None, "backbone", float, "New pairs made by swapping names, for each real pair.", (0, 10)
+    )
+    nesting: float = setting(
+        0.33, "backbone", float, "Share of those in which a phrase takes a name's place; needs facts.", (0, 1)
+    )
+    dropout: float | None = setting(None, "backbone", float, "Share of units silenced.", (0, 0.9))
+    word_dropout: float | None = setting(
+        None, "backbone", float, "Share of source tokens hidden in training.", (0, 0.9)
+    )
+    label_smoothing: float = setting(0.1, "backbone", float, "Probability spread over tokens.", (0, 0.9))
+    sampled_softmax: bool = setting(
+        True, "backbone", bool, "Train the backbone against a sample of a large vocabulary."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecurrentConfig:
+    """Resolved."""
+
+    tokens: str
+    subwords: int
+    embedding: int
+    hidden: int
+    architecture: str
+    has_transform: bool
+    copy: bool
+    recombination: float
+    nesting: float
+    bag_of_words: float
+    dropout: float
+    word_dropout: float
+    label_smoothing: float
+    sampled_softmax: bool
+    batch_size: int

@@ -1,0 +1,95 @@
+"""Choosing the settings that a config leaves open, from what the data is like, and what they cost."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+from bitext import Corpus
+from bitext.spelling import Spelling
+from bitext.splits import evenly
+from bitext.terms import Terms, are_formal
+from bitext.tokenisers import Words
+from fitting.devices import native_precision
+from lems_core.config import SMALL_CORPUS, LEMSConfig
+from lems_core.recurrent.options import RecurrentConfig
+
+_EPOCHS_BY_PAIRS = {20: 150, 500: 30, 2_000: 14, 30_000: 14, 300_000: 4, 1_000_000: 2}
+_DROPOUT_BY_PAIRS = {10_000: 0.3, 30_000: 0.27, 300_000: 0.1}
+_DROPOUT_AN_EPOCH = 0.04  # a brief training has no time to overfit
+# The share of tokens that occur only once estimates how many in new text are unknown. Below this, whole words
+# do better than subwords.
+_CLOSED_VOCABULARY = 0.03
+_VOCABULARY_SAMPLE = 30_000
+_SAMPLED_TOKENS = 1_200  # that a sampled softmax scores in a step
+
+
+def choose_settings(config: LEMSConfig, train: Corpus, device: torch.device) -> dict[str, Any]:
+    small = len(train) < SMALL_CORPUS
+    tokens = config.tokens or _choose_tokens(train)
+    parsing = tokens == "terms" or are_formal(evenly(train.targets, 1_000))
+    copy = (parsing or (small and tokens == "words")) if config.copy is None else config.copy
+    epochs = config.effort * _interpolate(_EPOCHS_BY_PAIRS, len(train))
+    return {
+        "tokens": tokens,
+        "subwords": int(
+            round(_interpolate({100: 400, 3_000: 2_500, 29_000: 8_000, 300_000: 16_000}, len(train)), -2)
+        ),
+        "embedding": 64 if small else 192,
+        "hidden": 160 if small else 256,
+        "copy": copy,
+        "recombination": 1.5 if parsing else 0.0,
+        "dropout": round(
+            min(_interpolate(_DROPOUT_BY_PAIRS, len(train)), _DROPOUT_AN_EPOCH * (config.epochs or epochs)), 2
+        ),
+        "word_dropout": 0.05 if copy else 0.0,
+        "epochs": max(1, round(epochs)),
+        "batch_size": _batch_size(config, small, device.type),
+        "precision": config.precision or ("float32" if small else native_precision(device)),
+        "filter_epochs": max(1, round(epochs / 10)),
+        "length_penalty": 0.0 if parsing else 1.0,
+    }
+
+
+def multiplications(
+    config: RecurrentConfig, words: Sequence[float], characters: Sequence[float], vocabulary: int
+) -> tuple[float, float, float]:
+    embedding, hidden = config.embedding, config.hidden
+    direction, features = (hidden // 2, embedding) if config.architecture == "tuned" else (hidden, hidden)
+    source, target = words[0], words[1] / (2 if config.tokens == "terms" else 1)
+    if config.tokens == "subwords":
+        source, target = np.maximum(words, np.divide(characters, 4))
+        vocabulary = min(vocabulary, config.subwords)
+    encoder = (source + 1) * (8 * direction * (embedding + direction) + 2 * direction * hidden)
+    sampled, decoder = (
+        (target + 1) * (4 * hidden * (embedding + hidden) + (2 * hidden + scored) * features)
+        for scored in (min(vocabulary, _SAMPLED_TOKENS) if config.sampled_softmax else vocabulary, vocabulary)
+    )
+    return 3 * (encoder + sampled), encoder, decoder
+
+
+def _batch_size(config: LEMSConfig, small: bool, device_kind: str) -> int:
+    if small:
+        # The paper gives no batch size. At its rate, ten epochs of larger batches barely begin to learn.
+        return 4 if config.architecture == "paper" else 16
+    return 64 if device_kind == "cpu" else 128
+
+
+def _interpolate(table: Mapping[int, float], pairs: int) -> float:
+    return float(np.exp(np.interp(np.log(pairs), np.log(list(table)), np.log(list(table.values())))))
+
+
+def _choose_tokens(train: Corpus) -> str:
+    targets = evenly(train.targets, 1_000)
+    if Terms.learn(targets):
+        return "terms"
+    if are_formal(targets):
+        return "words"
+    counts: Counter[str] = Counter()
+    for side in (evenly(train.sources, _VOCABULARY_SAMPLE), evenly(train.targets, _VOCABULARY_SAMPLE)):
+        words = Words(Spelling.learn(side).tokenised)
+        counts.update(token for sentence in side for token in words.split(sentence))
+    seen_once = sum(count == 1 for count in counts.values())
+    return "words" if seen_once < _CLOSED_VOCABULARY * counts.total() else "subwords"

@@ -1,0 +1,146 @@
+"""The atlas and its slices, on made-up translations whose faults are planted."""
+
+import io
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+import sacrebleu
+from sklearn.metrics import silhouette_samples
+
+from lems_analysis.atlas import Atlas
+from lems_analysis.evaluation import Outputs
+from lems_analysis.executor import NO_EXECUTOR
+from lems_analysis.projection import pca
+from lems_analysis.scores import Scorer
+from lems_analysis.slices import Slices
+from lems_app.figures.maps.colourings import colourings_of
+from lems_app.figures.maps.latent_map import latent_map
+
+TRAIN, DECODED, HELD_OUT = 400, 50, 300
+
+
+@pytest.fixture(scope="module")
+def atlas():
+    """Sentences about snow are their own cluster, and are translated badly. Cluster 2 is empty."""
+    random, count = np.random.default_rng(0), TRAIN + HELD_OUT
+    snowy = random.random(count) < 0.2
+    words = [[f"w{word}" for word in random.integers(30, size=random.integers(5, 12))] for _ in range(count)]
+    outputs = [
+        " ".join("x" if random.random() < (0.4 if bad else 0.05) else word for word in sentence)
+        for sentence, bad in zip(words, snowy, strict=True)
+    ]
+    frame = pd.DataFrame(
+        {
+            "split": ["train"] * TRAIN + ["dev"] * HELD_OUT,
+            "source": [
+                " ".join(s) + " snow" * int(bad) + " &apos;s ." for s, bad in zip(words, snowy, strict=True)
+            ],
+            "reference": [" ".join(sentence) for sentence in words],
+            "output": [None if DECODED <= row < TRAIN else output for row, output in enumerate(outputs)],
+            "filter": snowy.astype(int),
+            "confidence": random.uniform(0.5, 1, count),
+            "column:score": [str(row) for row in range(count)],
+            "column:genre": [f"g{row % 14}" for row in range(count)],
+        }
+    )
+    scorer, decoded = Scorer.suiting(frame["reference"].tolist()), frame.dropna()
+    texts = decoded["output"].tolist()
+    counts = scorer.statistics(texts, [decoded["reference"].tolist()])
+    after = (random.normal(size=(count, 6)) + 6 * snowy[:, None]).astype(np.float16)
+    return Atlas(
+        SimpleNamespace(
+            table=frame.drop(columns="output"),
+            systems={"ours": Outputs(rows=decoded.index.to_numpy(), texts=texts, statistics=counts)},
+            spaces={"before": random.normal(size=(count, 6)).astype(np.float16), "after": after},
+            metric="bleu",
+            clusters=3,
+            executor=NO_EXECUTOR,
+        )
+    )
+
+
+def bleu(frame):
+    return sacrebleu.corpus_bleu(
+        frame["output"].tolist(), [frame["reference"].tolist()], tokenize="none"
+    ).score
+
+
+def test_a_slice_has_sacrebleus_score(atlas):
+    chosen, frame = atlas.matching('"snow"'), atlas.sentences
+    found = Slices(atlas).contrast(chosen)
+    assert found.inside == pytest.approx(bleu(frame[chosen & atlas.held_out]))
+    assert found.outside == pytest.approx(bleu(frame[~chosen & atlas.held_out]))
+    assert found.outside - found.inside > found.margin
+    seen = Slices(atlas).contrast(chosen, held_out=False)
+    assert seen.inside == pytest.approx(bleu(frame[chosen & ~atlas.held_out].dropna()))
+
+
+def test_random_slices_seldom_differ_from_the_rest(atlas):
+    random, slices = np.random.default_rng(0), Slices(atlas)
+    found = [slices.contrast(random.random(len(atlas)) < 0.15) for _ in range(150)]
+    assert 0 < np.mean([abs(each.inside - each.outside) > each.margin for each in found]) < 0.09
+
+
+def test_slices_too_small_or_too_large_to_compare(atlas):
+    slices, rows = Slices(atlas), np.arange(len(atlas))
+    assert slices.contrast(rows < TRAIN) is None
+    assert slices.contrast(rows < TRAIN + 3).margin is None
+    assert slices.contrast(rows >= 0).outside is None
+
+
+def test_the_planted_fault_is_the_first_lead(atlas):
+    lead = Slices(atlas).weakest[0]
+    assert lead.query == '"snow"'
+    assert lead.score == pytest.approx(bleu(atlas.sentences[atlas.matching(lead.query) & atlas.held_out]))
+
+
+def test_cluster_cards(atlas):
+    _, snow, empty = Slices(atlas).clusters
+    members = (atlas.sentences["filter"] == 1).to_numpy()
+    assert atlas.labels[1].startswith("snow")
+    assert snow.size == members.sum()
+    assert snow.borderline == atlas.sentences["confidence"][members].nsmallest(3).index.tolist()
+    expected = silhouette_samples(atlas.vectors.astype(float), members)[members]
+    assert snow.silhouettes == pytest.approx(np.sort(expected)[::-1], abs=1e-4)
+    assert (empty.size, empty.held_out, empty.typical) == (0, None, [])
+    (before, _), (after, _) = Slices(atlas).effect_of_transform
+    assert before < 0.1 < 0.6 < after
+
+
+def test_searches(atlas):
+    frame = atlas.sentences
+    assert atlas.matching("'S .").all()
+    assert not atlas.matching("w.*(").any()
+    assert atlas.matching("genre=g1").sum() == len(atlas) / 14
+    assert np.array_equal(atlas.matching("length>9"), frame["source"].str.count(" ") > 9)
+    assert atlas.matching('"w1"').sum() == sum("w1" in text.split() for text in frame["source"])
+
+
+def test_a_sample_keeps_the_favoured_and_the_scored(atlas):
+    favoured = np.isin(np.arange(len(atlas)), range(100, 110))
+    rows = atlas.sample(80, favoured)
+    assert len(set(rows)) == 80
+    assert favoured[rows].sum() == 10
+    assert len(atlas.sample(10_000)) == len(atlas)
+
+
+def test_exports_are_spelt_as_the_corpus_is_and_lose_no_column(atlas):
+    saved = pd.read_parquet(io.BytesIO(atlas.parquet({"genre": np.zeros((len(atlas), 2))})))
+    assert saved["source"].equals(atlas.evaluation.table["source"])
+    assert saved["column:score"].equals(atlas.evaluation.table["column:score"])
+    assert saved["column:genre"].equals(atlas.evaluation.table["column:genre"])
+    assert np.array_equal(np.stack(saved["vector_before_t"]), atlas.evaluation.spaces["before"])
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+def test_every_colouring_draws_each_sentence_once_in_its_place(atlas, dimensions):
+    shown = pca(atlas.vectors, dimensions)
+    for colouring in colourings_of(atlas):
+        traces = latent_map(atlas, {"": shown}, colouring=colouring, chosen=atlas.held_out).data
+        rows = np.concatenate([trace.customdata for trace in traces])
+        assert sorted(rows) == list(range(len(atlas))), colouring
+        assert np.array_equal(np.concatenate([trace.x for trace in traces]), shown.points[rows, 0])
+        assert sorted(traces[0].customdata) == list(range(TRAIN))
+        assert len(traces) <= 11
