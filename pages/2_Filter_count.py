@@ -2,18 +2,15 @@
 
 import streamlit as st
 
-from lems_app.jobs import Job, statuses
 from lems_app.ui.filter_count.clusters import show_clusters
 from lems_app.ui.filter_count.scores import show_arms, show_cluster_measures, show_scores, show_table
 from lems_app.ui.filter_count.verdict import open_study, show_verdict
-from lems_app.ui.job_view import show_job
+from lems_app.ui.job_view import show_jobs
 from lems_app.ui.shell import choose, link_to, page
 
 with page("Filter count", "How many filters should I use, and is the gain real?") as store:
-    if under_way := [status.id for status in statuses(store) if status.kind == "study" and status.active]:
-        with st.expander(f"Studies under way: {len(under_way)}", icon=":material/hourglass_top:"):
-            for job_id in under_way:
-                show_job(Job(store, job_id))
+    with st.container():  # always there, since a chart that moves down the page starts afresh
+        show_jobs(store, ["study"])
     if manifest := choose(store, "study"):
         study = open_study(store, manifest)
         show_verdict(study)

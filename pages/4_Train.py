@@ -1,22 +1,23 @@
-"""Bring data, start a job, watch it."""
+"""Say what you have, start a job, watch it."""
 
 import streamlit as st
 
+from lems_app.store.manifest import KINDS
+from lems_app.ui.job_view import show_jobs
 from lems_app.ui.shell import guarded, page
-from lems_app.ui.train.checks import show_data
-from lems_app.ui.train.data import choose_data
-from lems_app.ui.train.form import show_form
-from lems_app.ui.train.jobs import show_jobs
+from lems_app.ui.train import pairs
 
-with page("Train", "Choose data, start a job and watch it. It goes on if you close this tab.") as store:
+# What a user may have. Each is a module with a LABEL, an ABOUT and show(store).
+CHOICES = [
+    pairs,
+]
+
+with page("Train", "Say what you have, start a job and watch it. It goes on if you close this tab.") as store:
     with st.container(key="jobs"), guarded():
-        show_jobs(store)
-    data, model = st.columns([5, 3], gap="large")
-    chosen = None
-    with data, guarded():
-        st.subheader("1. Data", anchor=False)
-        if chosen := choose_data():
-            show_data(chosen)
-    with model, guarded():
-        st.subheader("2. What to train", anchor=False)
-        show_form(store, chosen)
+        show_jobs(store, KINDS, earlier=True)
+    choices = {choice.LABEL: choice for choice in CHOICES}
+    have = st.segmented_control(
+        "What do you have?", choices, default=pairs.LABEL, required=True, key="have", bind="query-params"
+    )
+    st.caption(choices[have].ABOUT)
+    choices[have].show(store)

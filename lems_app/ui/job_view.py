@@ -1,16 +1,19 @@
-"""A job's card: its progress and curves while it works, then its result or what went wrong."""
+"""Jobs as cards. Each has its progress and curves while it works, then its result or what went wrong."""
 
+from collections.abc import Container
 from typing import Literal
 
 import streamlit as st
 
 from lems_app.figures.losses import loss_figure
-from lems_app.jobs import Job, Status
-from lems_app.store import Manifest
+from lems_app.jobs import Job, Status, statuses
+from lems_app.store import Manifest, Store
 from lems_app.ui.chart import chart
+from lems_app.ui.memory import memory
 from lems_app.ui.shell import guarded, link_to
 from lems_app.ui.text import literal
 
+_EARLIER = 20
 _COLOURS: dict[str, Literal["blue", "green", "red", "orange"]] = {
     "running": "blue",
     "done": "green",
@@ -25,6 +28,32 @@ _LINKS = {
 }
 
 
+def watch(job_id: str) -> None:
+    """Keep this job in view in this tab, until it is dismissed."""
+    memory()["watched-jobs"] = {*memory().get("watched-jobs", ()), job_id}
+
+
+def show_jobs(store: Store, kinds: Container[str], earlier: bool = False) -> None:
+    """Those at work, which stay when they stop. `earlier` adds the rest, folded away but for the last."""
+    every = [status for status in statuses(store) if status.kind in kinds]
+    for status in every:
+        if status.active or status.id == st.query_params.get("job"):
+            watch(status.id)
+    ids = [status.id for status in every]
+    watched = memory().get("watched-jobs", set()).intersection(ids) or ids[: int(earlier)]
+    for status in every:
+        if status.id in watched:
+            show_job(Job(store, status.id))
+    if earlier and (rest := [status for status in every if status.id not in watched]):
+        stopped = sum(status.resumable for status in rest)
+        label = f"Earlier jobs: {len(rest)}" + f", of which {stopped} can be resumed" * bool(stopped)
+        folded = st.expander(label, key="earlier-jobs", type="compact", on_change="rerun")
+        if folded.open:
+            with folded:
+                for status in sorted(rest, key=lambda status: not status.resumable)[:_EARLIER]:
+                    show_job(Job(store, status.id))
+
+
 def show_job(job: Job) -> None:
     """Refreshes by itself while the job is active, and reruns the whole page when it ends."""
     if not job.exists():
@@ -37,8 +66,9 @@ def show_job(job: Job) -> None:
         if not job.exists() or (status := job.status()).active != was_active:
             st.rerun()
         with st.container(border=True, key=f"job-{job.id}"):
-            _heading(job, status)
-            _body(job, status)
+            result = job.store.get(status.result) if status.result else None
+            _heading(job, status, result)
+            _body(job, status, result)
 
     card()
 
@@ -48,10 +78,11 @@ def result_links(manifest: Manifest) -> None:
         link_to(title, label, **{manifest.kind: manifest.id})
 
 
-def _heading(job: Job, status: Status) -> None:
+def _heading(job: Job, status: Status, result: Manifest | None) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(f"**{literal(status.title)}**", width="content")
-        st.badge(status.state.capitalize(), color=_COLOURS.get(status.state, "gray"))
+        state = "deleted" if status.result and not result else status.state
+        st.markdown(f"**{literal(result.name if result else status.title)}**", width="content")
+        st.badge(state.capitalize(), color=_COLOURS.get(state, "gray"))
         st.badge(literal(status.device), icon=":material/memory:", color="gray")
         st.space("stretch")
         if status.active:
@@ -64,7 +95,7 @@ def _heading(job: Job, status: Status) -> None:
         st.button("Dismiss", key=f"dismiss-{job.id}", on_click=guarded()(job.forget), type="tertiary")
 
 
-def _body(job: Job, status: Status) -> None:
+def _body(job: Job, status: Status, result: Manifest | None) -> None:
     if status.active:
         st.progress(status.fraction, literal(status.summary))
         if status.curves:
@@ -75,8 +106,9 @@ def _body(job: Job, status: Status) -> None:
             st.caption(literal(f"The details are in {job.log}"))
     else:
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.caption(status.summary, width="content")
-            if status.result and (manifest := job.store.get(status.result)):
-                result_links(manifest)
+            gone = ". What it made has since been deleted." * bool(status.result and not result)
+            st.caption(status.summary + gone, width="content")
+            if result:
+                result_links(result)
     if status.curves and not status.active and st.toggle("Learning curves", key=f"curves-{job.id}"):
         chart(loss_figure(status.curves), key=f"losses-{job.id}", zoom=False)

@@ -10,6 +10,7 @@ import streamlit as st
 from lems_app.failures import explain
 from lems_app.store import Manifest, Store
 from lems_app.ui.glossary import HELP
+from lems_app.ui.memory import remember_tab
 from lems_app.ui.text import literal
 
 PAGES = {
@@ -57,6 +58,7 @@ def page(title: str, about: str, heading: str | None = None) -> Iterator[Store]:
                 for name in PAGES:
                     link_to(name)
         _keep_choices_in_url()
+        remember_tab()
         with st.container(gap=None):
             st.title(heading or title, anchor=False)
             st.caption(about)

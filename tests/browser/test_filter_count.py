@@ -11,8 +11,10 @@ from lems_app.experiments.stages import Recipe
 from lems_app.experiments.study.design import Arm
 from lems_app.experiments.study.request import StudyRequest
 from lems_app.experiments.study.stored import Study
+from lems_app.jobs import submit
 from lems_app.store import Store
 from lems_core import LEMSConfig
+from tests.lems_app.jobs.counting import Counting
 
 pytestmark = pytest.mark.browser
 
@@ -66,8 +68,20 @@ def test_a_study_is_read_explored_and_exported(app, study):
 
 
 def test_a_model_whose_weights_are_absent_is_trained_and_opened(app, app_store, study):
+    ahead = Counting("ahead", held=True)
+    job = submit(app_store, ahead)
     app.open("Filter_count", study=study.manifest.id)
-    app.keyed("verdict").get_by_role("button", name="Train the model").click()
+    for _ in range(study.report.best().filters - study.report.recommended_filters):
+        app.page.get_by_role("slider").press("ArrowLeft")
+        app.settle()
+    for button in ("slider-model", "chosen-model"):  # Both offer the same model.
+        app.keyed(button).get_by_role("button", name="Train the model").click()
+        app.settle()
+    expect(app.page.get_by_role("button", name="Cancel")).to_have_count(1)
+    ahead.release(app_store)
+    job.wait()
+    job.forget()
+    app_store.delete(ahead.id)
     app.page.wait_for_url(lambda url: "run=run-" in url and "Filter_count" not in url)
     assert app_store.has(study.recipe(study.report.recommended_filters).filters)
     app.open("Filter_count", study=study.manifest.id)

@@ -1,11 +1,15 @@
+import tomllib
+
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks.browser import ROOT
 from bitext.datasets import load_dataset
-from bitext.readers import ReadOptions
+from bitext.readers import ReadOptions, limits
 from fitting import Monitor
 from lems_app.experiments.study.stored import Study
-from lems_app.jobs import Job
+from lems_app.jobs import Job, submit
+from tests.lems_app.jobs.counting import Counting
 from tests.tiny import PAIRS, SETTINGS, tiny_request
 
 pytestmark = pytest.mark.browser
@@ -14,7 +18,7 @@ FEW = list(PAIRS)[::5]  # so few that no page starts a UMAP job
 
 
 def upload(app, *paths, split="train"):
-    app.keyed(f"{split}-files").locator("input").set_input_files(paths)
+    app.keyed(f"{split}-files").locator("input[type=file]").set_input_files(paths)
     app.settle()
 
 
@@ -61,7 +65,7 @@ def test_upload_a_file_start_a_study_reload_and_read_the_verdict(app, app_store,
     expect(app.keyed("starting")).to_contain_text("Under way")
 
     app.page.reload()
-    app.page.get_by_role("link", name="Read the verdict").click()
+    app.keyed("jobs").get_by_role("link", name="Read the verdict").click()
     manifest = app_store.find("word order", "study")
     study = Study(app_store, manifest)
     expect(app.keyed("verdict")).to_contain_text(study.verdict.headline)
@@ -96,12 +100,10 @@ def test_a_refused_upload_is_put_right_and_asks_for_the_run_that_the_library_wou
 
     make_tiny(app)
     app.page.get_by_text("Use a GPU if there is one").click()
-    expect(app.keyed("starting")).to_contain_text("Already trained")
-    app.keyed("start").get_by_role("button").click()
-    link = app.keyed(f"job-{run.id}").get_by_role("link", name="Try it")
-    assert run.id in link.get_attribute("href")
-    expect(app.keyed(f"job-{run.id}")).to_contain_text(f"{dataset.name}: lems, ")
-    Job(app_store, run.id).forget()
+    fill(app, "name", "another name")
+    expect(app.keyed("starting")).to_contain_text("Already made, as backwards")
+    expect(app.keyed("start").get_by_role("button")).to_be_disabled()
+    assert run.id in app.keyed("starting").get_by_role("link", name="Try it").get_attribute("href")
 
 
 def test_a_file_and_its_reading_outlast_a_visit_to_traam_whose_link_opens_the_right_form(app, tmp_path):
@@ -117,7 +119,7 @@ def test_a_file_and_its_reading_outlast_a_visit_to_traam_whose_link_opens_the_ri
     sidebar.get_by_role("link", name="TRAAM").click()
     expect(app.page.get_by_role("tab", name="New run")).to_be_visible()
     sidebar.get_by_role("link", name="Train").click()
-    expect(app.keyed("kept-train-files")).to_contain_text("kept.tsv")
+    expect(app.keyed("train-files")).to_contain_text("kept.tsv")
     expect(app.keyed("preview")).to_contain_text(backwards)
 
     sidebar.get_by_role("link", name="TRAAM").click()
@@ -125,5 +127,97 @@ def test_a_file_and_its_reading_outlast_a_visit_to_traam_whose_link_opens_the_ri
     app.page.get_by_role("link", name="Or bring your own sentence pairs").click()
     start = app.page.get_by_role("button", name="Start TRAAM")
     expect(start).to_be_enabled()
-    app.keyed("remove-train-files").get_by_role("button").click()
+    app.keyed("train-files").get_by_role("button", name="Remove").click()
     expect(start).to_be_disabled()
+
+
+def visit(app, title):
+    app.page.get_by_test_id("stSidebar").get_by_role("link", name=title).click()
+    expect(app.page.locator("h1")).to_have_text(title)
+    app.settle()
+
+
+def test_an_entry_that_cannot_be_used_is_named_and_nothing_starts(app, app_store):
+    app.open("Train")
+    app.page.get_by_text("More settings").click()
+    start, before = app.keyed("start").get_by_role("button"), set(app_store.root.glob("jobs/*"))
+    fill(app, "LEMSConfig-seed", 7)
+    for kind, key, typed, message in [
+        ("Run", "filters", "40", "Filters must be a whole number from 1 to 32, not 40"),
+        ("Run", "filters", "2.5", "not 2.5"),
+        ("Run", "LEMSConfig-dropout", "1.5", "dropout must be a number from 0 to 0.9, not 1.5"),
+        ("Run", "limit", "many", "not 'many'"),
+        ("Run", "name", "demo-geography", "Another run is already called demo-geography"),
+        ("Study", "seeds", "0", "Seeds must be a whole number from 1"),
+    ]:
+        if kind == "Study":
+            app.keyed("kind").get_by_text(kind).click()
+        expect(start).to_be_enabled()
+        app.keyed(key).locator("input").fill(typed)
+        start.click(force=True)  # with no Enter, so that the entry and the click arrive together
+        expect(app.page.get_by_test_id("stAlert").filter(has_text=message)).to_be_visible()
+        expect(start).to_be_disabled()
+        fill(app, key, "")
+    assert set(app_store.root.glob("jobs/*")) == before
+
+
+def test_entries_and_files_outlast_other_pages_and_a_reload(app, tmp_path):
+    for name, side in {"a.en": 0, "a.up": 1}.items():
+        (tmp_path / name).write_text("\n".join(pair[side] for pair in FEW))
+    open_with_own_files(app)
+    upload(app, tmp_path / "a.en")
+    app.keyed("preset").get_by_text("quick").click()
+    fill(app, "filters", 5)
+    visit(app, "Runs")
+    visit(app, "Train")
+    upload(app, tmp_path / "a.up")
+    expect(app.keyed("filters").locator("input")).to_have_value("5")
+    fill(app, "filters", 3)
+    app.page.get_by_text("More settings").click()
+    fill(app, "LEMSConfig-epochs", 4)
+    app.keyed("name").locator("input").fill("typed, and left at once")
+    visit(app, "Runs")
+    for come_back in (lambda: visit(app, "Train"), app.page.reload):
+        come_back()
+        expect(app.keyed("preview")).to_contain_text("".join(FEW[0]))
+        expect(app.keyed("filters").locator("input")).to_have_value("3")
+        expect(app.keyed("name").locator("input")).to_have_value("typed, and left at once")
+        expect(app.keyed("preset").get_by_role("radio", name="quick")).to_be_checked()
+        expect(app.keyed("starting")).to_contain_text("Changed: epochs=4")
+
+    for side in ("Source", "Target"):
+        app.page.get_by_role("combobox", name=side).click()
+        app.page.get_by_role("option", name="a.up").click()
+        app.settle()
+    expect(app.keyed("start").get_by_role("button")).to_be_disabled()
+    app.page.get_by_role("combobox", name="Target").click()
+    app.page.get_by_role("option", name="a.en").click()
+    expect(app.keyed("preview")).to_contain_text("".join(reversed(FEW[0])))
+
+    app.open("Train")  # an address of its own starts afresh
+    expect(app.keyed("filters").locator("input")).to_have_value("")
+
+
+def test_a_jobs_card_stays_when_it_stops_and_follows_its_run(app, app_store):
+    first, second = Counting("first", held=True), Counting("second", "elsewhere", held=True)
+    jobs = [submit(app_store, request) for request in (first, second)]
+    app.open("Train")
+    card = app.keyed(f"job-{first.id}")
+    expect(card).to_contain_text("Cancel")
+    first.release(app_store)
+    expect(card).to_contain_text("Done")
+    second.release(app_store)
+    jobs[1].wait()
+    app_store.rename(first.id, "renamed")
+    app_store.delete(second.id)
+    app.page.reload()
+    expect(card).to_contain_text("renamed")
+    expect(app.keyed(f"job-{second.id}")).to_contain_text("has since been deleted")
+    app_store.delete(first.id)
+    for job in jobs:
+        job.forget()
+
+
+def test_the_server_takes_files_as_large_as_the_page_offers_to():
+    server = tomllib.loads((ROOT / ".streamlit" / "config.toml").read_text())["server"]
+    assert server["maxUploadSize"] * 2**20 >= limits.MAX_BYTES

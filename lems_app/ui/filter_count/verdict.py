@@ -15,7 +15,7 @@ from lems_app.ui.job_view import show_job
 from lems_app.ui.shell import PAGES, select
 from lems_app.ui.text import literal, show_text
 
-_AWAITED = "awaited-models"  # for each button that was pressed, its job
+_AWAITED = "awaited-models"  # for each model that was asked for, the button that was pressed and the job
 
 
 @st.cache_resource(max_entries=4, show_spinner=False, hash_funcs={Manifest: lambda m: m.stages["report"]})
@@ -46,17 +46,16 @@ def model_button(study: Study, count: int, key: str) -> None:
     """Opens the first seed's model, after a job has made whatever is not at hand."""
     store, request = study.store, RunRequest(study.recipe(count))
     awaited = st.session_state.setdefault(_AWAITED, {})
-    slot = (key, request.id)
-    job = Job(store, awaited.get(slot, request.id))
-    if job.exists() and job.status().active:
-        if slot in awaited:
+    pressed, job_id = awaited.get(request.id, (None, request.id))
+    job = Job(store, job_id)
+    status = job.status() if job.exists() else None
+    if status and pressed == key:  # Two buttons may offer one model, and its card is shown once.
+        if status.state != "done":
             show_job(job)
             return
-    elif slot in awaited and job.exists():
-        if job.status().state != "done":
-            show_job(job)
-            return
-        _open(store.find(awaited.pop(slot)))
+        del awaited[request.id]
+        if run := store.get(job_id):
+            _open(run)
     trained = store.has(request.recipe.filters)
     model = f"the model with {count} filters" if count > 1 else "the model with one decoder"
     if st.button(
@@ -66,11 +65,12 @@ def model_button(study: Study, count: int, key: str) -> None:
         icon=":material/open_in_new:" if trained else ":material/model_training:",
         help=None if trained else "Its weights are not here. It trains in the background, and then opens.",
     ):
+        asked = request.id
         if not request.finished(store):
             request = _for_this_machine(request)
         if request.finished(store):
             _open(store.find(request.id))
-        awaited[slot] = submit(store, request).id
+        awaited[asked] = key, submit(store, request).id
         st.rerun()
 
 

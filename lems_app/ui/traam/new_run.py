@@ -8,13 +8,13 @@ from bitext.datasets import NAMED_SETS, load_dataset, word_list
 from bitext.readers.text import decode
 from lems_app.experiments.traam.corpora import biparse_dataset
 from lems_app.experiments.traam.request import TraamRequest
-from lems_app.jobs import Job, statuses, submit
+from lems_app.jobs import submit
 from lems_app.store import Manifest, Store
-from lems_app.ui.job_view import show_job
+from lems_app.ui.job_view import show_jobs, watch
 from lems_app.ui.shell import guarded, link_to
 from lems_app.ui.text import literal
 from lems_app.ui.traam.browser import DENDROGRAM_TAB, TAB_KEY
-from lems_app.ui.train.uploads import OWN_FILES
+from lems_app.ui.train.data import OWN_FILES
 from traam_core import TRAAMConfig
 from traam_core.config import PRESETS
 
@@ -52,7 +52,5 @@ def show_new_run(store: Store) -> None:
             else:
                 dataset = load_dataset([choice])
             request = TraamRequest.of(store, dataset, TRAAMConfig.preset(preset), word_list=word_list(choice))
-            st.session_state["traam-job"] = submit(store, request).id
-    for status in statuses(store):
-        if status.id == st.session_state.get("traam-job") or (status.active and status.kind == "traam"):
-            show_job(Job(store, status.id))
+            watch(submit(store, request).id)
+    show_jobs(store, ["traam"])

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -14,16 +14,18 @@ from bitext import Dataset, InputError
 from bitext.checks import Finding, SplitSummary, summarise
 from bitext.datasets import load, load_facts
 from bitext.named import NAMED_SETS
-from bitext.readers import Reading, ReadOptions
+from bitext.readers import Reading, ReadOptions, limits
 from bitext.spelling import Spelling
 from bitext.splits import evenly
 from lems_app.experiments.estimates import Size
 from lems_app.store import dataset_stage
+from lems_app.ui.memory import entered, kept, memory, uploader
 from lems_app.ui.text import literal
-from lems_app.ui.train.uploads import OWN_FILES, uploader
+from lems_app.ui.train.settings_form import number_box, whole_number
 from lems_core.geo import Geobase
 
-_NAMED = "A data set"
+_NAMED, OWN_FILES = "A data set", "Your own files"
+_upload = partial(uploader, max_upload_size=limits.MAX_BYTES // 2**20)
 _HEADERS = {True: "Names the columns", False: "Is a pair"}
 _IN_WORDS = {flag: f"“{flag.capitalize()}”" for flag in ("source", "target", "dev", "test")} | {
     "header": "“First row” under More",
@@ -82,23 +84,22 @@ def in_page_words(message: str) -> str:
 
 def _named_set() -> Chosen | None:
     with st.container(horizontal=True):
-        named = NAMED_SETS[
-            st.selectbox("Data set", list(NAMED_SETS), key="data-set", persist_state="session")
-        ]
-        limit = _limit()
+        named = NAMED_SETS[st.selectbox("Data set", list(NAMED_SETS), key=kept("data-set"))]
+        _limit_box()
     st.caption(literal(f"{named.description}. {named.credit}"))
     if not named.ready and not st.button("Download it", icon=":material/download:", key="download"):
         return None
-    return _read(named.name, {}, ReadOptions(), limit)
+    return _read(named.name, {}, ReadOptions(), _limit())
 
 
 def _own_files() -> Chosen | None:
-    pairs = uploader("One table of pairs, or two line-aligned files", "train-files")
+    pairs = _upload("One table of pairs, or two line-aligned files", "train-files")
     st.caption("TSV, CSV, JSON, JSON Lines, Parquet, xlsx or plain text, in UTF-8. Text may be gzipped.")
-    with st.expander("Dev, test and facts"):
+    further = sum(len(memory().get(key, [])) for key in ("dev-files", "test-files", "facts-file"))
+    with st.expander("Dev, test and facts", expanded=bool(further), key="further-files"):
         st.caption("A split that you do not give is held out from the pairs above.")
-        files = {"train": pairs, "dev": uploader("Dev", "dev-files"), "test": uploader("Test", "test-files")}
-        files["facts"] = uploader(
+        files = {"train": pairs, "dev": _upload("Dev", "dev-files"), "test": _upload("Test", "test-files")}
+        files["facts"] = _upload(
             "Facts",
             "facts-file",
             several=False,
@@ -109,12 +110,12 @@ def _own_files() -> Chosen | None:
     # Choices about one file mean nothing for the next.
     key = "-".join(file.file_id for file in pairs)
     controls = ("source", "target", "header", "delimiter", "sheet")
-    choices: dict[str, Any] = {name: st.session_state.get(f"{name}-{key}") for name in controls}
+    choices: dict[str, Any] = {name: entered(f"{name}-{key}") for name in controls}
     choices["sheet"] = choices["sheet"] or None
     options = ReadOptions(**choices)
     chosen = None
     try:
-        chosen = _read(None, files, options, st.session_state.get("limit"))
+        chosen = _read(None, files, options, _limit())
     finally:
         _reading_controls(key, chosen.reading if chosen else None)
     return chosen
@@ -123,7 +124,9 @@ def _own_files() -> Chosen | None:
 def _reading_controls(key: str, reading: Reading | None) -> None:
     """Each shows what was found, until it is given a value."""
     found = {"source": reading.source_column, "target": reading.target_column} if reading else {}
-    columns = sorted([*found.values(), *reading.corpus.columns]) if reading else []
+    if reading:  # A choice that is refused leaves the lists as they were, so that it can be put right.
+        memory()[f"columns-{key}"] = sorted([*found.values(), *reading.corpus.columns])
+    columns = memory().get(f"columns-{key}", [])
     with st.container(horizontal=True, vertical_alignment="bottom"):
         for side in ("source", "target"):
             st.selectbox(
@@ -132,8 +135,7 @@ def _reading_controls(key: str, reading: Reading | None) -> None:
                 index=None,
                 placeholder=found.get(side, "A name or a number"),
                 accept_new_options=True,
-                key=f"{side}-{key}",
-                persist_state="session",
+                key=kept(f"{side}-{key}"),
             )
         with st.popover("More", icon=":material/tune:", key="reading-more"):
             st.selectbox(
@@ -142,8 +144,7 @@ def _reading_controls(key: str, reading: Reading | None) -> None:
                 index=None,
                 format_func=_HEADERS.__getitem__,
                 placeholder="Find out",
-                key=f"header-{key}",
-                persist_state="session",
+                key=kept(f"header-{key}"),
             )
             st.selectbox(
                 "Delimiter",
@@ -151,26 +152,20 @@ def _reading_controls(key: str, reading: Reading | None) -> None:
                 index=None,
                 placeholder="Find out",
                 accept_new_options=True,
-                key=f"delimiter-{key}",
-                persist_state="session",
+                key=kept(f"delimiter-{key}"),
             )
-            st.text_input(
-                "Sheet", placeholder="The first with pairs", key=f"sheet-{key}", persist_state="session"
-            )
-            _limit()
+            st.text_input("Sheet", placeholder="The first with pairs", key=kept(f"sheet-{key}"))
+            _limit_box()
+
+
+def _limit_box() -> None:
+    number_box(
+        "Training pairs", "limit", "All", width=170, help="Keep a seeded sample, to try things sooner."
+    )
 
 
 def _limit() -> int | None:
-    return st.number_input(
-        "Training pairs",
-        min_value=1,
-        value=None,
-        step=1_000,
-        placeholder="All",
-        key="limit",
-        width=170,
-        help="Keep a seeded sample of this many, to try things sooner.",
-    )
+    return whole_number("Training pairs", "limit", None, 1, limits.MAX_ROWS)
 
 
 @st.cache_resource(

@@ -1,11 +1,12 @@
 """The Train page's second step: what to train, and with which settings."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import streamlit as st
 
-from bitext import InputError
+from bitext import Dataset, InputError
 from bitext.datasets import word_list
 from lems_app.experiments import estimates
 from lems_app.experiments.request import Request
@@ -14,13 +15,13 @@ from lems_app.experiments.stages import Recipe
 from lems_app.experiments.study import design
 from lems_app.experiments.study.request import StudyRequest
 from lems_app.experiments.traam.request import TraamRequest
-from lems_app.store import Store
-from lems_app.store.manifest import LONGEST_NAME, checked_name
+from lems_app.store import Store, dataset_stage
 from lems_app.ui.glossary import HELP
+from lems_app.ui.memory import entered, kept
 from lems_app.ui.text import literal
 from lems_app.ui.train.data import Chosen
-from lems_app.ui.train.settings_form import changed_settings, settings_form
-from lems_app.ui.train.start import Plan, start_button
+from lems_app.ui.train.settings_form import changed_settings, number_box, settings_form, whole_number
+from lems_app.ui.train.start import Plan, name_box, start_button
 from lems_core.backbone import resolve
 from lems_core.config import MAX_FILTERS, PRESETS, LEMSConfig
 from traam_core import BiparserConfig, TRAAMConfig
@@ -33,45 +34,50 @@ _KINDS = {
 }
 _STARTS = {"Run": "Start training", "Study": "Start the study", "TRAAM": "Start TRAAM"}
 _OPTIONAL_VARIANTS = ["random", "mgmae", "enc-dec"]
+_NEVER_HELPED = ("tuning", "partition")  # the stages whose settings are folded away twice
 
 
-def show_form(store: Store, chosen: Chosen | None) -> None:
+@dataclass(frozen=True, kw_only=True)
+class Offer:
+    """What applies to the kind of model that is to be trained."""
+
+    kinds: Sequence[str] = tuple(_KINDS)
+    presets: Sequence[str] = tuple(PRESETS)
+    settings: dict[str, Any] = field(default_factory=dict)  # asked for elsewhere on the page
+    hidden: tuple[str, ...] = ()  # settings that mean nothing to it
+
+
+def show_form(store: Store, chosen: Chosen | None, offer: Offer) -> None:
+    switch: dict[str, Any] = {"required": True, "width": "stretch"}
     kind = st.segmented_control(
         "Train",
-        list(_KINDS),
+        offer.kinds,
         default="Run",
-        required=True,
         key="kind",
         bind="query-params",
         label_visibility="collapsed",
-        width="stretch",
+        **switch,
     )
     st.caption(_KINDS[kind])
+    presets = list(TRAAM_PRESETS if kind == "TRAAM" else offer.presets)
     preset = st.segmented_control(
-        "Preset",
-        list(TRAAM_PRESETS if kind == "TRAAM" else PRESETS),
-        default="default",
-        required=True,
-        key="preset",
-        width="stretch",
-        help=HELP["preset"],
+        "Preset", presets, default=presets[0], key=kept("preset"), help=HELP["preset"], **switch
     )
-    essentials, naming, starting = st.container(), st.container(), st.container(key="starting")
-    folded = st.expander("More settings", key="more-settings")
-    typed = naming.text_input(
-        "Name", key="name", max_chars=LONGEST_NAME, placeholder="From the data and settings"
-    )
+    essentials = st.container()
+    name_box()
+    starting = st.container(key="starting")
+    form = _Form(store, chosen, offer, preset, st.expander("More settings", key="more-settings"))
     plan = None
     try:
         with essentials:
-            form = {"Run": _run, "Study": _study, "TRAAM": _traam}[kind]
-            plan = form(_Form(store, chosen, preset, typed.strip(), folded))
+            plan = {"Run": _run, "Study": _study, "TRAAM": _traam}[kind](form)
     except InputError as error:
         starting.error(literal(error), icon=":material/error:")
     with starting:
-        configs = [TRAAMConfig, BiparserConfig] if kind == "TRAAM" else [LEMSConfig]
-        if changed := [item for config in configs for item in changed_settings(config).items()]:
-            st.caption(literal("Changed: " + ", ".join(f"{name}={value}" for name, value in changed)))
+        if form.changed:
+            st.caption(
+                literal("Changed: " + ", ".join(f"{name}={value}" for name, value in form.changed.items()))
+            )
         start_button(store, plan, _STARTS[kind])
 
 
@@ -79,103 +85,108 @@ def show_form(store: Store, chosen: Chosen | None) -> None:
 class _Form:
     store: Store
     chosen: Chosen | None
+    offer: Offer
     preset: str
-    typed_name: str
     folded: Any  # the container for the settings that are folded away
+    changed: dict[str, Any] = field(default_factory=dict)  # those of them that are filled in
 
-    @property
-    def name(self) -> str | None:
-        return checked_name(self.typed_name) if self.typed_name else None
-
-    def recipe(self, without: tuple[str, ...], **settings: Any) -> Recipe | None:
+    def recipe(self, filters: Callable[[], int], study: bool = False) -> Recipe | None:
         """Draws the folded settings too, even if these are refused, or they could not be put right."""
-        config = LEMSConfig.preset(self.preset)
-        recipe = None
+        without = ("filters", *["variant"] * study, *self.offer.hidden, *self.offer.settings)
+        self.changed.update(changed_settings(LEMSConfig, without))
+        config, recipe = LEMSConfig.preset(self.preset), None
         try:
-            config = LEMSConfig.preset(self.preset, **changed_settings(LEMSConfig, without) | settings)
+            config = LEMSConfig.preset(self.preset, **self.changed, **self.offer.settings, filters=filters())
             if self.chosen:
                 recipe = _recipe(self.chosen, self.chosen.stage, config, _device())
         finally:
             with self.folded:
-                settings_form(recipe.config if recipe else config, without)
-                _device_box()
+                _lems_settings(recipe.config if recipe else config, without, study)
         return recipe
 
-    def plan(self, request: Request, seconds: float) -> Plan:
-        def stored() -> Request:
+    def plan(self, request: Any, seconds: float, *further: Dataset) -> Plan:
+        def prepare(name: str | None) -> Request:
             assert self.chosen
-            self.store.put_dataset(self.chosen.dataset)
+            for dataset in (self.chosen.dataset, *further):
+                self.store.put_dataset(dataset)
             if isinstance(request, StudyRequest):
                 request.check(self.store)
-            return request
+            return replace(request, name=name)
 
-        finished = request.finished(self.store)
-        return Plan(seconds=seconds, device=request.device, id=request.id, finished=finished, request=stored)
+        return Plan(request=request, seconds=seconds, prepare=prepare)
 
 
 def _run(form: _Form) -> Plan | None:
-    filters = st.number_input(
-        "Filters", 1, MAX_FILTERS, LEMSConfig.filters, key="filters", help=HELP["filter"]
-    )
-    recipe = form.recipe(("filters",), filters=filters)
+    number_box("Filters", "filters", LEMSConfig.filters, help=HELP["filter"])
+    recipe = form.recipe(lambda: whole_number("Filters", "filters", LEMSConfig.filters, 1, MAX_FILTERS))
     if not (recipe and form.chosen):
         return None
-    request = RunRequest(recipe, form.name)
+    request = RunRequest(recipe)
     return form.plan(request, estimates.run_seconds(request, form.chosen.size, form.store))
 
 
 def _study(form: _Form) -> Plan | None:
     left, right = st.columns(2)
     usual = f"{design.DEFAULT_COUNTS[0]}-{design.DEFAULT_COUNTS[-1]}"
-    typed = left.text_input("Filter counts", usual, key="counts", help="Such as 1-6, or 1,2,4.")
-    seeds = right.number_input(
-        "Seeds", 1, design.MAX_SEEDS, design.DEFAULT_SEEDS, key="seeds", help=HELP["seeds"]
-    )
+    with left:
+        number_box("Filter counts", "counts", usual, help="Such as 1-6, or 1,2,4.")
+    with right:
+        number_box("Seeds", "seeds", design.DEFAULT_SEEDS, help=HELP["seeds"])
     variants = st.pills(
         "Further models to compare with",
         _OPTIONAL_VARIANTS,
         selection_mode="multi",
         default=_OPTIONAL_VARIANTS,
-        key="variants",
+        key=kept("variants"),
         help=f"{HELP['variants']} {HELP['baselines']}",
     )
-    arms = form.folded.multiselect(
-        "Also compare with", _arms(), key="arms", placeholder="Nothing", help=HELP["arms"]
-    )
-    recipe = form.recipe(("filters", "variant"), filters=1)
-    counts = design.parse_counts(typed)
+    recipe = form.recipe(lambda: 1, study=True)
+    counts = design.parse_counts(entered("counts", "").strip() or usual)
+    seeds = whole_number("Seeds", "seeds", design.DEFAULT_SEEDS, 1, design.MAX_SEEDS)
     if not (recipe and form.chosen):
         return None
-    request = StudyRequest(recipe, counts, seeds, tuple(variants), tuple(arms), form.name)
+    arms = tuple(entered("arms", ()))
+    form.changed.update({"compare": "; ".join(map(str, arms))} if arms else {})
+    request = StudyRequest(recipe, counts, seeds, tuple(variants), arms)
     return form.plan(request, estimates.study_seconds(request, form.chosen.size, form.store))
 
 
 def _traam(form: _Form) -> Plan | None:
     with form.folded:
+        _device_box()
         settings_form(TRAAMConfig.preset(form.preset))
         settings_form(BiparserConfig())
-        _device_box()
+    network, parsing = changed_settings(TRAAMConfig), changed_settings(BiparserConfig)
+    form.changed.update(network | parsing)
+    config, biparser = TRAAMConfig.preset(form.preset, **network), BiparserConfig(**parsing)
     if not (chosen := form.chosen):
         return None
-    config, name, device = (
-        TRAAMConfig.preset(form.preset, **changed_settings(TRAAMConfig)),
-        form.name,
-        _device(),
+    words, stage = _word_list(chosen.dataset.name)
+    request = TraamRequest(
+        data=chosen.stage, word_list=stage, biparser=biparser, config=config, device=_device()
     )
-    biparser = BiparserConfig(**changed_settings(BiparserConfig))
-    return Plan(
-        seconds=estimates.traam_seconds(config, chosen.size),
-        device=device,
-        request=lambda: TraamRequest.of(
-            form.store,
-            chosen.dataset,
-            config,
-            biparser=biparser,
-            word_list=word_list(chosen.dataset.name),
-            device=device,
-            name=name,
-        ),
-    )
+    return form.plan(request, estimates.traam_seconds(config, chosen.size), *words)
+
+
+@st.cache_resource(max_entries=4, show_spinner=False)
+def _word_list(name: str) -> tuple[list[Dataset], str | None]:
+    """A named data set's known translations, if it has any, and their stage."""
+    words = Dataset(name="word list", train=word_list(name))
+    return ([words], dataset_stage(words)) if len(words.train) else ([], None)
+
+
+def _lems_settings(config: LEMSConfig, without: tuple[str, ...], study: bool) -> None:
+    names = {item.name for item in fields(config)}
+    rare = {item.name for item in fields(config) if item.metadata["stage"] in _NEVER_HELPED}
+    _device_box()
+    settings_form(config, {*without, *rare})
+    with st.expander("Other mixtures, and tuning T", key="rare-settings"):
+        st.caption("These are the papers' further ideas. None has beaten the defaults in our studies.")
+        if study:
+            st.multiselect(
+                "Also compare with", _arms(), key=kept("arms"), placeholder="Nothing", help=HELP["arms"]
+            )
+        settings_form(config, {*without, *(names - rare)})
 
 
 def _arms() -> list[design.Arm]:
@@ -190,13 +201,13 @@ def _arms() -> list[design.Arm]:
 
 
 def _device_box() -> None:
-    st.toggle("Use a GPU if there is one", value=True, key="use-gpu")
+    st.toggle("Use a GPU if there is one", value=True, key=kept("use-gpu"))
 
 
 def _device() -> str:
     from fitting.devices import pick_device
 
-    return str(pick_device("auto" if st.session_state.get("use-gpu", True) else "cpu"))
+    return str(pick_device("auto" if entered("use-gpu", True) else "cpu"))
 
 
 @st.cache_resource(max_entries=64, show_spinner=False)

@@ -1,4 +1,8 @@
-"""A form for any config, drawn from its fields' metadata. An empty box leaves its setting as it is."""
+"""A form for any config, drawn from its fields' metadata. An empty box leaves its setting as it is.
+
+Numbers are typed in text boxes. Streamlit's number box keeps a value that it dislikes from the page, which
+would then go on with the earlier one.
+"""
 
 from collections.abc import Container
 from dataclasses import Field, fields
@@ -6,13 +10,33 @@ from typing import Any
 
 import streamlit as st
 
+from bitext import InputError
+from lems_app.ui.memory import entered, kept
 from lems_app.ui.text import literal
 
 
+def number_box(label: str, key: str, default: object, **options: Any) -> None:
+    st.text_input(label, key=kept(key), placeholder=_spelt(default), **options)
+
+
+def whole_number(label: str, key: str, default: Any, least: int, most: int) -> Any:
+    """What is in a number box."""
+    if (value := _number(entered(key))) is None:
+        return default
+    if type(value) is not int or not least <= value <= most:
+        raise InputError(f"{label} must be a whole number from {least:,} to {most:,}, not {value!r}.")
+    return value
+
+
 def changed_settings(config: type, without: Container[str] = ()) -> dict[str, Any]:
-    """What the user has filled in. It can be asked before the form is drawn."""
-    filled = {item.name: st.session_state.get(_key(config, item)) for item in fields(config)}
-    return {name: value for name, value in filled.items() if value is not None and name not in without}
+    """What the user has filled in, for the config to check. It can be asked before the form is drawn."""
+    filled = {}
+    for item in fields(config):
+        value = entered(_key(config, item))
+        value = _number(value) if item.metadata["kind"] in (int, float) else value
+        if value not in (None, "") and item.name not in without:
+            filled[item.name] = value
+    return filled
 
 
 def settings_form(config: Any, without: Container[str] = ()) -> None:
@@ -29,17 +53,22 @@ def settings_form(config: Any, without: Container[str] = ()) -> None:
 
 def _box(item: Field[Any], value: Any, key: str) -> None:
     kind, allowed = item.metadata["kind"], item.metadata["allowed"]
-    label = item.name.replace("_", " ").capitalize()
-    shared: dict[str, Any] = {
-        "key": key,
-        "help": literal(item.metadata["about"]),
-        "placeholder": _spelt(value),
-    }
-    if kind in (str, bool):
-        st.selectbox(label, allowed or (True, False), index=None, format_func=_spelt, **shared)
+    label, about = item.name.replace("_", " ").capitalize(), literal(item.metadata["about"])
+    if kind is bool or (kind is str and allowed):
+        choices = allowed or (True, False)
+        st.selectbox(label, choices, None, _spelt, key=kept(key), help=about, placeholder=_spelt(value))
     else:
-        least, most = map(kind, allowed)
-        st.number_input(label, least, most, value=None, format="%d" if kind is int else "%g", **shared)
+        number_box(label, key, value, help=about)
+
+
+def _number(text: str | None) -> int | float | str | None:
+    """Text that is no number stays text, for a refusal to quote."""
+    for parse in (int, float):
+        try:
+            return parse(text or "")
+        except ValueError:
+            continue
+    return (text or "").strip() or None
 
 
 def _spelt(value: Any) -> str:

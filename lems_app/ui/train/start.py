@@ -1,46 +1,73 @@
-"""The Train page's button, with how long the job will take."""
+"""The Train page's button, with what pressing it will do."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import streamlit as st
 
+from bitext import InputError
 from lems_app.experiments import estimates
 from lems_app.experiments.request import Request
-from lems_app.jobs import statuses, submit
+from lems_app.jobs import Status, statuses, submit
 from lems_app.jobs.status import duration
 from lems_app.store import Store
+from lems_app.store.manifest import LONGEST_NAME, checked_name
 from lems_app.ui.glossary import HELP
-from lems_app.ui.train.jobs import pin
+from lems_app.ui.job_view import result_links, watch
+from lems_app.ui.memory import entered, kept
+from lems_app.ui.shell import guarded
+from lems_app.ui.text import literal
 
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
+    request: Request  # with no name
     seconds: float
-    device: str
-    id: str = ""  # of the request, where that is known before the data is stored
-    finished: bool = False
-    request: Callable[[], Request]  # stores the data, so it waits for the button
+    # Stores the data, which waits for the button, and gives the request its name.
+    prepare: Callable[[str | None], Request]
+
+
+def name_box() -> None:
+    st.text_input("Name", key=kept("name"), max_chars=LONGEST_NAME, placeholder="From the data and settings")
 
 
 def start_button(store: Store, plan: Plan | None, label: str) -> None:
-    active = [status for status in statuses(store) if status.active]
-    if plan and plan.id in [status.id for status in active]:
-        st.markdown(":material/hourglass_top: Under way, at the top of this page.")
-        plan = None
-    elif plan and plan.finished:
-        st.markdown(":material/check_circle: Already trained, so it is ready at once.")
-    elif plan:
-        least, most = (_rounded(plan.seconds * estimates.SPREAD**power) for power in (-1, 1))
-        where = "the CPU" if plan.device == "cpu" else f"the GPU ({plan.device})"
-        queued = any(status.device == plan.device for status in active)
-        wait = ", after the jobs above" if queued else ""
-        st.markdown(
-            f":material/schedule: About **{least} to {most}** on {where}{wait}", help=HELP["estimate"]
-        )
-    if st.button(label, type="primary", disabled=plan is None, key="start", width="stretch") and plan:
-        pin(submit(store, plan.request()))
+    """With no plan, or one that is under way or done, or a name that is taken, it cannot be pressed."""
+    active, ready, name = [status for status in statuses(store) if status.active], False, None
+    with guarded():
+        if plan and plan.request.id in [status.id for status in active]:
+            st.markdown(":material/hourglass_top: Under way, at the top of this page.")
+        elif plan and (run := store.get(plan.request.id)) and plan.request.finished(store):
+            st.markdown(f":material/check_circle: Already made, as **{literal(run.name)}**.")
+            if entered("name", "").strip() not in ("", run.name):
+                st.caption("It keeps that name. The Runs page can rename it.")
+            with st.container(horizontal=True):
+                result_links(run)
+        elif plan:
+            # A run with a damaged stage is mended, under the name that it has.
+            name = None if store.get(plan.request.id) else _free_name(store, active)
+            _show_estimate(plan, queued=any(status.device == plan.request.device for status in active))
+            ready = True
+    if st.button(label, type="primary", disabled=not ready, key="start", width="stretch") and plan and ready:
+        watch(submit(store, plan.prepare(name)).id)
         st.rerun()
+
+
+def _free_name(store: Store, active: list[Status]) -> str | None:
+    if not (typed := entered("name", "").strip()):
+        return None
+    name = checked_name(typed)
+    taken = {called for run in store.manifests() for called in (run.name, run.id)}
+    if name in taken | {status.title for status in active}:
+        raise InputError(f"Another run is already called {name}. Choose another name.")
+    return name
+
+
+def _show_estimate(plan: Plan, queued: bool) -> None:
+    least, most = (_rounded(plan.seconds * estimates.SPREAD**power) for power in (-1, 1))
+    where = "the CPU" if plan.request.device == "cpu" else f"the GPU ({plan.request.device})"
+    wait = ", after the jobs above" * queued
+    st.markdown(f":material/schedule: About **{least} to {most}** on {where}{wait}", help=HELP["estimate"])
 
 
 def _rounded(seconds: float) -> str:
