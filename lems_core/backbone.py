@@ -22,6 +22,8 @@ from lems_core.partition import require_enough_sentences
 from lems_core.training import Objective
 from lems_core.tuning.history import TuningHistory
 
+_DEV_FOR_ROUNDS, _ROUNDS = 100, 4
+
 Filter = nn.Module  # holds the weights in which decoders differ, and no others
 
 
@@ -35,6 +37,7 @@ class Vectors(NamedTuple):
 class Decoding:
     beam: int
     length_penalty: float
+    no_repeat_ngram: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +45,7 @@ class Hypothesis:
     text: str  # spelt as the corpus spells its targets
     log_probability: float
     ids: list[int]
+    finished: bool = True  # False if it was cut off at the length limit
 
 
 class Trace(NamedTuple):
@@ -56,6 +60,7 @@ class Trace(NamedTuple):
 class Backbone(ABC):
     """Its methods take sources that are spelt as the corpus spells them, and cut overlong ones short."""
 
+    pairs_for_rounds = 0  # with fewer training pairs, filters are by default trained briefly and pulled back
     q0: Filter
     transform: nn.Module
     tuning: TuningHistory | None = None
@@ -128,7 +133,7 @@ class Backbone(ABC):
     def decode(
         self, filter: Filter, sources: Sequence[str], decoding: Decoding, prefix: str = ""
     ) -> list[list[Hypothesis]]:
-        """The outputs for each source, best first. Each starts with `prefix`."""
+        """The outputs for each source, finished ones first, then by score. Each starts with `prefix`."""
 
     @abstractmethod
     def trace(self, filter: Filter, source: str, output: Hypothesis) -> Trace: ...
@@ -167,11 +172,21 @@ def load_backbone(folder: Path, device: torch.device) -> Backbone:
     return backbone
 
 
-def resolve(config: LEMSConfig, train: Corpus, device: torch.device) -> LEMSConfig:
+def resolve(config: LEMSConfig, train: Corpus, device: torch.device, dev_pairs: int = 0) -> LEMSConfig:
     """`config` with none of its backbone's settings left open."""
     require_enough_sentences(config, train)
-    chosen = backbone_class(config).choose_settings(config, train, device)
-    return replace(config, **{name: value for name, value in chosen.items() if getattr(config, name) is None})
+    backbone = backbone_class(config)
+    chosen = backbone.choose_settings(config, train, device)
+    resolved = replace(
+        config, **{name: value for name, value in chosen.items() if getattr(config, name) is None}
+    )
+    untouched = (
+        config.settings_of("filters") == LEMSConfig().settings_of("filters") and config.filter_rounds is None
+    )
+    if untouched and len(train) >= backbone.pairs_for_rounds and dev_pairs >= _DEV_FOR_ROUNDS:
+        # A round may overshoot, since dev decides how much of it stays.
+        return replace(resolved, filter_rounds=_ROUNDS, filter_learning_rate=resolved.learning_rate / 2)
+    return replace(resolved, filter_rounds=resolved.filter_rounds or 0)
 
 
 def save_weights(module: nn.Module, path: Path) -> None:

@@ -7,7 +7,8 @@ from fitting.settings import check_settings, from_preset, setting, stage_setting
 from lems_core.recurrent.options import RecurrentOptions
 
 MAX_FILTERS = 32
-VARIANTS = ("lems", "single", "random", "mgmae", "enc-dec")
+VARIANTS = ("lems", "single", "random", "mgmae", "enc-dec")  # a study's, by default
+ALL_VARIANTS = (*VARIANTS, "wide")
 MIXTURES = ("gaussian", "dirichlet", "von-mises-fisher", "exponential", "poisson", "likeliest")
 TUNINGS = ("none", "actor-critic", "random-search")
 DIRICHLET_MOST = 12
@@ -44,7 +45,7 @@ PRESETS: dict[str, dict[str, Any]] = {
 class MethodOptions:
     """What LEMS is, whatever its backbone."""
 
-    variant: str = setting("lems", "model", str, "LEMS, or one of its controls and baselines.", VARIANTS)
+    variant: str = setting("lems", "model", str, "LEMS, or one of its controls and baselines.", ALL_VARIANTS)
     filters: int = setting(2, "model", int, "Clusters, each with its own decoder.", (1, MAX_FILTERS))
     effort: float = setting(1.0, "model", float, "Scales the epochs chosen from the data.", (0.01, 100))
     seed: int = setting(0, "backbone", int, "Decides every random choice.", (0, 2**31 - 1))
@@ -92,10 +93,21 @@ class MethodOptions:
     filter_pull: float = setting(
         0.5, "filters", float, "Draws a copied filter back toward Q0, the more for a small cluster.", (0, 100)
     )
+    filter_rounds: int | None = setting(
+        None,
+        "filters",
+        int,
+        "Most rounds of filter_epochs, each kept as far as it lowers the dev loss. 0 uses filter_pull.",
+        (0, 100),
+        since=2,
+    )
 
     beam: int = setting(5, "decoding", int, "Outputs kept while decoding; 1 is greedy.", (1, 50))
     length_penalty: float | None = setting(
         None, "decoding", float, "Power of the length that an output's score is divided by.", (0, 3)
+    )
+    no_repeat_ngram: int = setting(
+        0, "decoding", int, "Never write an n-gram of this many tokens twice; 0 allows it.", (0, 20), since=2
     )
 
     @property
@@ -105,9 +117,14 @@ class MethodOptions:
     @property
     def clusters(self) -> int:
         """A Dirichlet process keeps as many of them as it needs."""
-        if self.variant in ("enc-dec", "single") or self.filters == 1:
+        if self.variant in ("enc-dec", "single", "wide") or self.filters == 1:
             return 1
         return DIRICHLET_MOST if self.mixture == "dirichlet" else self.filters
+
+    @property
+    def width(self) -> int:
+        """How many ordinary decoders' weights Q0 has."""
+        return self.filters if self.variant == "wide" else 1
 
     @property
     def tunes_transform(self) -> bool:

@@ -1,6 +1,7 @@
 """The third stage: a decoder for each cluster, each trained alone on the frozen backbone (section 3.3)."""
 
 from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,10 @@ from fitting.settings import picked
 from lems_core.backbone import Backbone, Filter, Vectors, save_weights
 from lems_core.config import LEMSConfig
 from lems_core.partition import Partition
-from lems_core.training import Schedule, train
+from lems_core.training import Objective, Schedule, train
+
+_STEPS_BACK = 8
+_WORTH_A_ROUND = 0.02  # of the dev loss
 
 
 def fit_filters(
@@ -36,11 +40,47 @@ def fit_filters(
             torch.manual_seed(seed)
             filters[cluster] = backbone.new_filter()
         schedule = picked(Schedule, config, task=f"Filter {cluster}", seed=seed, **rates)
-        train(objective_of(filters[cluster], cluster), schedule, monitor)
+        objective = objective_of(filters[cluster], cluster)
+        if config.filter_rounds and (loss := _dev_loss(objective)) is not None:
+            _train_in_rounds(objective, loss, schedule, config.filter_rounds, monitor)
+            continue
+        train(objective, schedule, monitor)
         if config.filter_start == "copy":
             prior = config.filter_pull * len(pairs) / len(filters)
             _pull(filters[cluster], backbone.q0, prior / (prior + partition.sizes[cluster]))
     return filters
+
+
+def _train_in_rounds(
+    objective: Objective, loss: float, schedule: Schedule, rounds: int, monitor: Monitor
+) -> None:
+    """Go on while a round lowers `loss`, the filter's on its cluster's dev pairs."""
+    for number in range(rounds):
+        start, before = deepcopy(objective.module), loss
+        task = schedule.task + f", round {number + 1}" * (number > 0)
+        train(objective, replace(schedule, task=task, seed=schedule.seed + number), monitor)
+        loss = _step_back(objective, start)
+        if loss > before * (1 - _WORTH_A_ROUND):
+            return
+
+
+def _step_back(objective: Objective, start: Filter) -> float:
+    """Move the weights toward `start` for as long as the dev loss falls, and return that loss."""
+    module, best = objective.module, _dev_loss(objective) or 0.0
+    for left in range(_STEPS_BACK, 0, -1):
+        kept = deepcopy(module.state_dict())
+        _pull(module, start, 1 / left)
+        if (loss := _dev_loss(objective) or 0.0) >= best:
+            module.load_state_dict(kept)
+            break
+        best = loss
+    return best
+
+
+@torch.no_grad()
+def _dev_loss(objective: Objective) -> float | None:
+    objective.module.eval()
+    return objective.dev_loss()
 
 
 def save_filters(filters: list[Filter], folder: Path) -> None:

@@ -66,14 +66,18 @@ class LEMS:
     ) -> Self:
         """Train on (source, target) pairs. `facts` is the text of the targets' fact file."""
         pairs, held_out, device = Corpus.of(train), Corpus.of(dev or ()), pick_device(self.device)
-        steps = Steps(resolve(self.config, pairs, device), pairs, held_out, facts, device, monitor)
+        steps = Steps(
+            resolve(self.config, pairs, device, len(held_out)), pairs, held_out, facts, device, monitor
+        )
         self._fitted = steps.fitted
         return self
 
     def with_filters(self, count: int) -> Self:
         """A new model on the same backbone, with a new mixture and `count` new filters."""
         fitted = self.fitted
-        variant = {"single": "lems", "enc-dec": "mgmae"}.get(fitted.config.variant, fitted.config.variant)
+        variant = {"single": "lems", "wide": "lems", "enc-dec": "mgmae"}.get(
+            fitted.config.variant, fitted.config.variant
+        )
         config = replace(fitted.config, filters=count, variant=variant)
         require_enough_sentences(config, fitted.train)
         steps = Steps(config, fitted.train, Corpus(), None, fitted.backbone.device, SILENT)

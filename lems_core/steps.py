@@ -1,7 +1,7 @@
 """The one way from a config and pairs to a trained model."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TypeVar
@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from bitext import Corpus
+from bitext.splits import sample
 from fitting import Monitor, Progress
 from fitting.devices import using_threads
 from lems_analysis.scores import Scorer
@@ -24,6 +25,7 @@ from lems_core.training import threads_for
 from lems_core.tuning.transform import tune_transform
 
 T = TypeVar("T")
+_DEV_SAMPLE = 1_000  # pairs behind a dev loss
 
 
 @dataclass
@@ -103,7 +105,6 @@ class Steps:
 
     @cached_property
     def _dev(self) -> Corpus:
-        """With its targets spelt as the training targets are, or its losses would mean little."""
-        return Corpus(
-            sources=self.dev.sources, targets=Scorer.suiting(self.train.targets).spelt(self.dev.targets)
-        )
+        """A sample, with its targets spelt as the training targets are, or its losses would mean little."""
+        spelt = replace(self.dev, targets=Scorer.suiting(self.train.targets).spelt(self.dev.targets))
+        return sample(spelt, _DEV_SAMPLE)

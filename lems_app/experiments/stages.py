@@ -40,7 +40,7 @@ class Recipe:
         from lems_core.backbone import resolve
 
         dataset = store.dataset(data)
-        config = resolve(config, dataset.train, device)
+        config = resolve(config, dataset.train, device, len(dataset.dev))
         return cls(data=data, config=config, device=str(device), scoring=scoring_of(dataset))
 
     def varied(self, **settings: Any) -> Self:
@@ -71,6 +71,7 @@ class Recipe:
             revision=REVISION,
             transform=self.config.has_transform,
             **self.config.settings_of("backbone"),
+            **({"width": self.config.width} if self.config.width > 1 else {}),
         )
 
     @property

@@ -30,10 +30,11 @@ from lems_core.training import Objective, Schedule, train
 
 _MAX_CHARACTERS = 50 * MAX_TOKENS  # refused before any time goes on tokenising
 _SPARE_TOKENS = 10
-_DEV_SAMPLE = 1_000  # pairs behind a dev curve
 
 
 class RecurrentBackbone(Backbone):
+    pairs_for_rounds = 2_000
+    prefers_finished = True  # but not in format 1, whose models predict what they always did
     output_limit: Sequence[float]  # the most target tokens for each source token, and the most in all
 
     def __init__(self, config: LEMSConfig, executor: Executor, device: torch.device, codec: Codec) -> None:
@@ -94,7 +95,7 @@ class RecurrentBackbone(Backbone):
         return self.network.vectors(self._examples(sources), dtype)
 
     def new_filter(self) -> Decoder:
-        return Decoder(len(self.codec.target.vocabulary), self.sizes).to(self.device)
+        return Decoder.sized(len(self.codec.target.vocabulary), self.sizes).to(self.device)
 
     def filter_objectives(
         self,
@@ -131,14 +132,19 @@ class RecurrentBackbone(Backbone):
         for rows, encoding, _ in self.network.encodings(examples):
             copies = send(examples.copies.padded(rows), self.device)
             most = send(limits[rows] + len(forced), self.device)
-            found = beam_search(filter, encoding, copies, most, decoding.beam, forced)
+            found = beam_search(
+                filter, encoding, copies, most, decoding.beam, forced, decoding.no_repeat_ngram
+            )
             for row, paths in zip(rows, found, strict=True):
                 paths.sort(key=lambda path: -path.log_probability / len(path.ids) ** decoding.length_penalty)
+                if self.prefers_finished:
+                    paths.sort(key=lambda path: not path.finished)
                 ranked[row] = [
                     Hypothesis(
                         text="".join(self.codec.target_pieces(path.ids, tokens[row])).strip(),
                         log_probability=path.log_probability,
                         ids=path.ids,
+                        finished=path.finished,
                     )
                     for path in paths
                 ]
@@ -166,7 +172,7 @@ class RecurrentBackbone(Backbone):
     def write(self, folder: Path) -> dict[str, Any]:
         self.codec.save(folder)
         save_weights(self.network, folder / "backbone.safetensors")
-        return {"output_limit": self.output_limit}
+        return {"output_limit": self.output_limit, "prefers_finished": self.prefers_finished}
 
     @classmethod
     def read(
@@ -179,7 +185,10 @@ class RecurrentBackbone(Backbone):
     ) -> Self:
         self = cls(config, executor, device, Codec.load(folder))
         self.network.load_state_dict(load_file(folder / "backbone.safetensors"))
-        self.output_limit = record["output_limit"]
+        self.output_limit, self.prefers_finished = (
+            record["output_limit"],
+            record.get("prefers_finished", False),
+        )
         return self
 
     def _split(self, source: str) -> list[str]:
@@ -189,7 +198,7 @@ class RecurrentBackbone(Backbone):
         return Examples.of(((self._split(source), []) for source in sources), self.codec)
 
     def _dev(self, dev: Corpus) -> Examples:
-        pairs = zip(map(self.respell, dev.sources[:_DEV_SAMPLE]), dev.targets, strict=False)
+        pairs = zip(map(self.respell, dev.sources), dev.targets, strict=True)
         return Examples.of(tokenise(pairs, self.codec), self.codec)
 
     def _recombiner(self, pairs: Corpus) -> Recombiner | None:

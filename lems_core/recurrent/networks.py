@@ -1,7 +1,8 @@
 """The encoder R with its transform T, and the decoder that Q0 and every filter are (paper, section 3)."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
@@ -111,31 +112,53 @@ class Encoder(nn.Module):
 class Decoder(nn.Module):
     """An LSTM with masked dot attention. Attention is not fed back, so training needs one fused call."""
 
-    def __init__(self, tokens: int, config: RecurrentConfig) -> None:
+    def __init__(self, tokens: int, config: RecurrentConfig, scale: float = 1.0) -> None:
+        """`scale` makes its layers wider than the encoder's."""
         super().__init__()
-        embedding, hidden = config.embedding, config.hidden
+        embedding, hidden, memory = (
+            round(scale * config.embedding),
+            round(scale * config.hidden),
+            config.hidden,
+        )
         self.tuned = config.architecture == "tuned"
         self.embedding = Embedding(tokens, embedding, scaled=self.tuned)
         self.lstm = nn.LSTM(embedding, hidden, batch_first=True)
-        features = embedding if self.tuned else 2 * hidden
+        self.from_latent = nn.Identity() if hidden == memory else nn.Linear(memory, hidden)
+        self.to_query = nn.Identity() if hidden == memory else nn.Linear(hidden, memory)
+        features = embedding if self.tuned else hidden + memory
         self.readout = (
-            nn.Sequential(nn.Linear(2 * hidden, features), nn.GELU(), nn.LayerNorm(features))
+            nn.Sequential(nn.Linear(hidden + memory, features), nn.GELU(), nn.LayerNorm(features))
             if self.tuned
             else nn.Identity()
         )
         # Unscaled, the tuned encoder's attention saturates early and stops learning.
-        self.sharpness = hidden**-0.25 if self.tuned else 1.0
+        self.sharpness = memory**-0.25 if self.tuned else 1.0
         self.untied = None if self.tuned else nn.Linear(features, tokens, bias=False)
         self.bias = nn.Parameter(torch.zeros(tokens))
-        self.to_pointer = nn.Linear(features, hidden) if config.copy else None
+        self.to_pointer = nn.Linear(features, memory) if config.copy else None
         self.dropout = Dropout(config.dropout)
+
+    @classmethod
+    def sized(cls, tokens: int, config: RecurrentConfig) -> Self:
+        """The narrowest with the weights of `config.width` ordinary ones."""
+
+        def weights(hidden: int) -> int:
+            with torch.device("meta"):
+                return sum(part.numel() for part in cls(tokens, config, hidden / config.hidden).parameters())
+
+        if config.width == 1:
+            return cls(tokens, config)
+        sizes = range(config.hidden, (config.width + 1) * config.hidden)
+        hidden = sizes[bisect_left(sizes, config.width * weights(config.hidden), key=weights)]
+        return cls(tokens, config, hidden / config.hidden)
 
     @property
     def output_weight(self) -> Tensor:
         return (self.untied or self.embedding).weight
 
     def start(self, latent: Tensor) -> State:
-        return torch.tanh(latent), latent
+        cell = self.from_latent(latent).float()
+        return torch.tanh(cell), cell
 
     def embed(self, ids: Tensor) -> Tensor:
         return self.dropout(self.embedding(ids.masked_fill(ids >= len(self.bias), UNKNOWN)))
@@ -152,7 +175,9 @@ class Decoder(nn.Module):
         return self.attend(hidden.unflatten(0, previous.shape), encoding)[0], (hidden, cell)
 
     def attend(self, states: Tensor, encoding: Encoding) -> tuple[Tensor, Tensor]:
-        scores = states @ encoding.memory.mT * self.sharpness  # (sentences, steps, source_length)
+        scores = (
+            self.to_query(states) @ encoding.memory.mT * self.sharpness
+        )  # (sentences, steps, source_length)
         attention = scores.masked_fill(~encoding.real[:, None], -torch.inf).softmax(-1)
         both = torch.cat([states, attention @ encoding.memory], dim=-1)
         return self.readout(self.dropout(both)), attention
@@ -182,7 +207,7 @@ class Network(nn.Module):
     def __init__(self, source_tokens: int, target_tokens: int, config: RecurrentConfig) -> None:
         super().__init__()
         self.config = config
-        self.encoder, self.decoder = Encoder(source_tokens, config), Decoder(target_tokens, config)
+        self.encoder, self.decoder = Encoder(source_tokens, config), Decoder.sized(target_tokens, config)
 
     @property
     def device(self) -> torch.device:

@@ -47,6 +47,7 @@ class RecurrentConfig:
     hidden: int
     architecture: str
     has_transform: bool
+    width: int
     copy: bool
     recombination: float
     nesting: float

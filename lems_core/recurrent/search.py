@@ -13,6 +13,7 @@ from lems_core.recurrent.networks import Decoder, Encoding
 class Path(NamedTuple):
     ids: list[int]  # ends with END
     log_probability: float
+    finished: bool  # False if the limit forced its end
 
 
 @torch.inference_mode()
@@ -23,6 +24,7 @@ def beam_search(
     limits: Tensor,
     beam: int,
     prefix: Sequence[int] = (),
+    no_repeat_ngram: int = 0,
 ) -> list[list[Path]]:
     """Up to `beam` outputs a sentence, likeliest first, that start with `prefix` and keep to its limit."""
     count, device = len(limits), limits.device
@@ -36,6 +38,8 @@ def beam_search(
     while len(sentences):
         features, (hidden, cell) = decoder.step(paths[..., -1], (hidden, cell), encoding)
         choices = decoder.log_probabilities(features, encoding, copies)  # (sentences, width, tokens)
+        if no_repeat_ngram and step >= max(no_repeat_ngram, len(prefix)):
+            _block_repeats(choices, paths, no_repeat_ngram)
         gains, tokens = _best_continuations(choices, ended, step >= limits, beam, step, prefix)
         width = paths.shape[1]
         totals = (scores[..., None] + gains).flatten(1)
@@ -46,11 +50,10 @@ def beam_search(
         ended = (newest == END) | (newest == PAD) | scores.isneginf()
         done = ended.all(1)
         if done.any():
-            for sentence, outputs, totals_ in zip(
-                sentences[done].tolist(), paths[done].tolist(), scores[done].tolist(), strict=True
-            ):
+            parts = (part[done].tolist() for part in (sentences, limits, paths, scores))
+            for sentence, limit, outputs, totals_ in zip(*parts, strict=True):
                 found[sentence] = [
-                    Path(ids[1 : ids.index(END) + 1], total)
+                    Path(ids[1 : ids.index(END) + 1], total, ids.index(END) <= limit)
                     for ids, total in zip(outputs, totals_, strict=True)
                     if total > -torch.inf
                 ]
@@ -62,6 +65,13 @@ def beam_search(
         hidden, cell = hidden[parents.flatten()], cell[parents.flatten()]
         step += 1
     return found
+
+
+def _block_repeats(choices: Tensor, paths: Tensor, size: int) -> None:
+    """Rule out each token that would complete an n-gram that its path already has."""
+    ngrams = paths.unfold(-1, size, 1)  # (sentences, width, n-grams, size)
+    begun = (ngrams[..., :-1] == ngrams[..., -1:, 1:]).all(-1)
+    choices.scatter_(-1, ngrams[..., -1].masked_fill(~begun, PAD), -torch.inf)
 
 
 def _best_continuations(

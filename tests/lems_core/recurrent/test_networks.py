@@ -1,3 +1,4 @@
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -88,3 +89,19 @@ def test_dropout_drops_its_share_and_keeps_the_mean():
     kept = Dropout(0.3)(torch.ones(100_000))
     assert (kept == 0).float().mean().item() == pytest.approx(0.3, abs=0.01)
     assert kept.mean().item() == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize("size", [1, 2])
+def test_blocking_removes_exactly_the_outputs_that_repeat_an_ngram(size):
+    encoder, decoder = networks()
+    with torch.no_grad():
+        search = partial(
+            beam_search, decoder, encoder(SOURCES)[0], torch.tensor(COPIES), torch.tensor([4, 3]), 64
+        )
+    for free, blocked, limit in zip(search(), search(no_repeat_ngram=size), [4, 3], strict=True):
+        ngrams = [list(zip(*(path.ids[start:] for start in range(size)), strict=False)) for path in free]
+        expected = [
+            path.ids for path, found in zip(free, ngrams, strict=True) if len(set(found)) == len(found)
+        ]
+        assert [path.ids for path in blocked] == expected != [path.ids for path in free]
+        assert [path.finished for path in free] == [len(path.ids) - 1 < limit for path in free]
