@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -18,8 +18,8 @@ from lems_analysis.candidates import LEAST, Candidates
 from lems_analysis.comparison import Comparison, Standing, standings
 from lems_analysis.evaluation import USER_COLUMN, Evaluation
 from lems_analysis.kinds import references_in
-from lems_analysis.measures import Measure, describing_columns, documents_of, measure_of
-from lems_analysis.query import comparing
+from lems_analysis.measures import Measure, describing_columns, documents_of, measure_of, measures_of
+from lems_analysis.query import comparing, containing, text_pattern
 from lems_analysis.statistics import Mean, mean_of
 from lems_analysis.usage import Band, Phrase, Tokens, Usage, accuracy_by_frequency, usage
 from lems_analysis.weak_slices import Finding, Findings, find_slices
@@ -41,7 +41,7 @@ class Group:
 
 
 # The names under which answers are stored.
-RECORDS = {kind.__name__: kind for kind in (Band, Finding, Findings, Group, Mean, Phrase, Standing, Usage)}
+_RECORDS = {kind.__name__: kind for kind in (Band, Finding, Findings, Group, Mean, Phrase, Standing, Usage)}
 
 
 class Analysis:
@@ -60,7 +60,7 @@ class Analysis:
             return self.guests[name]
         if name not in systems:
             raise InputError(f"{self.evaluation.name} has no system {name}. It has {listed(systems)}.")
-        return self._keep(partial(Atlas, self.evaluation, name), "atlas", name)
+        return self._keep(partial(self._atlas, name), "atlas", name)
 
     def comparison(self, system: str, against: str, split: str | None = None) -> Comparison:
         """`system` is its B."""
@@ -84,6 +84,12 @@ class Analysis:
         values = np.full(len(atlas), np.nan)
         values[pairs["row_b"]] = own.values[pairs["row_b"]] - other.values[pairs["row_a"]]
         return replace(own, values=values)
+
+    def has_measure(self, system: str, key: str | None) -> bool:
+        return key is None or any(
+            each.removeprefix(USER_COLUMN) == key.removeprefix("-").removeprefix(USER_COLUMN)
+            for each in measures_of(self.atlas(system))
+        )
 
     def standings(self) -> list[Standing]:
         """Best first; empty without references."""
@@ -161,6 +167,27 @@ class Analysis:
 
         return self._answer(work, "usage", system, against)
 
+    def rows_of(self, phrase: Phrase, system: str, against: str | None = None) -> list[int]:
+        """Where the system alone has a phrase that it overuses, or alone lacks one that it misses."""
+
+        def work() -> list[int]:
+            atlas = self.atlas(system)
+            if against is None:
+                frame = atlas.sentences[atlas.held_out]
+                rows, sides = frame.index, [frame["output"], *references_in(frame)]
+            else:
+                frame = self.comparison(system, against).pairs
+                rows, sides = frame["row_b"], [frame["output_b"], frame["output_a"]]
+            made, *wanted = (containing(side, text_pattern(phrase.text, whole=True)) for side in sides)
+            differs = (
+                made & ~np.all(wanted, axis=0)
+                if phrase.made > phrase.wanted
+                else ~made & np.any(wanted, axis=0)
+            )
+            return np.array(rows)[differs].tolist()
+
+        return self._keep(work, "rows", phrase.text, system, against)
+
     def frequencies(self, system: str) -> list[Band]:
         """Words are counted in the training targets, or else in the references."""
 
@@ -190,6 +217,23 @@ class Analysis:
                 self.usage(against, system)
             self.kinds(system)
             self.frequencies(system)
+
+    def to_json(self) -> str:
+        """The answers so far."""
+        return json.dumps(self.answers, default=lambda record: {"": type(record).__name__, **vars(record)})
+
+    @classmethod
+    def from_json(cls, evaluation: Evaluation, text: str | bytes) -> Self:
+        def record(fields: dict[str, Any]) -> Any:
+            return _RECORDS[fields.pop("")](**fields) if "" in fields else fields
+
+        return cls(evaluation, json.loads(text, object_hook=record))
+
+    def _atlas(self, system: str) -> Atlas:
+        atlas = Atlas(self.evaluation, system)
+        if (kinds := self.answers.get(self._key("kinds", system))) and atlas.held_out.all():
+            atlas.kinds = {kind: np.isin(np.arange(len(atlas)), rows) for kind, rows in kinds.items()}
+        return atlas
 
     @cached_property
     def documents(self) -> np.ndarray | None:

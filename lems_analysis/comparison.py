@@ -79,7 +79,8 @@ class Comparison:
         if self.pairs.empty:
             raise InputError(
                 f"{a.evaluation.name} and {b.evaluation.name} share no {self.split} sentences, so their "
-                "scores cannot be compared. Train both on the same data, or with the same --dev and --test files."
+                "scores cannot be compared. Train both on the same data, or with the same --dev and --test "
+                "files."
             )
 
     @cached_property
@@ -103,12 +104,12 @@ class Comparison:
 
     @property
     def verdict(self) -> str:
-        return self.verdict_naming("A", "B")
+        return " ".join(self.verdict_parts("A", "B")).strip()
 
-    def verdict_naming(self, a: str, b: str) -> str:
-        """The main metric decides, and each one that says otherwise is named."""
+    def verdict_parts(self, a: str, b: str) -> tuple[str, str]:
+        """The outcome and its figures. The main metric decides, and each one that says otherwise is named."""
         if not self.scores:
-            return "Neither can be called better: there is no score that both have."
+            return "Neither can be called better: there is no score that both have.", ""
         main, *others = self.scores
         low, high = main.gain.interval
         outcome = {
@@ -127,13 +128,17 @@ class Comparison:
             ]
             dissent += [f"{' and '.join(names)} show{'s' * (len(names) == 1)} {favours}"] * bool(names)
         name = METRIC_NAMES[main.metric]
-        return (
-            f"{outcome[main.gain.sign]}{f' by {name}' * bool(dissent)}. {name} is {main.a:.1f} for {a} and "
-            f"{main.b:.1f} for {b} on {len(self.pairs):,} {self.split} sentences: {b} minus {a} is "
-            f"{main.gain.value:+.1f}, interval {low:+.1f} to {high:+.1f}."
-            + f" But {', and '.join(dissent)}."
-            * bool(dissent)
+        figures = (
+            f"{name} is {main.a:.1f} for {a} and {main.b:.1f} for {b} on {len(self.pairs):,} {self.split} "
+            f"sentences: {b} minus {a} is {main.gain.value:+.1f}, interval {low:+.1f} to {high:+.1f}."
         )
+        but = f" by {name}, but {', and '.join(dissent)}" if dissent else ""
+        return f"{outcome[main.gain.sign]}{but}.", figures
+
+    @cached_property
+    def differing(self) -> np.ndarray:
+        """B's rows where the outputs differ."""
+        return self.pairs["row_b"][self.pairs["output_a"] != self.pairs["output_b"]].to_numpy()
 
     @cached_property
     def disagreements(self) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -29,6 +30,12 @@ class Measure:
     values: np.ndarray  # for each row; NaN where there is none
     lower_is_better: bool = False
     column: str | None = None  # the user's, that it came from
+
+    @cached_property
+    def decimals(self) -> int:
+        """How many it is shown with."""
+        size = np.abs(self.values[np.isfinite(self.values)]).max(initial=0)
+        return 1 if not self.column or size >= 20 else 2 if size >= 2 else 3
 
 
 def measures_of(atlas: Atlas) -> dict[str, str]:

@@ -109,7 +109,7 @@ def matching(query: str, among: Searchable) -> np.ndarray:
     if not found.any() and len(groups) == len(groups[0]) == 1:
         term = groups[0][0]
         for side in SIDES[1:] if term.quoted and not (term.prefix or term.name or term.negated) else ():
-            if containing(among.sentences[side], _pattern(term.value, whole=True)).any():
+            if containing(among.sentences[side], text_pattern(term.value, whole=True)).any():
                 phrase = quoted(term.value)
                 raise InputError(f"No source has {phrase}. To search that side, write {side}:{phrase}.")
     return found
@@ -206,7 +206,7 @@ def _rows(term: Term, among: Searchable) -> np.ndarray:
             raise InputError(f"error: takes {', '.join(among.kinds)}; not {term.value}.")
         return among.kinds[term.value.lower()]
     sides = [term.prefix] if term.prefix else SIDES[:1] if term.quoted else SIDES
-    pattern = _pattern(term.value, whole=term.quoted)
+    pattern = text_pattern(term.value, whole=term.quoted)
     return np.logical_or.reduce([containing(among.sentences[side], pattern) for side in sides])
 
 
@@ -268,7 +268,7 @@ def _unquoted(text: str) -> str:
     return re.sub(r'\\(["\\])', r"\1", text[1:-1]) if text[0] == '"' else text[1:-1]
 
 
-def _pattern(text: str, whole: bool) -> str:
+def text_pattern(text: str, whole: bool) -> str:
     """Case, the shape of quotes and the spaces around marks do not count, so tokenised text is found too."""
     characters = list(re.sub(r"\s+", " ", text.strip()))
     singles = pd.Series(characters, dtype=object)

@@ -10,7 +10,7 @@ import typer
 from typer.core import TyperGroup
 
 from lems_app.bundled import BUNDLED
-from lems_app.cli import data, jobs, predict, runs, study, traam, train
+from lems_app.cli import data, inspect, jobs, predict, runs, study, traam, train
 from lems_app.cli.output import say
 from lems_app.failures import explain
 
@@ -80,6 +80,8 @@ def serve(
     runpy.run_module("streamlit", run_name="__main__")
 
 
+for command in (inspect.inspect, inspect.slices, inspect.errors, inspect.report):
+    app.command(rich_help_panel=_EXPLORE)(command)
 app.command(rich_help_panel=_TRAIN)(train.train)
 app.command(rich_help_panel=_TRAIN)(study.study)
 app.command(rich_help_panel=_TRAIN)(train.settings)

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from io import BufferedReader
 from itertools import count
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
-from bitext import InputError
+from bitext import Corpus, InputError
 from lems_app.cli import options as shared
 from lems_app.cli.output import (
     Json,
@@ -53,6 +54,9 @@ def evaluate(
     split: Annotated[
         str | None, typer.Option(help="Of a named data set: train, dev or test.", show_default="test")
     ] = None,
+    keep: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Store the outputs, to explore them under this name.")
+    ] = None,
     device: shared.Device = "auto",
     as_json: Json = False,
     *,
@@ -70,6 +74,9 @@ def evaluate(
         raise InputError("--split is for a named data set. A file is scored whole.")
     else:
         pairs = load_pairs(data, options, say).corpus
+    if keep is not None:
+        _keep(run, pairs, Path(data[0]).name, keep, device, as_json)
+        return
     model = _open_model(run, device)
     references = model.fitted.scorer.references(pairs)
     if references[0] != pairs.targets:
@@ -106,9 +113,27 @@ def geo(
             show(f"error: {error}" if answer is None else ", ".join(map(str, answer)) or "(none)")
 
 
-def _open_model(run: str, device: str) -> "LEMS":
-    from pathlib import Path
+def _keep(run: str, pairs: Corpus, dataset: str, name: str, device: str, as_json: bool) -> None:
+    from lems_app.cli.jobs import carry_out
+    from lems_app.experiments.inspection import EvaluationRequest
+    from lems_app.store import Store
 
+    store = Store()
+    with store.in_use():
+        request = EvaluationRequest.of(store, store.find(run, "run"), pairs, dataset, name, device)
+        manifest = carry_out(store, request, detach=False)
+    assert manifest is not None
+    [scores] = manifest.details["systems"].values()
+    if as_json:
+        print_json(
+            scores | {"pairs": len(pairs), "signatures": manifest.details["signatures"], "run": manifest.id}
+        )
+    else:
+        print_scores({"all": scores})
+    say(f"Kept as {manifest.name}. See it on the Errors page of `lems app`.")
+
+
+def _open_model(run: str, device: str) -> "LEMS":
     from lems_app.experiments.runs import Run
     from lems_app.store import Store
 

@@ -84,4 +84,4 @@ def save_vectors(splits: list[tuple[np.ndarray, np.ndarray]], folder: Path) -> N
 def load_vectors(vectors_stage: Path) -> tuple[np.ndarray, np.ndarray]:
     """h and T(h), each (rows, hidden), at half precision. Callers share them, and must not change them."""
     vectors = load_file(vectors_stage / "vectors.safetensors")
-    return vectors["before"], vectors["after"]
+    return vectors.get("before", vectors["after"]), vectors["after"]

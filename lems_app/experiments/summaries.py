@@ -15,6 +15,13 @@ def summary(manifest: Manifest) -> str:
             f"{details['recipe']['config']['variant']}, {counted(filters, 'filter')}",
             scores and f"{METRIC_NAMES[metric]} {', '.join(scores)}",
         ]
+    elif manifest.kind == "evaluation":
+        systems, metric = details["systems"], details["metric"]
+        best = max(systems, key=lambda name: systems[name].get(metric, 0))
+        parts += [
+            f"{counted(details['sentences'], 'sentence')}, {counted(len(systems), 'system')}",
+            systems[best] and f"{METRIC_NAMES[metric]} {systems[best][metric]:.1f} for {best}",
+        ]
     elif manifest.kind == "study":
         parts.append(details["verdict"])
     else:

@@ -30,6 +30,8 @@ REQUESTS = {
     "study": "lems_app.experiments.study.request:StudyRequest",
     "slurm-study": "lems_app.jobs.slurm:SlurmStudy",
     "traam": "lems_app.experiments.traam.request:TraamRequest",
+    "inspection": "lems_app.experiments.inspection:InspectionRequest",
+    "evaluation": "lems_app.experiments.inspection:EvaluationRequest",
     "projection": "lems_app.experiments.maps:ProjectionRequest",
 }
 

@@ -1,17 +1,12 @@
 """Small pieces of HTML that the pages share. Users' text goes in through `text_html`."""
 
 from collections.abc import Iterable, Sequence
-from difflib import SequenceMatcher
 from html import escape
 
-import regex
-
-from bitext.tokenisers import UNSPACED_SCRIPT
+from lems_analysis.differences import marked
 from lems_analysis.evaluation import Evaluation
 from lems_app.figures.theme import cluster_colour
 from lems_app.ui.glossary import HELP
-
-_PIECE = regex.compile(rf"(\s*)({UNSPACED_SCRIPT.pattern}|(?:(?!{UNSPACED_SCRIPT.pattern})\w)+|\S)")
 
 
 def output_style(evaluation: Evaluation) -> str:
@@ -52,13 +47,4 @@ def percent(share: float) -> str:
 
 def differences(text: str, other: str, style: str = "") -> str:
     """`text`, with a mark on what `other` lacks, and a caret where only `other` has something."""
-    pieces, others = _PIECE.findall(text), _PIECE.findall(other)
-    matcher = SequenceMatcher(
-        None, [word for _, word in pieces], [word for _, word in others], autojunk=len(others) > 400
-    )
-    html = []
-    for change, start, end, _, _ in matcher.get_opcodes():
-        span = escape("".join(space + word for space, word in pieces[start:end]))
-        words = span.lstrip()
-        html.append(span if change == "equal" else f"{span.removesuffix(words)}<mark>{words}</mark>")
-    return f'<span class="lems-text {style}" dir="auto">{"".join(html)}</span>'
+    return f'<span class="lems-text {style}" dir="auto">{marked(text, other)}</span>'

@@ -117,8 +117,8 @@ def test_a_verdict_names_a_metric_that_disagrees():
     verdict = (
         Analysis(evaluation_of(references, references, systems)).comparison("halved", "misspelt").verdict
     )
-    assert verdict.startswith("B scores higher than A by BLEU.")
-    assert "But chrF (-" in verdict and "shows A ahead" in verdict
+    assert verdict.startswith("B scores higher than A by BLEU, but chrF (-")
+    assert "shows A ahead" in verdict
 
 
 def test_without_references(data):
