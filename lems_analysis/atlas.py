@@ -60,7 +60,7 @@ class Atlas(Generic[E]):
     @cached_property
     def labels(self) -> list[str]:
         """Each cluster's most distinctive words."""
-        filters = self.sentences["filter"].to_numpy()
+        filters = np.asarray(self.sentences.get("filter"))
         return [
             " · ".join(found.word for found in self.words.distinctive(filters == cluster, _LABEL_WORDS))
             for cluster in range(self.evaluation.clusters)
@@ -117,7 +117,7 @@ class Atlas(Generic[E]):
 
     def export(self, rows: np.ndarray) -> pd.DataFrame:
         """Rows as the corpus spells them. A user's column keeps its name, unless one of ours has it."""
-        ours = ["split", *_TEXTS, "correct", "score", "filter", "confidence"]
+        ours = ["split", *_TEXTS, "correct", "score", *["filter", "confidence"] * ("filter" in self.as_spelt)]
         table = self.as_spelt.iloc[rows][ours + self.user_columns].rename_axis("row").reset_index()
         table = table.round({"score": 2})
         bare = {name: name.removeprefix(USER_COLUMN) for name in self.user_columns}
@@ -131,8 +131,8 @@ class Atlas(Generic[E]):
         def lists(matrix: np.ndarray) -> pa.Array:
             return pa.FixedSizeListArray.from_arrays(matrix.astype(np.float32).ravel(), matrix.shape[1])
 
-        before = self.evaluation.spaces.get("before", self.vectors)
-        matrices = {"vector_before_t": before, "vector": self.vectors, **maps}
+        names = {"before": "vector_before_t", "after": "vector"}
+        matrices = {names[space]: vectors for space, vectors in self.evaluation.spaces.items()} | dict(maps)
         table = self.export(np.arange(len(self)))
         table = table.rename(columns={name: USER_COLUMN + name for name in matrices})
         texts = pa.Table.from_pandas(table, preserve_index=False).replace_schema_metadata()

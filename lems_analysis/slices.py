@@ -104,7 +104,7 @@ class Slices:
     @cached_property
     def effect_of_transform(self) -> list[tuple[float | None, float]]:
         """The clusters' silhouette and the effective rank, before T and after it."""
-        count = int((~self.atlas.held_out).sum())
+        count = int((~self.atlas.held_out).sum()) or len(self.atlas)
         filters = self.atlas.sentences["filter"].to_numpy()[:count]
         return [
             (silhouette(of[:count], filters), effective_rank(of[:count]))

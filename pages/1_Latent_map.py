@@ -14,20 +14,21 @@ from lems_app.ui.latent_map.panels import (
 )
 from lems_app.ui.latent_map.view import close_sentence, offer_vectors, panels_of, show_map, show_trust
 from lems_app.ui.maps import umap_is_ready
-from lems_app.ui.open_run import chosen_atlas, show_summary, warn_of_collapse
+from lems_app.ui.open_run import chosen_system, show_summary, warn_of_collapse
 from lems_app.ui.shell import guarded, page
 from lems_app.ui.tuning_view import show_tuning
 from lems_core.tuning.history import TuningHistory
 
 with page("Latent map", "What is in each cluster, and where does the model fail?") as store:
-    manifest, atlas = chosen_atlas(store)
+    opened = chosen_system(store)
+    manifest, atlas = opened.manifest, opened.atlas
     show_summary(atlas)
     warn_of_collapse(atlas)
     ready = umap_is_ready(store, manifest, manifest.stages["vectors"])
-    colouring, search = choose_colour_and_search(atlas)
+    colouring, search = choose_colour_and_search(opened)
     with st.container(horizontal=True, vertical_alignment="center"):
-        view = choose_view(atlas, ready)
-        panels = panels_of(store, atlas, view)
+        view = choose_view(opened, ready)
+        panels = panels_of(opened, view)
         st.space("stretch")
         labelled = st.toggle("Labels", value=True, help=HELP["distinctive"])
         offer_vectors(atlas, panels)
@@ -39,11 +40,11 @@ with page("Latent map", "What is in each cluster, and where does the model fail?
         map_place = trust_place = st.container()
         inspector = st.container(width=520, border=True)
     with map_place:
-        picked = show_map(atlas, panels, view, colouring, labelled, search)
-    slices = slices_of(atlas, manifest.id)
+        picked = show_map(opened, panels, view, colouring, labelled, search)
+    slices = slices_of(opened, opened.id)
     with inspector, guarded():
         if picked.row is not None:
-            show_sentence(atlas, picked.row, close_sentence)
+            show_sentence(opened, picked.row, close_sentence)
         elif picked.chosen is not None:
             show_selection(slices, picked.chosen)
         else:
@@ -53,7 +54,8 @@ with page("Latent map", "What is in each cluster, and where does the model fail?
             show_table(atlas, picked.chosen)
     with trust_place:
         show_trust(slices, panels)
-    show_clusters(slices)
-    if history := TuningHistory.load(store.path(manifest.stages["backbone"])):
+    if atlas.evaluation.clusters:
+        show_clusters(slices)
+    if opened.run and (history := TuningHistory.load(store.path(opened.run.manifest.stages["backbone"]))):
         st.subheader("How T was tuned", anchor=False)
         show_tuning(history, key="tuning")

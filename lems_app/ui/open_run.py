@@ -1,9 +1,12 @@
 """The chosen run, opened once for all sessions, and what the pages say of it as a whole."""
 
+from dataclasses import dataclass
+
 import streamlit as st
 
+from lems_analysis.analysis import Analysis
 from lems_analysis.atlas import Atlas
-from lems_analysis.scores import METRIC_NAMES
+from lems_analysis.scores import METRIC_NAMES, score
 from lems_analysis.vectors import COLLAPSED_RANK
 from lems_app.experiments.runs import Run
 from lems_app.store import Manifest, Store
@@ -13,32 +16,65 @@ from lems_app.ui.shell import choose, link_to
 _LOPSIDED = 0.97  # of the sentences in one cluster
 
 
+@dataclass(frozen=True)
+class Opened:
+    """One system of a stored evaluation."""
+
+    store: Store
+    manifest: Manifest
+    analysis: Analysis
+    atlas: Atlas
+    run: Run | None  # the trained run that made the outputs, whose model is live
+
+    @property
+    def id(self) -> str:
+        return f"{self.manifest.id} {self.atlas.system}"
+
+
 def chosen_atlas(store: Store) -> tuple[Manifest, Atlas]:
-    """Stops the page, saying what to do, if there is no run."""
-    manifest = choose(store)
+    """A trained run's. Stops the page, saying what to do, if there is none."""
+    manifest = _required(choose(store))
+    return manifest, _analysis(store, manifest, manifest.id).atlas()
+
+
+def chosen_system(store: Store) -> Opened:
+    """Of any evaluation. Where it has several systems, the sidebar offers them, and a link may name one."""
+    manifest = _required(choose(store))
+    analysis = _analysis(store, manifest, manifest.id)
+    evaluation, systems, key = analysis.evaluation, list(analysis.evaluation.systems), f"system-{manifest.id}"
+    if (linked := st.query_params.pop("system", None)) and len(systems) > 1:
+        st.session_state[key] = analysis.atlas(linked).system
+    system = st.sidebar.selectbox("System", systems, key=key) if len(systems) > 1 else None
+    run = evaluation if isinstance(evaluation, Run) else getattr(evaluation, "run", None)
+    return Opened(store, manifest, analysis, analysis.atlas(system), run)
+
+
+def _required(manifest: Manifest | None) -> Manifest:
     if manifest is None:
         st.info("There is no trained run yet. Train one on your own data, or on a named data set.")
         link_to("Train", "Train a model")
         st.stop()
-    return manifest, _atlas(store, manifest, manifest.id)
+    return manifest
 
 
 @st.cache_resource(max_entries=2, show_spinner="Opening the run")
-def _atlas(_store: Store, _manifest: Manifest, run_id: str) -> Atlas:
-    return Atlas(Run(_store, _manifest))
+def _analysis(_store: Store, _manifest: Manifest, run_id: str) -> Analysis:
+    return Analysis(Run(_store, _manifest))
 
 
 def show_summary(atlas: Atlas) -> None:
-    run, latent = atlas.evaluation, atlas.evaluation.latent
-    facts = {"Sentences": (f"{len(atlas):,}", "split"), "Filters": (len(latent["cluster_sizes"]), "filter")}
-    for split, scores in run.scores.items():
-        facts[f"{METRIC_NAMES[run.metric].split(' accuracy')[0]}, {split}"] = (
-            f"{scores[run.metric]:.1f}",
-            run.metric,
-        )
-    if latent["silhouette"] is not None:
-        facts["Silhouette"] = f"{latent['silhouette']:.2f}", "silhouette"
-    facts["Effective rank"] = f"{latent['effective_rank']:.1f}", "effective_rank"
+    evaluation, metric = atlas.evaluation, atlas.evaluation.metric
+    name, facts = METRIC_NAMES[metric].split(" accuracy")[0], {"Sentences": (f"{len(atlas):,}", "split")}
+    if evaluation.clusters:
+        facts["Filters"] = str(evaluation.clusters), "filter"
+    if isinstance(evaluation, Run):
+        for split, scores in evaluation.scores.items():
+            facts[f"{name}, {split}"] = f"{scores[metric]:.1f}", metric
+        if evaluation.latent["silhouette"] is not None:
+            facts["Silhouette"] = f"{evaluation.latent['silhouette']:.2f}", "silhouette"
+        facts["Effective rank"] = f"{evaluation.latent['effective_rank']:.1f}", "effective_rank"
+    elif counts := atlas.outputs.statistics:
+        facts[name] = f"{score(metric, counts[metric].sum(axis=0)):.1f}", metric
     rows = (
         f'<div title="{HELP[term]}"><span>{name}</span><b>{value}</b></div>'
         for name, (value, term) in facts.items()
@@ -47,7 +83,10 @@ def show_summary(atlas: Atlas) -> None:
 
 
 def warn_of_collapse(atlas: Atlas) -> None:
-    slot, latent, config = st.empty(), atlas.evaluation.latent, atlas.evaluation.config
+    slot = st.empty()
+    if not isinstance(atlas.evaluation, Run):
+        return
+    latent, config = atlas.evaluation.latent, atlas.evaluation.config
     sizes = latent["cluster_sizes"]
     if latent["effective_rank"] < COLLAPSED_RANK:
         remedy = (

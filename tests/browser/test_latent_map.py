@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from lems_analysis.projection import stored_umap
+from lems_app.experiments.maps import stored_umap
 from lems_app.experiments.runs import Run
 
 pytestmark = pytest.mark.browser

@@ -92,7 +92,7 @@ def test_slices_too_small_or_too_large_to_compare(atlas):
 
 def test_the_planted_fault_is_the_first_lead(atlas):
     lead = Slices(atlas).weakest[0]
-    assert lead.query == '"snow"'
+    assert np.array_equal(atlas.matching(lead.query), atlas.matching('"snow"'))
     assert lead.score == pytest.approx(bleu(atlas.sentences[atlas.matching(lead.query) & atlas.held_out]))
 
 

@@ -32,7 +32,10 @@ class Group:
 
 def colourings_of(atlas: Atlas) -> dict[str, str]:
     """Each colouring's name for people."""
-    ours = {key: name for key, name in COLOURINGS.items() if key != "nearby" or atlas.held_out.any()}
+    routed, scored = atlas.evaluation.clusters > 0, atlas.scored.any()
+    offered = {"cluster": routed, "confidence": routed, "correct": scored, "score": scored}
+    offered |= {"nearby": (atlas.held_out & atlas.scored).any(), "split": not atlas.held_out.all()}
+    ours = {key: name for key, name in COLOURINGS.items() if offered.get(key, True)}
     return ours | {column: f"Column: {column.removeprefix(USER_COLUMN)}" for column in atlas.user_columns}
 
 

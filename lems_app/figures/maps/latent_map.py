@@ -67,8 +67,11 @@ def latent_map(
             }
             style = _style(group, panel.solid, crowd=len(rows) if group.colour is FAINT else coloured)
             figure.add_trace(trace | style | panel.coordinates(members))
-        some, filters = sample_rows(len(atlas), 2_000), atlas.sentences["filter"].to_numpy()
-        add_frame(figure, panel, cluster_labels(panel, some, filters, atlas.labels) if labelled else [])
+        labels = []
+        if labelled and atlas.labels:
+            some, filters = sample_rows(len(atlas), 2_000), atlas.sentences["filter"].to_numpy()
+            labels = cluster_labels(panel, some, filters, atlas.labels)
+        add_frame(figure, panel, labels)
     return figure
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import streamlit as st
 
-from lems_analysis.atlas import Atlas
 from lems_app.figures.maps.colourings import colourings_of
 from lems_app.ui.glossary import HELP
+from lems_app.ui.open_run import Opened
 
 SIMILAR = 100  # sentences that a search by similarity finds
 _SPACES = {"After T": ("after",), "Before and after": ("before", "after")}
@@ -39,10 +39,10 @@ class Search:
         ]
         return ", ".join(filter(None, parts))
 
-    def chosen(self, atlas: Atlas) -> np.ndarray | None:
-        frame, masks = atlas.sentences, []
-        if self.query and self.by_similarity:
-            nearest = atlas.neighbourhood.nearest(atlas.evaluation.model.transform([self.query])[0], SIMILAR)
+    def chosen(self, opened: Opened) -> np.ndarray | None:
+        atlas, frame, masks = opened.atlas, opened.atlas.sentences, []
+        if self.query and self.by_similarity and opened.run:
+            nearest = atlas.neighbourhood.nearest(opened.run.model.transform([self.query])[0], SIMILAR)
             masks.append(np.isin(frame.index, [row for row, _ in nearest]))
         elif self.query:
             masks.append(atlas.matching(self.query))
@@ -54,8 +54,14 @@ class Search:
         return np.logical_and.reduce(masks) if masks else None
 
 
-def choose_colour_and_search(atlas: Atlas) -> tuple[str, Search]:
-    run_id, colourings = atlas.evaluation.manifest.id, colourings_of(atlas)
+def choose_colour_and_search(opened: Opened) -> tuple[str, Search]:
+    """A link's `search` is a query, such as `length>12` or `row=3,8-12`, and replaces any other choice."""
+    atlas, colourings = opened.atlas, colourings_of(opened.atlas)
+    keys = [f"only-{part}-{opened.manifest.id}" for part in ("splits", "clusters", "wrong")]
+    if (linked := st.query_params.pop("search", None)) is not None:
+        st.session_state.update(
+            {"search": linked, "search-by": "Text", keys[0]: [], keys[1]: [], keys[2]: False}
+        )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         colouring = st.selectbox(
             "Colour by",
@@ -75,29 +81,27 @@ def choose_colour_and_search(atlas: Atlas) -> tuple[str, Search]:
             "that the model puts nearest to yours.",
         )
         modes = ["Text", "Similarity"]
-        mode = st.segmented_control(
-            "Search by", modes, default="Text", required=True, key="search-by", label_visibility="collapsed"
+        st.session_state.setdefault("search-by", "Text")
+        mode = opened.run and st.segmented_control(
+            "Search by", modes, required=True, key="search-by", label_visibility="collapsed"
         )
-        keys = [f"only-{part}-{run_id}" for part in ("splits", "clusters", "wrong")]
         narrowed = any(map(st.session_state.get, keys))
         with st.popover(
             "Only", icon=":material/filter_alt:", type="primary" if narrowed else "secondary", key="only"
         ):
             splits = st.pills(
                 "Splits",
-                ["train", *atlas.evaluation.scores],
+                atlas.sentences["split"].unique().tolist(),
                 selection_mode="multi",
                 key=keys[0],
                 help=HELP["split"],
             )
-            clusters = st.pills(
-                "Clusters",
-                range(len(atlas.labels)),
-                selection_mode="multi",
-                key=keys[1],
-                help=HELP["cluster"],
-            )
-            wrong_only = st.toggle("Wrong outputs", key=keys[2], help=HELP["correct"])
+            clusters, wrong_only = [], False
+            if atlas.labels:
+                numbers = range(len(atlas.labels))
+                clusters = st.pills("Clusters", numbers, selection_mode="multi", key=keys[1])
+            if atlas.scored.any():
+                wrong_only = st.toggle("Wrong outputs", key=keys[2], help=HELP["correct"])
     return colouring, Search(
         query=query.strip(),
         by_similarity=mode == "Similarity",
@@ -107,7 +111,7 @@ def choose_colour_and_search(atlas: Atlas) -> tuple[str, Search]:
     )
 
 
-def choose_view(atlas: Atlas, umap_is_ready: bool) -> View:
+def choose_view(opened: Opened, umap_is_ready: bool) -> View:
     def switch(name: str, options: list[str]) -> str:
         return st.segmented_control(
             name,
@@ -121,6 +125,6 @@ def choose_view(atlas: Atlas, umap_is_ready: bool) -> View:
 
     method = switch("projection", ["UMAP", "PCA"] if umap_is_ready else ["PCA"])
     dimensions = switch("dimensions", ["2-D", "3-D"])
-    spaces = switch("space", list(_SPACES)) if atlas.evaluation.config.has_transform else "After T"
+    spaces = switch("space", list(_SPACES)) if opened.run and opened.run.config.has_transform else "After T"
     st.caption("", width="content", help=f"{HELP['projection']}\n\n{HELP['transform']}")
     return View(method=method.lower(), dimensions=int(dimensions[0]), spaces=_SPACES[spaces])

@@ -9,10 +9,12 @@ import streamlit as st
 from lems_analysis.atlas import Atlas
 from lems_analysis.scores import METRIC_NAMES
 from lems_analysis.slices import LEAST_FOR_INTERVAL, Contrast, Slices
+from lems_app.experiments.runs import Run
 from lems_app.figures.maps.colourings import sentence_metric
 from lems_app.ui.downloads import download_table
 from lems_app.ui.glossary import HELP
 from lems_app.ui.markup import differences, field, filter_chip, muted, output_style, percent, table
+from lems_app.ui.open_run import Opened
 from lems_app.ui.shell import PAGES
 from lems_app.ui.text import literal, text_html
 
@@ -20,23 +22,19 @@ NEIGHBOURS = 6
 _TABLE_ROWS = 100
 
 
-@st.cache_resource(max_entries=2, show_spinner=False)
-def slices_of(_atlas: Atlas, run_id: str) -> Slices:
-    return Slices(_atlas)
+@st.cache_resource(max_entries=4, show_spinner=False)
+def slices_of(_opened: Opened, name: str) -> Slices:
+    return Slices(_opened.atlas, _opened.analysis)
 
 
-def show_sentence(atlas: Atlas, row: int, close: Callable[[], None]) -> None:
+def show_sentence(opened: Opened, row: int, close: Callable[[], None]) -> None:
+    atlas = opened.atlas
     pair, style = atlas.sentences.iloc[row], output_style(atlas.evaluation)
-    known = atlas.scored[row]
-    reference, output = (
-        pair["reference"],
-        pair["output"] if known else _decoded(atlas, atlas.evaluation.manifest.id, row),
-    )
-    verdict = (
-        f": {_judgement(atlas, pair['correct'])}, {sentence_metric(atlas)} {pair['score']:.0f}"
-        if known
-        else ""
-    )
+    reference, output, verdict = pair["reference"], pair["output"], ""
+    if pd.isna(output):
+        output = _decoded(opened.run, atlas, opened.id, row) if opened.run else ""
+    if atlas.scored[row]:
+        verdict = f": {_judgement(atlas, pair['correct'])}, {sentence_metric(atlas)} {pair['score']:.0f}"
     near = [
         [muted(f"{similarity:.2f}"), text_html(atlas.sentences["source"].iloc[other])]
         for other, similarity in atlas.neighbours(row, NEIGHBOURS)
@@ -44,25 +42,28 @@ def show_sentence(atlas: Atlas, row: int, close: Callable[[], None]) -> None:
     extras = " · ".join(
         f"{name.partition(':')[2]}: {pair[name]}" for name in atlas.user_columns if pd.notna(pair[name])
     )
-    where = muted(f" {percent(pair['confidence'])} sure · {pair['split']}")
+    sure = f" {percent(pair['confidence'])} sure · " if atlas.labels else ""
+    where = muted(f"{sure}{pair['split']} · row {row}")
     parts = [
-        f"<div>{filter_chip(pair['filter'])}{where}</div>",
+        f"<div>{filter_chip(pair['filter']) if atlas.labels else ''}{where}</div>",
         field("Source", text_html(pair["source"])),
-        field("Reference", differences(reference, output, style), "reference"),
-        field(f"Output{verdict}", differences(output, reference, style), "correct"),
+        field("Reference", differences(reference, output, style), "reference") if reference else "",
+        field(f"Output{verdict}", differences(output, reference or output, style), "correct"),
         field("Your columns", text_html(extras[:600], "lems-muted")) if extras else "",
-        field("Nearest in the model", table([], near), "similarity"),
+        field("Nearest sentences", table([], near), "similarity"),
     ]
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
         st.button("Back", icon=":material/arrow_back:", type="tertiary", on_click=close)
-        st.page_link(PAGES["Home"][0], label="Open on Home", query_params={"sentence": pair["source"]})
+        if opened.run and opened.store.get(opened.run.manifest.id):
+            query = {"run": opened.run.manifest.id, "sentence": pair["source"]}
+            st.page_link(PAGES["Home"][0], label="Open on Home", query_params=query)
     st.html(f'<div class="lems-stack lems-sentence">{"".join(parts)}</div>')
 
 
 @st.cache_resource(max_entries=64, show_spinner="Decoding")
-def _decoded(_atlas: Atlas, run_id: str, row: int) -> str:
+def _decoded(_run: Run, _atlas: Atlas, name: str, row: int) -> str:
     """Most training sentences have no stored output."""
-    pair, model = _atlas.evaluation.sentences.iloc[row], _atlas.evaluation.model
+    pair, model = _atlas.as_spelt.iloc[row], _run.model
     return model.readable(model.predict([pair["source"]], filter=int(pair["filter"]))[0])
 
 
@@ -80,13 +81,9 @@ def show_selection(slices: Slices, chosen: np.ndarray) -> None:
         if found
     ]
     scores = table(["", "These", "The rest"], rows) if rows else ""
-    parts.append(
-        field(
-            METRIC_NAMES[atlas.evaluation.metric],
-            scores + _verdict(contrasts["Held out"]),
-            atlas.evaluation.metric,
-        )
-    )
+    if atlas.scored.any():
+        metric = atlas.evaluation.metric
+        parts.append(field(METRIC_NAMES[metric], scores + _verdict(contrasts["Held out"]), metric))
     if words := atlas.words.distinctive(chosen, 7):
         rows = [
             [text_html(found.word), *(percent(share) for share in (found.inside, found.outside))]
@@ -134,6 +131,8 @@ def show_weakest(slices: Slices, flat: bool) -> None:
     if not atlas.held_out.any():
         st.caption("This run has no dev or test split, so its weak spots cannot be found. Train it with one.")
         return
+    if not atlas.scored.any():
+        return
     st.button(
         "Colour the weak regions",
         icon=":material/format_color_fill:",
@@ -175,6 +174,8 @@ def show_table(atlas: Atlas, chosen: np.ndarray) -> None:
         reference, output = pair["reference"], pair["output"]
         if pd.isna(output):
             texts, score = [text_html(reference, style), muted("Not decoded")], ""
+        elif pd.isna(pair["score"]):
+            texts, score = ["", text_html(output, style)], ""
         else:
             texts = [differences(reference, output, style), differences(output, reference, style)]
             score = f"{pair['score']:.0f}<br>{muted(_judgement(atlas, pair['correct']))}"
@@ -183,7 +184,7 @@ def show_table(atlas: Atlas, chosen: np.ndarray) -> None:
                 text_html(pair["source"]),
                 *texts,
                 score,
-                f"{filter_chip(pair['filter'])}<br>{muted(pair['split'])}",
+                f"{filter_chip(pair['filter'])}<br>{muted(pair['split'])}" if atlas.labels else "",
             ]
         )
     headings = [

@@ -12,12 +12,13 @@ from lems_analysis.projection import Projection
 from lems_analysis.slices import Slices
 from lems_app.figures.maps.latent_map import MOST_DRAWN, latent_map
 from lems_app.figures.maps.marks import with_ring
-from lems_app.store import Store
 from lems_app.ui.chart import chart, chart_events
 from lems_app.ui.glossary import HELP
 from lems_app.ui.latent_map.controls import Search, View
 from lems_app.ui.latent_map.panels import NEIGHBOURS
 from lems_app.ui.maps import projection_of, trust_in_words
+from lems_app.ui.open_run import Opened
+from lems_app.ui.shell import guarded
 
 _KEY, _OPEN_UNDER = "latent-map", "search-at-last-click"
 
@@ -28,20 +29,22 @@ class Picked:
     chosen: np.ndarray | None  # the sentences that the lasso and the search both hold
 
 
-def panels_of(store: Store, atlas: Atlas, view: View) -> dict[str, Projection]:
-    stage = atlas.evaluation.manifest.stages["vectors"]
+def panels_of(opened: Opened, view: View) -> dict[str, Projection]:
+    stage = opened.manifest.stages["vectors"]
     return {
-        f"{space.capitalize()} T": projection_of(store, stage, view.method, space, view.dimensions)
+        f"{space.capitalize()} T": projection_of(opened.store, stage, view.method, space, view.dimensions)
         for space in view.spaces
     }
 
 
 def show_map(
-    atlas: Atlas, panels: dict[str, Projection], view: View, colouring: str, labelled: bool, search: Search
+    opened: Opened, panels: dict[str, Projection], view: View, colouring: str, labelled: bool, search: Search
 ) -> Picked:
-    name = f"{atlas.evaluation.manifest.id} {view}"
+    atlas, name = opened.atlas, f"{opened.manifest.id} {view}"
     events = chart_events(_KEY, name)
-    coloured = chosen = _found(atlas, atlas.evaluation.manifest.id, search)
+    coloured = chosen = None
+    with st.container(), guarded():
+        coloured = chosen = _found(opened, opened.id, search)
     if events.lasso:
         points = list(panels.values())[0 if events.lasso.axis == "x" else 1].points
         inside = events.lasso.contains(*points.T)
@@ -49,7 +52,7 @@ def show_map(
         if len(panels) > 1:  # Plotly itself dims only the panel that was lassoed
             coloured = chosen
     bits = None if coloured is None else np.packbits(coloured).tobytes()
-    figure = _figure(atlas, panels, name, colouring, labelled, bits, str(search))
+    figure = _figure(atlas, panels, f"{opened.id} {view}", colouring, labelled, bits, str(search))
     # A clicked sentence stays open until the search changes, or it is closed.
     click = name, events.clicked, events.clicks
     if st.session_state.get("last-click") != click:
@@ -66,8 +69,8 @@ def close_sentence() -> None:
 
 
 @st.cache_resource(max_entries=8, show_spinner=False)
-def _found(_atlas: Atlas, run_id: str, search: Search) -> np.ndarray | None:
-    return search.chosen(_atlas)
+def _found(_opened: Opened, run_id: str, search: Search) -> np.ndarray | None:
+    return search.chosen(_opened)
 
 
 @st.cache_resource(max_entries=8, show_spinner=False)

@@ -5,10 +5,13 @@ from streamlit.testing.v1 import AppTest
 
 from bitext import Corpus, Dataset
 from fitting import Monitor
+from lems_analysis.analysis import Analysis
+from lems_analysis.projection import pca
 from lems_app.bundled import BUNDLED
 from lems_app.store import Store
 from lems_app.ui.home.sentence_view import DETAILS
 from lems_app.ui.shell import PAGES
+from tests.in_memory import evaluation_of
 from tests.tiny import tiny_request
 
 PAIRS = [(f"שלום పైన w{n} w{n % 3}", f"t{n % 5} 猫 t{n % 2} .") for n in range(28)]
@@ -65,3 +68,19 @@ def test_a_collapsed_space_and_an_overlong_sentence_say_what_to_do():
     assert "has collapsed" in app.warning[0].value
     app.text_input(key="sentence").set_value("w1 " * 20_000).run()
     assert "Cut it into shorter ones" in app.error[0].value
+
+
+@pytest.mark.parametrize("references", [[target for _, target in PAIRS], None])
+def test_the_map_opens_systems_with_no_model_on_what_a_link_chose(references, monkeypatch):
+    systems = {name: [f"{name} {n}" for n in range(len(PAIRS))] for name in ("first", "second")}
+    evaluation = evaluation_of([source for source, _ in PAIRS], references, systems)
+    monkeypatch.setattr("lems_app.ui.open_run._analysis", lambda *_: Analysis(evaluation))
+    monkeypatch.setattr(
+        "lems_app.ui.latent_map.view.projection_of", lambda *_: pca(evaluation.spaces["after"])
+    )
+    app = AppTest.from_file(BUNDLED / PAGES["Latent map"][0], default_timeout=120)
+    monkeypatch.setattr("streamlit.page_link", lambda *_, **__: None)
+    app.query_params.update(system="second", search="row=3,8-9")
+    without_failure(app)
+    [table] = [each.proto.body for each in app.get("html") if 'class="lems-selected"' in each.proto.body]
+    assert table.count("second") == 3 and "first" not in table
