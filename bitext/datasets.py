@@ -9,6 +9,7 @@ from bitext.checks import Finding, findings
 from bitext.corpus import Corpus, Dataset
 from bitext.downloads import Report, public_files, silent
 from bitext.errors import InputError
+from bitext.marks import segmenter_of, unmarked_corpus
 from bitext.named import NAMED_SETS, NamedSet, named_set
 from bitext.readers import Reading, ReadOptions, read_corpus
 from bitext.readers.text import read_text
@@ -68,11 +69,12 @@ def load(
             for split, corpus in dataset.splits.items()
         }
     else:
-        readings = {"train": _read(data, options, report)}
+        readings = {"train": _unmarked(_read(data, options, report), report)}
         dataset = Dataset(name=" + ".join(readings["train"].files), train=readings["train"].corpus)
     given = {split: files for split, files in {"dev": dev, "test": test}.items() if files}
     readings |= {
-        split: _read_like(readings["train"], files, options, report) for split, files in given.items()
+        split: _unmarked(_read_like(readings["train"], files, options, report), report)
+        for split, files in given.items()
     }
     splits = {split: reading.corpus for split, reading in readings.items()}
     missing = [split for split in ("dev", "test") if split not in given]
@@ -151,6 +153,16 @@ def _read(data: Sequence[str], options: ReadOptions, report: Report) -> Reading:
     for note in reading.notes():
         report(note)
     return reading
+
+
+def _unmarked(reading: Reading, report: Report) -> Reading:
+    """Models learn, and scores count, the words themselves."""
+    read, corpus, files = reading.corpus, unmarked_corpus(reading.corpus), " and ".join(reading.files)
+    if mark := segmenter_of(read.targets) or segmenter_of(read.sources):
+        report(f"The words of {files} are cut into pieces with {mark}. Joined them.")
+    elif corpus != read:
+        report(f"Removed invisible direction marks from {files}.")
+    return replace(reading, corpus=corpus)
 
 
 def _read_like(train: Reading, data: Sequence[str], options: ReadOptions, report: Report) -> Reading:

@@ -9,6 +9,8 @@ from typing import Self
 
 import regex
 
+from bitext.marks import join_pieces, segmenter_of, undirected
+
 MOSES_ESCAPES = {"&": "&amp;", "'": "&apos;", '"': "&quot;", "<": "&lt;", ">": "&gt;", "|": "&#124;"}
 MOSES_ESCAPES |= {"[": "&#91;", "]": "&#93;"}
 TREEBANK_ESCAPES = {"(": "-LRB-", ")": "-RRB-"}
@@ -32,6 +34,8 @@ _INNER_APOSTROPHE = regex.compile(r"(.*?\w)(['’])(\w.*)")
 _ABBREVIATION = regex.compile(r"([\p{L}\p{M}]{1,3}\.){2,}")
 _CONTRACTION = regex.compile(r"(?i)(\w+?)(n't|'s|'re|'ve|'ll|'m|'d)")
 _IN_FULL = {"n't": "not", "'re": "are", "'ve": "have", "'ll": "will", "'m": "am", "'d": "would"}
+_TURKISH_LOWER, _TURKISH_UPPER = str.maketrans("Iİ", "ıi"), str.maketrans("i", "İ")
+_RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
 _BEFORE_IS = ("what", "who", "where", "when", "how", "that", "there", "it", "he", "she")
 
 
@@ -52,6 +56,9 @@ class Spelling:
     treebank_escapes: bool = False
     final_mark: str = ""  # the commonest, where every sentence ends with a mark that stands alone
     final_words: str = ""  # words such as `etc.` that end a tokenised sentence with their own stop
+    # Format 1 knew neither of these, and its models go on without them.
+    unmarked: bool = False  # it has no direction marks, and is not cut into pieces
+    dotless_i: bool = False  # as in Turkish, I is the capital of ı, and İ of i
 
     @classmethod
     def learn(cls, sentences: Sequence[str]) -> Self:
@@ -74,6 +81,9 @@ class Spelling:
             moses_escapes=escapes > 10 * sum(map(bare.count, "&'\"")),
             treebank_escapes=brackets > 10 * bare.count("("),
             final_mark=endings.most_common(1)[0][0] if all_marked else "",
+            unmarked=undirected(text) == text and not segmenter_of(sentences),
+            # A corpus that was lower-cased without regard to Turkish has a dot above its i.
+            dotless_i=text.count("ı") + text.count("İ") > lower.count("i") / 10 and "i\u0307" not in text,
             final_words=" ".join(
                 sorted(w for w in endings if tokenised and w.endswith(".") and w.strip("."))
             ),
@@ -82,11 +92,15 @@ class Spelling:
     def respell(self, typed: str, known: Container[str]) -> str:
         """Spell `typed` as the corpus would. `known` holds the corpus's words, which are left as they are."""
         chunks = clean(typed).split()
+        if self.unmarked:
+            mark = segmenter_of([text := " ".join(chunks)])
+            is_meant = any(mark in chunk and chunk in known for chunk in chunks)
+            chunks = clean(undirected(text if is_meant else join_pieces(text, mark))).split()
         # Nobody types a space before a full stop, so the stops left on words here are meant.
         split_stops = "." not in chunks
         if self.true_cased and chunks and chunks[0] not in known:
-            first = self._words(chunks[0].lower(), known, ends=False)
-            chunks[0] = chunks[0].lower() if first and first[0] in known else chunks[0]
+            first = self._words(lower := self._lower(chunks[0], known), known, ends=False)
+            chunks[0] = lower if first and first[0] in known else chunks[0]
         words: list[str] = []
         for chunk, following in zip(chunks, [*chunks[1:], ""], strict=False):
             ends = split_stops and (not following or following[0].isupper())
@@ -110,7 +124,10 @@ class Spelling:
     def _words(self, chunk: str, known: Container[str], ends: bool, last: bool = False) -> list[str]:
         if self.readable(chunk) != chunk:
             return [chunk]
-        chunk = chunk.lower() if self.lower_cased else chunk.upper() if self.upper_cased else chunk
+        if self.lower_cased:
+            chunk = self._lower(chunk, known)
+        elif self.upper_cased:
+            chunk = (chunk.translate(_TURKISH_UPPER) if self.dotless_i else chunk).upper()
         chunk = chunk if chunk in known or not self.tokenised else _REPEATED_MARK.sub(r"\1", chunk)
         if self.plain_quotes:
             chunk = chunk.translate(_PLAIN_QUOTES)
@@ -130,6 +147,16 @@ class Spelling:
         # A mark that the corpus never uses would only be an unknown word.
         kept = [word for word in words if word not in set(_MARKS) or word in known]
         return [self._escape(word) for word in kept or words]
+
+    def _lower(self, chunk: str, known: Container[str]) -> str:
+        usual = chunk.lower()
+        if not self.dotless_i:
+            return (
+                usual.replace("i\u0307", "i") if self.unmarked and usual.strip(_MARKS) not in known else usual
+            )
+        turkish = chunk.translate(_TURKISH_LOWER).lower()
+        is_foreign = usual.strip(_MARKS) in known and turkish.strip(_MARKS) not in known  # as is `Intel`
+        return usual if is_foreign else turkish
 
     def _has_stop(self, word: str, known: Container[str], final: bool) -> bool:
         if not word.endswith(".") or word.endswith("..") or word == "." or _ABBREVIATION.fullmatch(word):
@@ -164,6 +191,14 @@ class Spelling:
         if self.treebank_escapes and word in TREEBANK_ESCAPES:
             return TREEBANK_ESCAPES[word].lower() if self.lower_cased else TREEBANK_ESCAPES[word]
         return word.translate(_TO_MOSES) if self.moses_escapes else word
+
+
+def typed_otherwise(sentences: Sequence[str]) -> bool:
+    """Whether everyday typing in this corpus's script is read otherwise than format 1 read it."""
+    spelling = Spelling.learn(sentences)
+    recased = spelling.lower_cased or spelling.upper_cased or spelling.true_cased
+    right_to_left = 10 * sum(bool(_RIGHT_TO_LEFT.search(text)) for text in sentences) > len(sentences)
+    return right_to_left or (spelling.dotless_i and recased)
 
 
 def _unescape(match: regex.Match[str]) -> str:

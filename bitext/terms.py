@@ -19,6 +19,13 @@ NEW_VARIABLE, NAME_END, QUOTED_NAME_END = "$new", "$end", "$quoted"
 _LEXEME = regex.compile(r"'[^']*'?|\\\+|[(),]|[^\s(),']+")
 _FUNCTOR = regex.compile(rf"([^{SPACE}].*)/(\d+)")
 _OLD_VARIABLE = regex.compile(r"\$(\d+)")
+_QUERY = regex.compile(
+    r"""[\s(]*(?: SELECT\b | ASK\b | WITH\s\w+\sAS\b | MATCH\s?\( | PREFIX\s\w*:
+    | (?i: insert\sinto | delete\sfrom | create\stable | update\s\S+\sset )
+    # Out of capitals more is asked, since "Select a file from the list." is prose.
+    | (?i: select\b (?=.*\bfrom\b) (?: .*[=*_<>(;] | .*\bwhere\b | .*\bfrom\s\w+$ ) ) )""",
+    regex.DOTALL | regex.VERBOSE,
+)
 _SHARE_THAT_MUST_SURVIVE = 0.95
 
 
@@ -83,7 +90,13 @@ class Terms:
 
 def are_formal(targets: Sequence[str]) -> bool:
     """Whether nearly all targets are formal expressions, in whatever notation."""
-    return sum(target.endswith((")", "]", "}")) for target in targets) >= 0.9 * len(targets)
+    closed = sum(target.endswith((")", "]", "}")) for target in targets)
+    return closed >= 0.9 * len(targets) or are_queries(targets)
+
+
+def are_queries(targets: Sequence[str]) -> bool:
+    """Whether nearly all targets are in SQL, or a language like it."""
+    return sum(bool(_QUERY.match(target)) for target in targets) >= 0.9 * len(targets) > 0
 
 
 def numbered_variables(tokens: Sequence[str]) -> list[str | int]:

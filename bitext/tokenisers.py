@@ -1,6 +1,7 @@
 """Text to tokens and back. A token that follows a space starts with `SPACE`, so joining loses nothing."""
 
 import io
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol, Self
@@ -19,6 +20,9 @@ _TOKEN = regex.compile(rf"{SPACE}?(?:{_WORD}|[^{SPACE}]\p{{M}}*)", regex.VERSION
 UNSPACED_SCRIPT = regex.compile(_UNSPACED)
 _LEADING_MARKS = regex.compile(r"[\p{M}\u200c\u200d]+")
 _LONGEST_LEARNT = 10_000
+_WHOLE_WORD = regex.compile(_WORD, regex.VERSION1)
+_GLUE = "\ufdd2"  # ends a sign that the next word follows with no space
+_FEWEST_TO_JUDGE = 50  # different entries
 
 
 class Tokeniser(Protocol):
@@ -50,6 +54,33 @@ class Words:
 
     def pieces(self, tokens: Sequence[str]) -> list[str]:
         return plain_pieces(tokens)
+
+
+class Characters:
+    """Code points, so that a vowel sign is one token whatever letter bears it. A space is a token too."""
+
+    def split(self, text: str) -> list[str]:
+        return list(SPACE.join(text.translate(_HIDE_SPACE_SIGN).split()))
+
+    def pieces(self, tokens: Sequence[str]) -> list[str]:
+        return _marks_with_their_letters(plain_pieces(tokens))
+
+
+class Code:
+    """A word is the same token in `'Dover'`, `f(Dover)` and `in Dover`, so that it can be copied."""
+
+    def split(self, text: str) -> list[str]:
+        tokens = Words(tokenised=False).split(text)
+        for at, token in enumerate(tokens):
+            if _WHOLE_WORD.fullmatch(token):
+                tokens[at - 1 : at + 1] = tokens[at - 1] + _GLUE, SPACE + token
+        return tokens
+
+    def pieces(self, tokens: Sequence[str]) -> list[str]:
+        return [
+            (piece.lstrip(" ") if before.endswith(_GLUE) else piece).removesuffix(_GLUE)
+            for before, piece in zip(["", *tokens], plain_pieces(tokens), strict=False)
+        ]
 
 
 class Subwords:
@@ -87,10 +118,39 @@ class Subwords:
         return self._processor.encode(" ".join(text.translate(_HIDE_SPACE_SIGN).split()), out_type=str)
 
     def pieces(self, tokens: Sequence[str]) -> list[str]:
-        """A unit may start with a vowel sign or a joiner, which is shown with the letter that bears it."""
-        pieces = plain_pieces(tokens)
-        for at in reversed(range(1, len(pieces))):
-            if marks := _LEADING_MARKS.match(pieces[at]):
-                pieces[at - 1] += marks[0]
-                pieces[at] = pieces[at][marks.end() :]
-        return pieces
+        return _marks_with_their_letters(plain_pieces(tokens))
+
+
+def are_words(entries: Sequence[str], least_new: float = 0.4) -> bool:
+    """Whether these are words or names, of which new ones can only be known by their letters.
+
+    `least_new` is the share of their words that must occur in only one of them.
+    """
+    different = set(entries)
+    if len(different) < max(_FEWEST_TO_JUDGE, len(entries) / 5):
+        return False
+    words = Counter(word for entry in different for word in entry.split())
+    # Without spaces, four characters count as a word.
+    length = (words.total() + len(UNSPACED_SCRIPT.findall("".join(different))) / 4) / len(different)
+    short = length <= 3 and sum(map(len, different)) <= 30 * len(different)
+    new = sum(count == 1 for count in words.values()) / words.total()
+    return short and new >= least_new * (1 if length < 2.2 else 1.5) and not are_symbols(entries)
+
+
+def are_symbols(entries: Sequence[str]) -> bool:
+    """Whether these are words spelt out with spaces, in letters or phonemes: `K AE1 T`."""
+    different = set(entries)
+    symbols = Counter(symbol for entry in different for symbol in entry.split())
+    if len(different) < _FEWEST_TO_JUDGE or not 2 <= symbols.total() / len(different) <= 20:
+        return False
+    width = sum(len(symbol.rstrip("012") or symbol) * count for symbol, count in symbols.items())
+    return width <= 2 * symbols.total() and len(symbols) <= min(200, symbols.total() / 5)
+
+
+def _marks_with_their_letters(pieces: list[str]) -> list[str]:
+    """A token may start with a vowel sign or a joiner, which is shown with the letter that bears it."""
+    for at in reversed(range(1, len(pieces))):
+        if marks := _LEADING_MARKS.match(pieces[at]):
+            pieces[at - 1] += marks[0]
+            pieces[at] = pieces[at][marks.end() :]
+    return pieces

@@ -13,10 +13,11 @@ import numpy as np
 import regex
 
 from bitext import Corpus
+from bitext.marks import join_pieces, segmenter_of, undirected, unmarked
 from bitext.spelling import Spelling
 from bitext.splits import evenly
-from bitext.terms import are_formal
-from bitext.tokenisers import SPACE, UNSPACED_SCRIPT, Words
+from bitext.terms import are_formal, are_queries
+from bitext.tokenisers import SPACE, UNSPACED_SCRIPT, Words, are_symbols, are_words
 from lems_analysis import ngrams
 from lems_analysis.executor import NO_EXECUTOR, Executor
 from lems_analysis.ngrams import References
@@ -27,7 +28,9 @@ METRIC_NAMES = {
     "token": "Token accuracy",
     "bleu": "BLEU",
     "chrf": "chrF",
+    "cer": "Character error rate",
 }
+LOWER_IS_BETTER = frozenset({"cer"})
 _WORDS_FOR_BLEU = 4  # shorter targets have no 4-grams, so their BLEU is near zero whatever the output
 _SPELLING_SAMPLE = 20_000
 _HAN, _KANA = regex.compile(r"\p{Han}"), regex.compile(r"[\p{Hiragana}\p{Katakana}]")
@@ -45,31 +48,41 @@ class Scorer:
     executor: Executor
     targets: list[str] = field(repr=False)  # a sample
     form: Literal["NFC"] | None = "NFC"  # that texts are brought to
+    segmenter: str = ""  # the mark of the targets' pieces, if a model was trained on pieces
+    letters: Literal["joined", "spaced", None] = None  # where targets are words, not sentences
 
     @classmethod
     def suiting(cls, targets: list[str], executor: Executor = NO_EXECUTOR) -> Self:
-        sample = evenly(targets, 1_000)
+        sample = unmarked(evenly(targets, 1_000))
         formal = are_formal(sample)
+        letters: Literal["joined", "spaced", None] = (
+            None if formal else "spaced" if are_symbols(sample) else "joined" if are_words(sample) else None
+        )
         tokenised = (
             all(target[-2:-1] == " " for target in sample) if formal else Spelling.learn(sample).tokenised
         )
         short = np.mean([len(Words(tokenised).split(target)) for target in sample]) < _WORDS_FOR_BLEU
         return cls(
-            main="denotation" if executor else "exact" if formal or short else "bleu",
+            main="denotation" if executor else "exact" if formal or short or letters else "bleu",
             tokenised=tokenised,
             bleu_tokeniser=_script_tokeniser(sample) or ("none" if tokenised else "13a"),
             executor=executor,
-            targets=evenly(targets, _SPELLING_SAMPLE),
+            targets=unmarked(evenly(targets, _SPELLING_SAMPLE)),
+            segmenter=segmenter_of(targets),
+            letters=letters,
         )
 
     @classmethod
     def verbatim(cls, targets: list[str], executor: Executor = NO_EXECUTOR) -> Self:
         """As sacreBLEU's own command scores files: it takes texts as they are, and always tokenises."""
         scorer = cls.suiting(targets, executor)
-        return replace(scorer, bleu_tokeniser=scorer.bleu_tokeniser.replace("none", "13a"), form=None)
+        return replace(
+            scorer, bleu_tokeniser=scorer.bleu_tokeniser.replace("none", "13a"), form=None, segmenter=""
+        )
 
     def spelt(self, texts: list[str]) -> list[str]:
-        """Raw text as the targets would spell it, if they are lower-cased or tokenised and it is not."""
+        """As whole words, and lower-cased or tokenised where the targets are and these are not."""
+        texts = unmarked(texts)
         ours, theirs = self._spelling, Spelling.learn(evenly(texts, _SPELLING_SAMPLE))
         prepared = (ours.lower_cased and not theirs.lower_cased) or (ours.tokenised and not theirs.tokenised)
         if not prepared or are_formal(texts):
@@ -90,23 +103,30 @@ class Scorer:
         ways = {
             "zh": self.bleu_tokeniser == "zh",
             "references": any(self.references(pairs) != [pairs.targets] for pairs in held_out),
+            "pieces": bool(self.segmenter),
+            "letters": bool(self.letters),
+            "queries": are_queries(evenly(self.targets, 1_000)),
         }
         return tuple(way for way, applies in ways.items() if applies)
 
     def statistics(self, outputs: Sequence[str], references: References) -> Statistics:
         if form := self.form:
-            outputs = [unicodedata.normalize(form, output) for output in outputs]
+            outputs = [
+                unicodedata.normalize(form, undirected(join_pieces(text, self.segmenter))) for text in outputs
+            ]
             references = [
                 [text and unicodedata.normalize(form, text) for text in each] for each in references
             ]
         rows = [
-            (output, [text for text in texts if text is not None])
+            (undirected(output), [undirected(text) for text in texts if text is not None])
             for output, *texts in zip(outputs, *references, strict=True)
         ]
         counts = {
             "exact": [(output.split() in map(str.split, texts), 1) for output, texts in rows],
             "token": [self._tokens_in_place(*row) for row in rows],
         }
+        if self.letters:
+            counts["cer"] = [self._edits(*row) for row in rows]
         if self.executor:
             counts["denotation"] = [
                 (any(self.executor.agree(output, text) for text in texts), 1) for output, texts in rows
@@ -133,6 +153,17 @@ class Scorer:
     @cached_property
     def _spelling(self) -> Spelling:
         return replace(Spelling.learn(self.targets), final_mark="")
+
+    def _edits(self, output: str, references: list[str]) -> tuple[int, int]:
+        """To the nearest reference, and that one's length. A phoneme between spaces counts as one letter."""
+        from rapidfuzz.distance import Levenshtein
+
+        made, *wanted = (
+            text.split() if self.letters == "spaced" else " ".join(text.split())
+            for text in (output, *references)
+        )
+        counts = [(Levenshtein.distance(made, letters), len(letters)) for letters in wanted]
+        return min(counts, key=lambda count: (not count[1], count[0] / max(count[1], 1)))
 
     def _tokens_in_place(self, output: str, references: list[str]) -> tuple[int, int]:
         made, *wanted = (

@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from bitext import Corpus, InputError
+from bitext.marks import unmarked_corpus
 from fitting import Monitor
 from fitting.devices import pick_device
 from fitting.monitor import SILENT
@@ -65,10 +66,10 @@ class LEMS:
         monitor: Monitor = SILENT,
     ) -> Self:
         """Train on (source, target) pairs. `facts` is the text of the targets' fact file."""
-        pairs, held_out, device = Corpus.of(train), Corpus.of(dev or ()), pick_device(self.device)
-        steps = Steps(
-            resolve(self.config, pairs, device, len(held_out)), pairs, held_out, facts, device, monitor
-        )
+        pairs, held_out = unmarked_corpus(Corpus.of(train)), unmarked_corpus(Corpus.of(dev or ()))
+        device = pick_device(self.device)
+        config = resolve(self.config, pairs, device, len(held_out))
+        steps = Steps(config, pairs, held_out, facts, device, monitor)
         self._fitted = steps.fitted
         return self
 

@@ -8,6 +8,7 @@ from types import MappingProxyType
 
 from bitext.downloads import Report, silent
 from bitext.errors import InputError
+from bitext.marks import join_pieces, segmenter_of
 from bitext.named import NAMED_SETS
 from bitext.outputs.files import PLAIN, fill_log, read_file
 from bitext.outputs.parts import Part, check_parts, shift_warnings
@@ -123,6 +124,9 @@ class _TestSet:
         alone = table is not self.table or len(table.columns) == 1
         label = path.name if alone else f"{title} in {path.name}"
         cells = [cell.strip() for cell in cells]
+        if mark := segmenter_of(cells):
+            cells = [join_pieces(cell, mark) for cell in cells]
+            self.notes.append(f"The words of {label} are cut into pieces with {mark}. Joined them.")
         # Scores must equal sacreBLEU's, which takes text as written. But a file saved as NFD matches nothing.
         if all(unicodedata.is_normalized("NFD", cell) for cell in cells):
             composed = [*map(clean, cells)]

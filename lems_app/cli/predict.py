@@ -80,7 +80,7 @@ def evaluate(
     model = _open_model(run, device)
     references = model.fitted.scorer.references(pairs)
     if references[0] != pairs.targets:
-        say("The references are cased or tokenised unlike the training targets, and are respelt to match.")
+        say("The references are spelt unlike the training targets, and are respelt to match.")
     scores = model.evaluate(pairs)
     if as_json:
         print_json(scores | {"pairs": len(pairs), "signatures": model.fitted.scorer.signatures(references)})

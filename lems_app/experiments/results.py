@@ -9,11 +9,14 @@ import numpy as np
 from safetensors.numpy import load_file, save
 
 from bitext import Dataset
+from bitext.spelling import typed_otherwise
+from bitext.splits import evenly
 from fitting.records import load_record, save_record
 from lems_analysis.evaluation import Outputs
 from lems_analysis.scores import Scorer, corpus_scores
 
 TRAINING_SAMPLE = 2_000  # training sentences that a run decodes
+TYPING = "typing"  # a departure that needs a new backbone, since each keeps its own way of reading sources
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,11 +71,10 @@ _KINDS = {"Clustering": Clustering, "Scored": Scored, "Outputs": Outputs}
 
 
 def scoring_of(dataset: Dataset) -> tuple[str, ...]:
-    return (
-        Scorer.suiting(dataset.train.targets).departures(list(dataset.held_out.values()))
-        if dataset.train
-        else ()
-    )
+    if not (train := dataset.train):
+        return ()
+    departures = Scorer.suiting(train.targets).departures(list(dataset.held_out.values()))
+    return (*departures, TYPING) if typed_otherwise(evenly(train.sources, 1_000)) else departures
 
 
 def save_vectors(splits: list[tuple[np.ndarray, np.ndarray]], folder: Path) -> None:

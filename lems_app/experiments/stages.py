@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from fitting import Monitor
-from lems_app.experiments.results import scoring_of
+from lems_app.experiments.results import TYPING, scoring_of
 from lems_app.store import Store, stage_id
 from lems_core import LEMSConfig
 
@@ -72,6 +72,7 @@ class Recipe:
             transform=self.config.has_transform,
             **self.config.settings_of("backbone"),
             **({"width": self.config.width} if self.config.width > 1 else {}),
+            **({TYPING: True} if TYPING in self.scoring else {}),
         )
 
     @property

@@ -24,6 +24,7 @@ HELP = {
     "denotation": "The share of outputs that, when executed, give the same answer as their reference.",
     "bleu": "Overlap of word n-grams with the references, over the whole set (sacreBLEU).",
     "chrf": "Overlap of character n-grams with the references, over the whole set (sacreBLEU).",
+    "cer": "Letters to add, drop or change to reach the references, per 100 of theirs. Lower is better.",
     "split": "The model learns from train; dev guides choices; test is kept for the final score.",
     "reference": "The target that the corpus gives for a source.",
     "attention": "How much the decoder looked at each source token while writing each output token.",

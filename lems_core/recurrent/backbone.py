@@ -65,7 +65,7 @@ class RecurrentBackbone(Backbone):
         monitor: Monitor,
     ) -> Self:
         names = executor.names() if config.recombination else []
-        codec = Codec.learn(pairs, picked(RecurrentConfig, config), names)
+        codec = Codec.learn(pairs, picked(RecurrentConfig, config), names, config.character_sides)
         examples = Examples.of(tokenise(pairs, codec), codec)
         torch.manual_seed(config.seed)
         self = cls(config, executor, device, codec)

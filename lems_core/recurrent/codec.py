@@ -12,13 +12,14 @@ from bitext import Corpus, InputError
 from bitext.spelling import Spelling
 from bitext.splits import evenly
 from bitext.terms import Terms
-from bitext.tokenisers import SPACE, Subwords, Tokeniser, Words, plain_pieces
+from bitext.tokenisers import SPACE, Characters, Code, Subwords, Tokeniser, Words, plain_pieces
 from bitext.vocabulary import END, UNKNOWN, Vocabulary
 from lems_core.config import SMALL_CORPUS
 from lems_core.recurrent.options import RecurrentConfig
 
 _PUNCTUATION = ".,;:!?'’\"“”"
 MAX_VOCABULARY = 30_000
+_UNITS: dict[str, Tokeniser] = {"characters": Characters(), "code": Code()}  # tokenisers that learn nothing
 _SAMPLE = 100_000  # sentences that spelling and subwords are learnt from
 
 
@@ -39,17 +40,26 @@ class Codec:
     copy: bool
 
     @classmethod
-    def learn(cls, train: Corpus, config: RecurrentConfig, names: Sequence[tuple[str, str]] = ()) -> Self:
+    def learn(
+        cls,
+        train: Corpus,
+        config: RecurrentConfig,
+        names: Sequence[tuple[str, str]] = (),
+        character_sides: str | None = None,
+    ) -> Self:
         """`names` are further pairs whose tokens must be known, though they are not sentences."""
         samples = [evenly(train.sources, _SAMPLE), evenly(train.targets, _SAMPLE)]
         spellings = [Spelling.learn(sample) for sample in samples]
-        tokenisers = _learn_tokenisers(samples, spellings, config)
-        rare_words_are_noise = config.tokens == "words" and len(train) >= SMALL_CORPUS
+        tokenisers = _learn_tokenisers(samples, spellings, config, character_sides)
+        rare_words_are_noise = config.tokens in ("words", "code") and len(train) >= SMALL_CORPUS
         sides = []
         for side, sentences in enumerate([train.sources, train.targets]):
             tokens = map(tokenisers[side].split, chain(sentences, (name[side] for name in names)))
             vocabulary = Vocabulary.learn(tokens, 2 if rare_words_are_noise else 1, MAX_VOCABULARY)
-            sides.append(Side(spelling=spellings[side], tokeniser=tokenisers[side], vocabulary=vocabulary))
+            spelling = spellings[side]
+            if isinstance(tokenisers[side], Characters) and not any(" ." in text for text in samples[side]):
+                spelling = replace(spelling, tokenised=False)  # words have no marks to show that they are not
+            sides.append(Side(spelling=spelling, tokeniser=tokenisers[side], vocabulary=vocabulary))
         texts = chain(samples[0], (phrase for phrase, _ in names))
         words = frozenset(word for text in texts for word in text.split())
         return cls(source=sides[0], target=sides[1], source_words=words, copy=config.copy)
@@ -66,7 +76,7 @@ class Codec:
     def prefix_ids(self, prefix: str, source: Sequence[str]) -> list[int]:
         """A typed start for the output."""
         target = self.target
-        if not isinstance(target.tokeniser, Terms):
+        if not isinstance(target.tokeniser, Terms | Code):
             words = {piece.strip() for piece in plain_pieces(target.vocabulary.tokens)}
             prefix = replace(target.spelling, final_mark="").respell(prefix, words)
         tokens = target.tokeniser.split(prefix)
@@ -78,6 +88,9 @@ class Codec:
 
     def unknown_words(self, spelt: str) -> list[str]:
         """The words, or in unspaced scripts the characters, that no training source has."""
+        if isinstance(self.source.tokeniser, Characters):
+            known = self.source.vocabulary.ids
+            return [sign for sign in dict.fromkeys("".join(spelt.split())) if sign not in known]
         return list(
             dict.fromkeys(
                 word
@@ -119,7 +132,11 @@ class Codec:
 
     def save(self, folder: Path) -> None:
         sides = {
-            name: {"spelling": asdict(side.spelling), "tokens": side.vocabulary.tokens}
+            name: {
+                "spelling": asdict(side.spelling),
+                "tokens": side.vocabulary.tokens,
+                "units": next((name for name, units in _UNITS.items() if units is side.tokeniser), None),
+            }
             for name, side in [("source", self.source), ("target", self.target)]
         }
         terms = asdict(self.target.tokeniser) if isinstance(self.target.tokeniser, Terms) else None
@@ -140,6 +157,7 @@ class Codec:
         def side(name: str, tokeniser: Tokeniser | None) -> Side:
             spelling = Spelling(**record[name]["spelling"])
             vocabulary = Vocabulary(record[name]["tokens"])
+            tokeniser = _UNITS.get(record[name].get("units"), tokeniser)
             return Side(
                 spelling=spelling, tokeniser=tokeniser or Words(spelling.tokenised), vocabulary=vocabulary
             )
@@ -153,7 +171,7 @@ class Codec:
 
 
 def _learn_tokenisers(
-    samples: list[list[str]], spellings: list[Spelling], config: RecurrentConfig
+    samples: list[list[str]], spellings: list[Spelling], config: RecurrentConfig, character_sides: str | None
 ) -> list[Tokeniser]:
     if config.tokens == "subwords":
         tokenised = all(spelling.tokenised for spelling in spellings)
@@ -161,6 +179,9 @@ def _learn_tokenisers(
     source, target = (Words(spelling.tokenised) for spelling in spellings)
     if config.tokens == "words":
         return [source, target]
+    if units := _UNITS.get(config.tokens):
+        only = character_sides if config.tokens == "characters" else None
+        return [source if only == "target" else units, target if only == "source" else units]
     if terms := Terms.learn(evenly(samples[1], 1_000)):
         return [source, terms]
     raise InputError("The targets are not terms such as f(a, g(b)). Set tokens to words or subwords.")

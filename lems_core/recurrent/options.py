@@ -12,7 +12,19 @@ class RecurrentOptions:
     chosen_by: ClassVar[str | None] = None
 
     tokens: str | None = setting(
-        None, "backbone", str, "Units of text; terms are for logical forms.", ("words", "subwords", "terms")
+        None,
+        "backbone",
+        str,
+        "Units of text; terms are for logical forms, and code is for SQL and its like.",
+        ("words", "subwords", "characters", "terms", "code"),
+    )
+    character_sides: str | None = setting(
+        None,
+        "backbone",
+        str,
+        "The sides that tokens=characters is for; another goes by words.",
+        ("both", "source", "target"),
+        since=2,
     )
     subwords: int | None = setting(None, "backbone", int, "Subword units, for both sides.", (50, 64_000))
     embedding: int | None = setting(None, "backbone", int, "Size of a token's vector.", (4, 2048))

@@ -1,5 +1,6 @@
 """Choosing the settings that a config leaves open, from what the data is like, and what they cost."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -10,8 +11,8 @@ import torch
 from bitext import Corpus
 from bitext.spelling import Spelling
 from bitext.splits import evenly
-from bitext.terms import Terms, are_formal
-from bitext.tokenisers import Words
+from bitext.terms import Terms, are_formal, are_queries
+from bitext.tokenisers import Words, are_symbols, are_words
 from fitting.devices import native_precision
 from lems_core.config import SMALL_CORPUS, LEMSConfig
 from lems_core.recurrent.options import RecurrentConfig
@@ -22,6 +23,7 @@ _DROPOUT_AN_EPOCH = 0.04  # a brief training has no time to overfit
 # The share of tokens that occur only once estimates how many in new text are unknown. Below this, whole words
 # do better than subwords.
 _CLOSED_VOCABULARY = 0.03
+_QUOTED = re.compile(r"""(?<!\w)(["'`])%?(\w[^"'`%]*)%?\1""")
 _VOCABULARY_SAMPLE = 30_000
 _SAMPLED_TOKENS = 1_200  # that a sampled softmax scores in a step
 
@@ -29,11 +31,12 @@ _SAMPLED_TOKENS = 1_200  # that a sampled softmax scores in a step
 def choose_settings(config: LEMSConfig, train: Corpus, device: torch.device) -> dict[str, Any]:
     small = len(train) < SMALL_CORPUS
     tokens = config.tokens or _choose_tokens(train)
-    parsing = tokens == "terms" or are_formal(evenly(train.targets, 1_000))
-    copy = (parsing or (small and tokens == "words")) if config.copy is None else config.copy
+    parsing = tokens in ("terms", "code") or are_formal(evenly(train.targets, 1_000))
+    copy = (parsing or (small and tokens in ("words", "characters"))) if config.copy is None else config.copy
     epochs = config.effort * _interpolate(_EPOCHS_BY_PAIRS, len(train))
     return {
         "tokens": tokens,
+        "character_sides": (_character_sides(train) or "both") if tokens == "characters" else None,
         "subwords": int(
             round(_interpolate({100: 400, 3_000: 2_500, 29_000: 8_000, 300_000: 16_000}, len(train)), -2)
         ),
@@ -44,7 +47,7 @@ def choose_settings(config: LEMSConfig, train: Corpus, device: torch.device) -> 
         "dropout": round(
             min(_interpolate(_DROPOUT_BY_PAIRS, len(train)), _DROPOUT_AN_EPOCH * (config.epochs or epochs)), 2
         ),
-        "word_dropout": 0.05 if copy else 0.0,
+        "word_dropout": 0.05 if copy and tokens != "characters" else 0.0,
         "epochs": max(1, round(epochs)),
         "batch_size": _batch_size(config, small, device.type),
         "precision": config.precision or ("float32" if small else native_precision(device)),
@@ -59,7 +62,9 @@ def multiplications(
     embedding, hidden = config.embedding, config.hidden
     direction, features = (hidden // 2, embedding) if config.architecture == "tuned" else (hidden, hidden)
     source, target = words[0], words[1] / (2 if config.tokens == "terms" else 1)
-    if config.tokens == "subwords":
+    if config.tokens == "characters":
+        source, target, vocabulary = characters[0], characters[1], min(vocabulary, 100)
+    elif config.tokens == "subwords":
         source, target = np.maximum(words, np.divide(characters, 4))
         vocabulary = min(vocabulary, config.subwords)
     encoder = (source + 1) * (8 * direction * (embedding + direction) + 2 * direction * hidden)
@@ -81,12 +86,42 @@ def _interpolate(table: Mapping[int, float], pairs: int) -> float:
     return float(np.exp(np.interp(np.log(pairs), np.log(list(table)), np.log(list(table.values())))))
 
 
+def _character_sides(train: Corpus) -> str | None:
+    """A word is spelt from a word or its symbols. From a sentence it is better copied, or learnt whole."""
+    sources, targets = evenly(train.sources, 1_000), evenly(train.targets, 1_000)
+    # Beside new words, as in inflection, the other side's words may well repeat.
+    source = are_words(sources, least_new=0) if are_words(targets) else are_words(sources)
+    target = are_words(targets, least_new=0) if source else are_words(targets) and are_symbols(sources)
+    return "both" if source and target else "source" if source else "target" if target else None
+
+
+def _quotes_around_copies(sources: list[str], targets: list[str]) -> Counter[str]:
+    """For each kind of quote, how many targets put it around something that their source has bare."""
+    return Counter(
+        quote
+        for source, target in zip(sources, targets, strict=True)
+        for quote in {
+            quote
+            for quote, value in _QUOTED.findall(target)
+            if re.search(rf"(?<!\S){re.escape(value)}(?!\w)", source)
+        }
+    )
+
+
 def _choose_tokens(train: Corpus) -> str:
     targets = evenly(train.targets, 1_000)
-    if Terms.learn(targets):
+    quotes = _quotes_around_copies(evenly(train.sources, 1_000), targets)
+    if are_queries(targets):
+        return "code"
+    if quotes['"'] < len(targets) / 10 and Terms.learn(targets):  # terms copy only from single quotes
         return "terms"
-    if are_formal(targets):
+    formal = are_formal(targets)
+    if quotes.total() >= len(targets) * (0.1 if formal else 0.5):
+        return "code"
+    if formal:
         return "words"
+    if _character_sides(train):
+        return "characters"
     counts: Counter[str] = Counter()
     for side in (evenly(train.sources, _VOCABULARY_SAMPLE), evenly(train.targets, _VOCABULARY_SAMPLE)):
         words = Words(Spelling.learn(side).tokenised)

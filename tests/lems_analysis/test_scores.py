@@ -98,3 +98,23 @@ def test_silhouette_by_hand_and_where_it_is_undefined():
     assert silhouette(points, np.array([0, 0, 1, 1])) == pytest.approx((3.5 / 4.5 + 2.5 / 3.5) / 2)
     assert silhouette(points, np.zeros(4, int)) is None
     assert silhouette(points, np.arange(4)) is None
+
+
+def test_character_error_rate_counts_edits_to_the_nearest_reference():
+    names = [f"{a}{b}{c}" for a in "bdklm" for b in "aeiou" for c in ("ta", "no", "si")]
+    found = Scorer.suiting(names).statistics(
+        ["kitten", "", "abc"], [["sitting", "ab", "xyz"], [None, None, "abcd"]]
+    )
+    assert found["cer"].tolist() == [[3, 7], [2, 2], [1, 4]]
+    phonemes = Scorer.suiting([" ".join(name.upper()) + " AH0" for name in names])
+    assert phonemes.main == "exact"
+    assert phonemes.statistics(["K IY1 T"], [["K AE1 T"]])["cer"].tolist() == [[1, 3]]
+    assert "cer" not in scores(names[:5], names[:5])
+
+
+def test_direction_marks_never_spoil_an_exact_match_but_files_keep_sacrebleus_scores():
+    plain, marked = ["הילד רואה את הבית הגדול."], ["\u200fהילד רואה את הבית הגדול.\u200f"]
+    assert scores(marked, plain) == pytest.approx(dict.fromkeys(["exact", "token", "bleu", "chrf"], 100))
+    found = corpus_scores(Scorer.verbatim(marked).statistics(plain, [marked]))
+    assert found["exact"] == 100
+    assert found["chrf"] == pytest.approx(sacrebleu.corpus_chrf(plain, [marked]).score)

@@ -151,3 +151,9 @@ def test_wmt22_is_whole_in_step_and_scores_as_its_files_do(mirror):
     )
     ours = sacrebleu.corpus_bleu(german.systems["PROMT"][:300], [cells[:300] for cells in german.references])
     assert ours.score == sacrebleu.corpus_bleu(output, references).score
+
+
+def test_outputs_in_pieces_are_joined():
+    pieces = saved("h", [text.replace("e", "e@@ ", 1) for text in SECOND[1:] * 2])
+    read = read_outputs(saved("s", SOURCES[1:] * 2), systems={"x": pieces})
+    assert read.systems == {"x": SECOND[1:] * 2}

@@ -1,0 +1,53 @@
+"""Marks that are no part of a sentence: a segmenter's cuts inside words, and invisible direction marks."""
+
+import re
+from collections.abc import Sequence
+
+from bitext.corpus import FURTHER_REFERENCE, Corpus
+from bitext.splits import evenly
+
+_DIRECTION = re.compile("[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]")
+# For subword-nmt, SentencePiece and WordPiece: what shows a cut, and in what share of sentences.
+_SEGMENTERS = {
+    "@@": (re.compile(r"[^\s@]@@ \S"), 0.02),
+    "▁": (re.compile(r"(?:^| )▁ ?[^\s▁]"), 0.8),
+    "##": (re.compile(r"\w ##\w"), 0.2),
+}
+_CUTS = {"@@": re.compile(r"@@(?: |$)"), "##": re.compile(r" ##(?=\S)")}
+_SAMPLE = 2_000
+
+
+def segmenter_of(sentences: Sequence[str]) -> str:
+    """The mark with which these sentences are cut into pieces; empty if they are not."""
+    sample = [*filter(None, evenly(list(sentences), _SAMPLE))]
+    for mark, (cut, share) in _SEGMENTERS.items():
+        if sum(mark in text and bool(cut.search(text)) for text in sample) > share * len(sample):
+            return mark
+    return ""
+
+
+def join_pieces(text: str, mark: str) -> str:
+    if not mark or mark not in text:
+        return text
+    return _CUTS[mark].sub("", text) if mark in _CUTS else text.replace(" ", "").replace(mark, " ").strip()
+
+
+def undirected(text: str) -> str:
+    if text.isascii() or not _DIRECTION.search(text):
+        return text
+    return " ".join(_DIRECTION.sub("", text).split())
+
+
+def unmarked(sentences: Sequence[str]) -> list[str]:
+    """Give a whole side of a file: a sentence or two cannot show that it is segmented."""
+    mark = segmenter_of(sentences)
+    # A sentence of marks alone stays, since no side may be empty.
+    return [undirected(join_pieces(text, mark)) or text for text in sentences]
+
+
+def unmarked_corpus(corpus: Corpus) -> Corpus:
+    columns = {
+        name: unmarked(cells) if FURTHER_REFERENCE.fullmatch(name) else cells
+        for name, cells in corpus.columns.items()
+    }
+    return Corpus(unmarked(corpus.sources), unmarked(corpus.targets), columns)
