@@ -35,7 +35,7 @@ _ABBREVIATION = regex.compile(r"([\p{L}\p{M}]{1,3}\.){2,}")
 _CONTRACTION = regex.compile(r"(?i)(\w+?)(n't|'s|'re|'ve|'ll|'m|'d)")
 _IN_FULL = {"n't": "not", "'re": "are", "'ve": "have", "'ll": "will", "'m": "am", "'d": "would"}
 _TURKISH_LOWER, _TURKISH_UPPER = str.maketrans("Iİ", "ıi"), str.maketrans("i", "İ")
-_RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
+_RIGHT_TO_LEFT = regex.compile(r"\P{L}*+[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
 _BEFORE_IS = ("what", "who", "where", "when", "how", "that", "there", "it", "he", "she")
 
 
@@ -197,8 +197,12 @@ def typed_otherwise(sentences: Sequence[str]) -> bool:
     """Whether everyday typing in this corpus's script is read otherwise than format 1 read it."""
     spelling = Spelling.learn(sentences)
     recased = spelling.lower_cased or spelling.upper_cased or spelling.true_cased
-    right_to_left = 10 * sum(bool(_RIGHT_TO_LEFT.search(text)) for text in sentences) > len(sentences)
-    return right_to_left or (spelling.dotless_i and recased)
+    return 10 * sum(map(is_right_to_left, sentences)) > len(sentences) or (spelling.dotless_i and recased)
+
+
+def is_right_to_left(text: str) -> bool:
+    """By its first letter, as a browser judges it."""
+    return bool(_RIGHT_TO_LEFT.match(text))
 
 
 def _unescape(match: regex.Match[str]) -> str:

@@ -11,7 +11,7 @@ from bitext import InputError
 from lems_analysis.atlas import Atlas
 from lems_analysis.evaluation import Evaluation
 from lems_analysis.measures import documents_of
-from lems_analysis.scores import METRIC_NAMES, score
+from lems_analysis.scores import LOWER_IS_BETTER, METRIC_NAMES, score
 from lems_analysis.statistics import Estimate, by_document, difference, sentence_values
 
 
@@ -21,6 +21,11 @@ class ScorePair:
     a: float
     b: float
     gain: Estimate  # of B over A
+
+    @property
+    def favours(self) -> int:
+        """1 for B, -1 for A, and 0 for a tie."""
+        return -self.gain.sign if self.metric in LOWER_IS_BETTER else self.gain.sign
 
     @property
     def cells(self) -> dict[str, str]:
@@ -123,7 +128,7 @@ class Comparison:
             names = [
                 f"{METRIC_NAMES[pair.metric]} ({pair.gain.value:+.1f})"
                 for pair in others
-                if pair.gain.sign == sign != main.gain.sign
+                if pair.favours == sign != main.gain.sign
                 and (sign or main.metric != "bleu" or pair.metric == "chrf")
             ]
             dissent += [f"{' and '.join(names)} show{'s' * (len(names) == 1)} {favours}"] * bool(names)

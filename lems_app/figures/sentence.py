@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import plotly.graph_objects as go
 
+from bitext.spelling import is_right_to_left
 from lems_app.figures.theme import ACCENT, GRID, MUTED, cluster_colour, plain, themed
 
 _MOST_TICKS = 60
@@ -27,7 +28,7 @@ def attention_figure(source: Sequence[str], output: Sequence[str], weights: np.n
     return themed(
         heatmap,
         height=110 + 22 * min(len(down), _MOST_TICKS),
-        xaxis=_ticks(across) | {"side": "top", "title": "Source"},
+        xaxis=_ticks(across) | _direction(source) | {"side": "top", "title": "Source"},
         yaxis=_ticks(down) | {"autorange": "reversed", "title": "Output"},
     )
 
@@ -41,8 +42,15 @@ def influence_figure(influences: Sequence[tuple[str, float]], cluster: int) -> g
         hovertemplate="%{hovertext}: %{y:+.2f}<extra></extra>",
     )
     return themed(
-        bars, height=260, xaxis=_ticks(words), yaxis_title=f"Push toward filter {cluster} (log odds)"
+        bars,
+        height=260,
+        xaxis=_ticks(words) | _direction(words),
+        yaxis_title=f"Push toward filter {cluster} (log odds)",
     )
+
+
+def _direction(tokens: Sequence[str]) -> dict[str, object]:
+    return {"autorange": "reversed"} if is_right_to_left("".join(tokens)) else {}
 
 
 def _label(token: str) -> str:

@@ -94,7 +94,7 @@ def _named_set() -> Chosen | None:
 
 def _own_files() -> Chosen | None:
     pairs = _upload("One table of pairs, or two line-aligned files", "train-files")
-    st.caption("TSV, CSV, JSON, JSON Lines, Parquet, xlsx or plain text, in UTF-8. Text may be gzipped.")
+    st.caption("TSV, CSV, JSON, Parquet, xlsx, TMX, XLIFF, PO, SGML or plain text, in UTF-8; also zipped.")
     further = sum(len(memory().get(key, [])) for key in ("dev-files", "test-files", "facts-file"))
     with st.expander("Dev, test and facts", expanded=bool(further), key="further-files"):
         st.caption("A split that you do not give is held out from the pairs above.")
@@ -125,7 +125,7 @@ def _reading_controls(key: str, reading: Reading | None) -> None:
     """Each shows what was found, until it is given a value."""
     found = {"source": reading.source_column, "target": reading.target_column} if reading else {}
     if reading:  # A choice that is refused leaves the lists as they were, so that it can be put right.
-        memory()[f"columns-{key}"] = sorted([*found.values(), *reading.corpus.columns])
+        memory()[f"columns-{key}"] = sorted(reading.titles)
     columns = memory().get(f"columns-{key}", [])
     with st.container(horizontal=True, vertical_alignment="bottom"):
         for side in ("source", "target"):

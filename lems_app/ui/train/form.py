@@ -10,6 +10,7 @@ from bitext import Dataset, InputError
 from bitext.datasets import word_list
 from lems_app.experiments import estimates
 from lems_app.experiments.request import Request
+from lems_app.experiments.results import scoring_of
 from lems_app.experiments.runs import RunRequest
 from lems_app.experiments.stages import Recipe
 from lems_app.experiments.study import design
@@ -214,6 +215,6 @@ def _device() -> str:
 def _recipe(_chosen: Chosen, stage: str, config: LEMSConfig, device: str) -> Recipe:
     from fitting.devices import pick_device
 
-    return Recipe(
-        data=stage, config=resolve(config, _chosen.dataset.train, pick_device(device)), device=device
-    )
+    dataset = _chosen.dataset
+    config = resolve(config, dataset.train, pick_device(device), len(dataset.dev))
+    return Recipe(data=stage, config=config, device=device, scoring=scoring_of(dataset))
