@@ -18,7 +18,7 @@ from fitting import Monitor
 from lems_analysis.executor import Executor
 from lems_core.config import LEMSConfig
 from lems_core.geo import executor_for
-from lems_core.partition import require_enough_sentences
+from lems_core.partition import group_values, require_enough_sentences
 from lems_core.training import Objective
 from lems_core.tuning.history import TuningHistory
 
@@ -174,6 +174,8 @@ def load_backbone(folder: Path, device: torch.device) -> Backbone:
 
 def resolve(config: LEMSConfig, train: Corpus, device: torch.device, dev_pairs: int = 0) -> LEMSConfig:
     """`config` with none of its backbone's settings left open."""
+    if config.route_by:
+        config = replace(config, filters=len(group_values(train, config.route_by)))
     require_enough_sentences(config, train)
     backbone = backbone_class(config)
     chosen = backbone.choose_settings(config, train, device)

@@ -38,6 +38,18 @@ PRESETS: dict[str, dict[str, Any]] = {
         "filter_pull": 0.0,
         "beam": 1,
     },
+    "compact": {
+        "tokens": "subwords",
+        "subwords": 3_000,
+        "embedding": 64,
+        "hidden": 96,
+        "dropout": 0.1,
+        "effort": 0.3,
+        "learning_rate": 0.006,
+        "filter_epochs": 3,
+        "filter_learning_rate": 0.003,
+        "filter_rounds": 1,
+    },
 }
 
 
@@ -84,6 +96,13 @@ class MethodOptions:
     router: str = setting(
         "mixture", "partition", str, "A learnt one seeks the filter that decodes best.", ("mixture", "learnt")
     )
+    route_by: str = setting(
+        "",
+        "partition",
+        str,
+        "A column. Each of its values gets a filter, in place of the mixture's.",
+        since=2,
+    )
 
     filter_start: str = setting(
         "copy", "filters", str, "Filters start as copies of Q0, or from scratch.", ("copy", "scratch")
@@ -119,7 +138,7 @@ class MethodOptions:
         """A Dirichlet process keeps as many of them as it needs."""
         if self.variant in ("enc-dec", "single", "wide") or self.filters == 1:
             return 1
-        return DIRICHLET_MOST if self.mixture == "dirichlet" else self.filters
+        return DIRICHLET_MOST if self.mixture == "dirichlet" and not self.route_by else self.filters
 
     @property
     def width(self) -> int:
@@ -128,11 +147,11 @@ class MethodOptions:
 
     @property
     def tunes_transform(self) -> bool:
-        return self.tuning != "none" and self.has_transform and self.clusters > 1
+        return self.tuning != "none" and self.has_transform and self.clusters > 1 and not self.route_by
 
     @property
     def learns_router(self) -> bool:
-        return self.router == "learnt" and self.clusters > 1
+        return self.router == "learnt" and self.clusters > 1 and not self.route_by
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -29,8 +29,16 @@ def fit_filters(
     if config.variant == "enc-dec":
         return filters
 
+    known: dict[int, int] = {}  # dev sentences that go by their column
+    if partition.groups:
+        _, latent, fingerprints = backbone.encode([*map(backbone.respell, dev.sources)])
+        known = dict(
+            zip(fingerprints, partition.route(latent, fingerprints, dev.columns).argmax(axis=1), strict=True)
+        )
+
     def route(vectors: Vectors) -> np.ndarray:
-        return partition.router.log_probabilities(vectors.after, vectors.fingerprints).argmax(axis=1)
+        labels = partition.router.log_probabilities(vectors.after, vectors.fingerprints).argmax(axis=1)
+        return np.array([*map(known.get, vectors.fingerprints, labels)], int)
 
     objective_of = backbone.filter_objectives(pairs, partition.labels, dev, route, config)
     rates = {"epochs": config.filter_epochs, "learning_rate": config.filter_learning_rate}
@@ -59,12 +67,12 @@ def _train_in_rounds(
         start, before = deepcopy(objective.module), loss
         task = schedule.task + f", round {number + 1}" * (number > 0)
         train(objective, replace(schedule, task=task, seed=schedule.seed + number), monitor)
-        loss = _step_back(objective, start)
+        loss = _step_back(objective, start, before)
         if loss > before * (1 - _WORTH_A_ROUND):
             return
 
 
-def _step_back(objective: Objective, start: Filter) -> float:
+def _step_back(objective: Objective, start: Filter, start_loss: float) -> float:
     """Move the weights toward `start` for as long as the dev loss falls, and return that loss."""
     module, best = objective.module, _dev_loss(objective) or 0.0
     for left in range(_STEPS_BACK, 0, -1):
@@ -74,7 +82,9 @@ def _step_back(objective: Objective, start: Filter) -> float:
             module.load_state_dict(kept)
             break
         best = loss
-    return best
+    if best > start_loss:  # the way back leads over a ridge
+        _pull(module, start, 1.0)
+    return min(best, start_loss)
 
 
 @torch.no_grad()

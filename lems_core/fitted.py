@@ -18,7 +18,7 @@ from lems_analysis.vectors import Neighbourhood
 from lems_core.backbone import Backbone, Decoding, Filter, Hypothesis, load_backbone
 from lems_core.config import LEMSConfig
 from lems_core.filters import load_filters
-from lems_core.partition import Partition
+from lems_core.partition import Columns, Partition
 
 _EMPTY_ANSWER_COST = 2.0  # nats: questions are mostly asked where there is an answer
 
@@ -64,12 +64,16 @@ class Fitted:
         return self.partition.router.log_probabilities(latent, fingerprints)
 
     def predictions(
-        self, sentences: Sequence[str], filter: int | None = None, beam: int | None = None
+        self,
+        sentences: Sequence[str],
+        filter: int | None = None,
+        beam: int | None = None,
+        columns: Columns | None = None,
     ) -> list[Prediction]:
         self.require_filter(filter)
         config = self.config if beam is None else replace(self.config, beam=beam)
         sources = [self.backbone.respell(sentence) for sentence in sentences]
-        probabilities = np.exp(self.route(sources))
+        probabilities = self.partition.route(*self.backbone.encode(sources)[1:], columns or {})
         chosen = probabilities.argmax(axis=1) if filter is None else np.full(len(sources), filter)
         outputs = [""] * len(sources)
         for index, decoder in enumerate(self.filters):
@@ -85,7 +89,8 @@ class Fitted:
     def scored(self, pairs: Corpus, rows: np.ndarray | None = None, filter: int | None = None) -> Outputs:
         """Outputs for the pairs, or for some rows of them, with the counts behind every score."""
         rows = np.arange(len(pairs)) if rows is None else rows
-        texts = [found.output for found in self.predictions([pairs.sources[row] for row in rows], filter)]
+        some = pairs.take(rows.tolist())
+        texts = [found.output for found in self.predictions(some.sources, filter, columns=some.columns)]
         return Outputs(rows=rows, texts=texts, statistics=self.scorer.of_rows(texts, pairs, rows))
 
     def require_filter(self, filter: int | None) -> None:

@@ -13,7 +13,7 @@ from fitting import Monitor, Progress
 from lems_core.backbone import Backbone
 from lems_core.config import LEMSConfig
 from lems_core.filters import fit_filters
-from lems_core.partition import LinearRouter, Partition, fit_partition, shuffled
+from lems_core.partition import LinearRouter, Partition, fit_partition, grouped_partition, shuffled
 
 _MOST_JUDGED = 5_000
 _STEPS, _RATE, _WEIGHT_DECAY = 200, 0.01, 1e-3
@@ -23,7 +23,9 @@ _BALANCE = 1.0  # weight of the term that keeps every filter in use
 def routed_partition(
     backbone: Backbone, pairs: Corpus, latent: np.ndarray, config: LEMSConfig, monitor: Monitor
 ) -> Partition:
-    """The mixture's partition, or the one that a learnt router makes of it."""
+    """The user's groups, the mixture's partition, or the one that a learnt router makes of that."""
+    if config.route_by and config.clusters > 1:
+        return grouped_partition(latent, pairs, config)
     if not config.learns_router:
         return fit_partition(latent, config)
     start = fit_partition(latent, replace(config, variant="lems"))

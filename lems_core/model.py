@@ -20,7 +20,7 @@ from lems_core.config import LEMSConfig
 from lems_core.explanation import Explanation, explain
 from lems_core.filters import save_filters
 from lems_core.fitted import Fitted, Prediction
-from lems_core.partition import require_enough_sentences
+from lems_core.partition import Columns, require_enough_sentences
 from lems_core.steps import Steps
 from lems_core.tuning.history import TuningHistory
 
@@ -79,7 +79,7 @@ class LEMS:
         variant = {"single": "lems", "wide": "lems", "enc-dec": "mgmae"}.get(
             fitted.config.variant, fitted.config.variant
         )
-        config = replace(fitted.config, filters=count, variant=variant)
+        config = replace(fitted.config, filters=count, variant=variant, route_by="")
         require_enough_sentences(config, fitted.train)
         steps = Steps(config, fitted.train, Corpus(), None, fitted.backbone.device, SILENT)
         steps.backbone = fitted.backbone
@@ -100,10 +100,18 @@ class LEMS:
         return [found.output for found in self.predictions(sentences, filter=filter, beam=beam)]
 
     def predictions(
-        self, sentences: Sequence[str], *, filter: int | None = None, beam: int | None = None
+        self,
+        sentences: Sequence[str],
+        *,
+        filter: int | None = None,
+        beam: int | None = None,
+        columns: Columns | None = None,
     ) -> list[Prediction]:
-        """Outputs with their routing. `filter` forces one, from 0. A blank sentence gives no output."""
-        return self.fitted.predictions(self._checked(sentences), filter, beam)
+        """Outputs with their routing. `filter` forces one, from 0. A blank sentence gives no output.
+
+        `columns` may hold the sentences' cells in the column that the model is routed by.
+        """
+        return self.fitted.predictions(self._checked(sentences), filter, beam, columns)
 
     def explain(self, sentence: str, *, filter: int | None = None, prefix: str = "") -> Explanation:
         """How one sentence is routed and decoded. `prefix` forces the start of the output."""

@@ -1,5 +1,8 @@
 """The second stage: clusters of the training sentences in the latent space, and a router to them."""
 
+import warnings
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol, Self
@@ -9,13 +12,17 @@ from threadpoolctl import threadpool_limits
 
 from bitext import Corpus, InputError
 from bitext.splits import sample_rows
+from bitext.wording import counted
 from fitting.records import load_record, save_record
-from lems_core.config import LEMSConfig
+from lems_core.config import MAX_FILTERS, LEMSConfig
 from lems_core.mixtures.base import Mixture, log_likelihood
 from lems_core.mixtures.choice import STORED_KINDS, Choice, fit_mixture
 
 MIXTURE_SAMPLE = 10_000
 _ROUTING_BATCH = 50_000
+_LEAST_IN_A_GROUP = 5
+
+Columns = Mapping[str, Sequence[str]]
 
 
 def normalised(log_weights: np.ndarray) -> np.ndarray:
@@ -58,11 +65,21 @@ class LinearRouter:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Groups:
+    """Clusters that the user chose: the values of a column."""
+
+    column: str
+    values: list[str]
+    accuracy: float  # of the router alone, on training sentences that it was not fitted to
+
+
+@dataclass(frozen=True, kw_only=True)
 class Partition:
     router: Router
     responsibilities: np.ndarray  # (training sentences, clusters)
     bic: float | None  # of the mixture, on the sentences that it was fitted to
     choice: Choice | None = None  # which mixture it is
+    groups: Groups | None = None
 
     @property
     def labels(self) -> np.ndarray:
@@ -71,6 +88,14 @@ class Partition:
     @property
     def sizes(self) -> list[int]:
         return np.bincount(self.labels, minlength=self.responsibilities.shape[1]).tolist()
+
+    def route(self, latent: np.ndarray, fingerprints: np.ndarray, columns: Columns) -> np.ndarray:
+        """(sentences, filters). A sentence's own cell, where it has one, overrules the router."""
+        probabilities = np.exp(self.router.log_probabilities(latent, fingerprints))
+        if self.groups and self.groups.column in columns:
+            labels = _labels(columns[self.groups.column], self.groups.values)
+            probabilities[labels >= 0] = np.eye(len(self.groups.values))[labels[labels >= 0]]
+        return probabilities
 
     def save(self, folder: Path) -> None:
         save_record(self, folder / "partition.safetensors", _KINDS)
@@ -86,6 +111,7 @@ _KINDS = STORED_KINDS | {
     "RandomRouter": RandomRouter,
     "LinearRouter": LinearRouter,
     "Choice": Choice,
+    "Groups": Groups,
 }
 
 
@@ -130,8 +156,68 @@ def _clustered(latent: np.ndarray, config: LEMSConfig) -> Partition:
     return Partition(router=router, responsibilities=responsibilities, bic=float(bic), choice=choice)
 
 
+def group_values(train: Corpus, column: str) -> list[str]:
+    """The values that get a filter, in the filters' order. An empty cell is no value."""
+    if column not in train.columns:
+        known = (
+            f"Choose from: {', '.join(train.columns)}." if train.columns else "They have no other columns."
+        )
+        raise InputError(f"The training pairs have no column {column!r} to route by. {known}")
+    counts = Counter(filter(None, map(str.strip, train.columns[column])))
+    if not 2 <= len(counts) <= MAX_FILTERS:
+        raise InputError(
+            f"Routing needs a column with 2 to {MAX_FILTERS} values, and {column!r} has {len(counts):,}."
+        )
+    value, count = counts.most_common()[-1]
+    if count < _LEAST_IN_A_GROUP:
+        raise InputError(
+            f"{value!r} in the column {column!r} has {counted(count, 'training pair')}, and a filter needs "
+            f"{_LEAST_IN_A_GROUP} or more. Give those pairs another value, or leave their cells empty."
+        )
+    return sorted(counts)
+
+
+def grouped_partition(latent: np.ndarray, train: Corpus, config: LEMSConfig) -> Partition:
+    """A cluster for each value of the column, and logistic regression for sentences that lack it."""
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.linear_model import LogisticRegression
+
+    values = group_values(train, config.route_by)
+    labels = _labels(train.columns[config.route_by], values)
+    # A sample that keeps every group. Each fifth sentence of a group tests the classifier.
+    step = -(-len(labels) // (2 * MIXTURE_SAMPLE))
+    members = [np.flatnonzero(labels == label) for label in range(len(values))]
+    members = [rows[:: min(step, len(rows) // _LEAST_IN_A_GROUP)] for rows in members]
+    rows, tested = np.concatenate(members), np.concatenate([rows[4::5] for rows in members])
+    spread = float(latent[rows].std(axis=0).mean()) + 1e-12
+
+    def fit(rows: np.ndarray) -> LinearRouter:
+        with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            found = LogisticRegression().fit(latent[rows].astype(np.float64) / spread, labels[rows])
+        missing = len(values) - len(found.intercept_)  # of two classes, only the second has weights
+        weight = np.pad(found.coef_ / spread, [(missing, 0), (0, 0)]).T.copy()
+        return LinearRouter(weight=weight, bias=np.pad(found.intercept_, (missing, 0)))
+
+    guessed = fit(np.setdiff1d(rows, tested)).log_probabilities(latent[tested], tested).argmax(axis=1)
+    groups = Groups(
+        column=config.route_by, values=values, accuracy=100 * float(np.mean(guessed == labels[tested]))
+    )
+    partition = Partition(router=fit(rows), responsibilities=np.zeros(0), bic=None, groups=groups)
+    routed = partition.route(latent, labels, train.columns).astype(np.float32)
+    partition = replace(partition, responsibilities=routed)
+    return shuffled(partition, config.seed) if config.variant == "random" else partition
+
+
+def _labels(cells: Sequence[str], values: list[str]) -> np.ndarray:
+    """-1 for a cell with none of the values."""
+    numbers = {value: number for number, value in enumerate(values)}
+    return np.array([numbers.get(cell.strip(), -1) for cell in cells], int)
+
+
 def shuffled(partition: Partition, seed: int) -> Partition:
     """The control: clusters of the same sizes that mean nothing."""
     responsibilities = np.random.default_rng(seed).permutation(partition.responsibilities)
     pool = np.log(responsibilities[:MIXTURE_SAMPLE].astype(np.float64).clip(min=1e-30))
-    return replace(partition, router=RandomRouter(pool=pool), responsibilities=responsibilities, bic=None)
+    return replace(
+        partition, router=RandomRouter(pool=pool), responsibilities=responsibilities, bic=None, groups=None
+    )

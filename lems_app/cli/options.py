@@ -36,6 +36,10 @@ Limit = Annotated[
 Preset = Annotated[str, typer.Option("--preset", help=f"One of {', '.join(PRESETS)}.")]
 Device = Annotated[str, typer.Option("--device", help="auto, cpu, cuda, cuda:N or mps.")]
 Name = Annotated[str | None, typer.Option("--name", help="What to call the result.")]
+RouteBy = Annotated[
+    str | None,
+    typer.Option("--route-by", metavar="COLUMN", help="Give each of this column's values a filter."),
+]
 Facts = Annotated[
     str | None,
     typer.Option("--facts", metavar="FILE", help="A fact file, or a data set, that the targets run against."),

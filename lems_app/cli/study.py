@@ -30,7 +30,9 @@ if TYPE_CHECKING:
 _ALL_VARIANTS = ",".join(VARIANTS)
 Counts = Annotated[str, typer.Option("--filters", help="Filter counts, such as 1-6 or 1,2,4.")]
 Seeds = Annotated[int, typer.Option("--seeds", help="How many times each model is trained.")]
-Variants = Annotated[str, typer.Option("--variants", help="Which to train; lems and single always are.")]
+Variants = Annotated[
+    str, typer.Option("--variants", help="Which to train; lems and single always are. wide is also offered.")
+]
 Compare = Annotated[
     list[str] | None,
     typer.Option(
@@ -58,6 +60,7 @@ def study(
     preset: shared.Preset = "default",
     variants: Variants = _ALL_VARIANTS,
     compare: Compare = None,
+    route_by: shared.RouteBy = None,
     settings: shared.Settings = None,
     dev: shared.Dev = None,
     test: shared.Test = None,
@@ -85,7 +88,7 @@ def study(
     counts = parse_counts(filters)
     kinds = checked_variants(filter(None, map(str.strip, variants.split(","))))
     arms = tuple(Arm.of(**shared.parse_settings(text.split(","))) for text in compare or [])
-    changed = shared.parse_settings(settings)
+    changed = shared.parse_settings(settings, route_by=route_by)
     if changed.keys() & {"filters", "variant"}:
         raise InputError("A study tries several counts and variants: use --filters and --variants.")
     config = LEMSConfig.preset(preset, **changed, filters=counts[-1])
@@ -95,7 +98,7 @@ def study(
     recipe = shared.make_recipe(store, dataset, facts, config, "cpu" if cluster else device)
     if cluster:
         recipe = cluster.recipe(store, recipe.data, config)
-    request = StudyRequest(recipe, counts, seeds, kinds, arms, name, workers)
+    request = StudyRequest(recipe, counts, seeds, kinds, arms, name, workers).with_groups(store)
     request.check(store)
     placed = SlurmStudy(request, cluster.sbatch) if cluster else request
     if manifest := carry_out(store, placed, detach, as_json):

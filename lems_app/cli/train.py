@@ -7,7 +7,7 @@ import typer
 from lems_app.cli import options as shared
 from lems_app.cli.jobs import carry_out
 from lems_app.cli.output import Json, print_json, print_scores, print_settings, say, show
-from lems_core.config import VARIANTS, LEMSConfig
+from lems_core.config import ALL_VARIANTS, LEMSConfig
 
 if TYPE_CHECKING:
     from bitext.readers import ReadOptions
@@ -25,8 +25,9 @@ def train(
         int | None, typer.Option(help="Decides every random choice.", show_default=str(LEMSConfig.seed))
     ] = None,
     variant: Annotated[
-        str | None, typer.Option(help=f"One of {', '.join(VARIANTS)}.", show_default=LEMSConfig.variant)
+        str | None, typer.Option(help=f"One of {', '.join(ALL_VARIANTS)}.", show_default=LEMSConfig.variant)
     ] = None,
+    route_by: shared.RouteBy = None,
     settings: shared.Settings = None,
     dev: shared.Dev = None,
     test: shared.Test = None,
@@ -43,10 +44,11 @@ def train(
     from bitext.datasets import load_dataset
     from lems_analysis.vectors import COLLAPSED_RANK
     from lems_app.experiments.runs import Run, RunRequest
+    from lems_app.experiments.summaries import describe_groups
     from lems_app.store import Store
     from lems_app.store.manifest import checked_name
 
-    chosen = shared.parse_settings(settings, filters=filters, seed=seed, variant=variant)
+    chosen = shared.parse_settings(settings, filters=filters, seed=seed, variant=variant, route_by=route_by)
     config = LEMSConfig.preset(preset, **chosen)
     name = name if name is None else checked_name(name)
     dataset = load_dataset(data, dev=dev or (), test=test or (), options=options, limit=limit, report=say)
@@ -68,7 +70,37 @@ def train(
     print_scores(run.scores)
     separation = "" if silhouette is None else f", silhouette {silhouette:.2f}"
     show(f"Clusters of {', '.join(f'{size:,}' for size in sizes)}{separation}, effective rank {rank:.1f}.")
+    if groups := run.latent.get("groups"):
+        show(describe_groups(groups))
     show(f"Stored as {manifest.name} ({manifest.id}). Explore it with `lems app`.")
+
+
+def train_filter(
+    run: shared.Run,
+    query: Annotated[
+        str, typer.Argument(metavar="QUERY", help="A search of the sources, such as length>20.")
+    ],
+    planned: Annotated[
+        bool, typer.Option("--planned", help="The group was chosen without looking at held-out scores.")
+    ] = False,
+    name: shared.Name = None,
+    detach: shared.Detach = False,
+    as_json: Json = False,
+) -> None:
+    """Give some sentences their own filter, and compare it with one decoder inside the group and outside."""
+    from lems_analysis.atlas import Atlas
+    from lems_app.experiments.group import GroupRequest
+    from lems_app.experiments.runs import Run
+    from lems_app.store import Store
+
+    store = Store()
+    request = GroupRequest.matching(Atlas(Run(store, store.find(run, "run"))), query, not planned, name)
+    if manifest := carry_out(store, request, detach, as_json):
+        found = manifest.details["group"]
+        if as_json:
+            print_json({"run": manifest.id, "name": manifest.name} | found)
+        else:
+            show("\n".join([*found["verdict"], f"Stored as {manifest.name} ({manifest.id})."]))
 
 
 def settings() -> None:

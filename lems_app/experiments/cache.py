@@ -61,7 +61,10 @@ class CachedSteps(Steps):
 
     def _clustering(self, partition: Partition) -> Clustering:
         encoded = map(self.backbone.encode, self._held_out_sources())
-        routed = [np.exp(partition.router.log_probabilities(*vectors[1:])) for vectors in encoded]
+        routed = [
+            partition.route(vectors.after, vectors.fingerprints, pairs.columns)
+            for vectors, pairs in zip(encoded, self.dataset.held_out.values(), strict=True)
+        ]
         probabilities = np.vstack([partition.responsibilities, *routed])
         return Clustering(
             labels=probabilities.argmax(axis=1).astype(np.int8),
@@ -71,6 +74,7 @@ class CachedSteps(Steps):
             effective_rank=effective_rank(self.latent),
             bic=partition.bic,
             mixture=asdict(partition.choice) if partition.choice else None,
+            groups=asdict(partition.groups) if partition.groups else None,
         )
 
     def _scores(self, out: Path) -> None:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
@@ -29,6 +30,7 @@ class Clustering:
     effective_rank: float
     bic: float | None
     mixture: dict[str, Any] | None = None  # its kind, and the held-out likelihoods that chose it
+    groups: dict[str, Any] | None = None  # or the column, its values, and the classifier's accuracy
 
     def save(self, folder: Path) -> None:
         save_record(self, folder / "clustering.safetensors", _KINDS)
@@ -75,6 +77,24 @@ def scoring_of(dataset: Dataset) -> tuple[str, ...]:
         return ()
     departures = Scorer.suiting(train.targets).departures(list(dataset.held_out.values()))
     return (*departures, TYPING) if typed_otherwise(evenly(train.sources, 1_000)) else departures
+
+
+def save_group(members: np.ndarray, folder: Path) -> None:
+    (folder / "group.safetensors").write_bytes(save({"members": members}))
+
+
+def load_group(group_stage: Path) -> np.ndarray:
+    return load_file(group_stage / "group.safetensors")["members"]
+
+
+def with_group(dataset: Dataset, group_stage: Path, column: str) -> Dataset:
+    """The rest get filter 0, and the group's members filter 1."""
+    cells = iter(np.where(load_group(group_stage), "these", "others").tolist())
+    splits: dict[str, Any] = {
+        split: replace(pairs, columns=pairs.columns | {column: list(islice(cells, len(pairs)))})
+        for split, pairs in dataset.splits.items()
+    }
+    return replace(dataset, **splits)
 
 
 def save_vectors(splits: list[tuple[np.ndarray, np.ndarray]], folder: Path) -> None:

@@ -37,7 +37,7 @@ class RunRequest:
 
     def title(self, store: Store) -> str:
         config = self.recipe.config
-        count = "up to " * (config.mixture == "dirichlet") + counted(config.clusters, "filter")
+        count = "up to " * (config.clusters > config.filters) + counted(config.clusters, "filter")
         return self.name or f"{store.dataset(self.recipe.data).name}: {config.variant}, {count}"
 
     @property
@@ -76,6 +76,7 @@ class RunRequest:
                 "effective_rank": clustering.effective_rank,
                 "cluster_sizes": clustering.sizes,
                 "mixture": clustering.mixture,
+                "groups": clustering.groups,
             },
         }
         name = self.name or (earlier.name if earlier else self._default_name(dataset, len(clustering.sizes)))
@@ -91,7 +92,7 @@ class RunRequest:
             config.variant * (config.variant != "lems"),
             config.mixture * (config.mixture != "gaussian"),
             config.tuning * config.tunes_transform,
-            f"k{filters}",
+            f"by-{config.route_by[:20]}" if config.route_by else f"k{filters}",
             f"seed{config.seed}" * (config.seed != 0),
         )
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from fitting import Monitor
-from lems_app.experiments.results import TYPING, scoring_of
+from lems_app.experiments.results import TYPING, scoring_of, with_group
 from lems_app.store import Store, stage_id
 from lems_core import LEMSConfig
 
@@ -27,6 +27,7 @@ class Recipe:
     config: LEMSConfig  # resolved
     device: str
     scoring: tuple[str, ...] = ()  # how its data is scored otherwise than format 1 scored it
+    group: str = ""  # a stage that marks some sentences, which is laid over the data as the column `route_by`
 
     @classmethod
     def of(cls, store: Store, data: str, config: LEMSConfig, device: str = "auto") -> Self:
@@ -52,7 +53,13 @@ class Recipe:
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> Self:
         config, scoring = LEMSConfig(**record["config"]), tuple(record.get("scoring", ()))
-        return cls(data=record["data"], config=config, device=record["device"], scoring=scoring)
+        return cls(
+            data=record["data"],
+            config=config,
+            device=record["device"],
+            scoring=scoring,
+            group=record.get("group", ""),
+        )
 
     @property
     def untuned(self) -> Self:
@@ -85,6 +92,8 @@ class Recipe:
         config = self.config
         shuffled = config.variant == "random" and config.clusters > 1
         settings = config.settings_of("partition")
+        if self.group:
+            settings["group"] = self.group
         if config.learns_router:
             settings |= config.settings_of("filters")
         return stage_id(
@@ -114,7 +123,12 @@ class Recipe:
     @property
     def stages(self) -> dict[str, str]:
         untuned = {"untuned": self.untuned.backbone} if self.config.tunes_transform else {}
-        return {"data": self.data} | untuned | {role: getattr(self, role) for role in ROLES}
+        return (
+            {"data": self.data}
+            | untuned
+            | ({"group": self.group} if self.group else {})
+            | {role: getattr(self, role) for role in ROLES}
+        )
 
     def build(self, role: str, store: Store, monitor: Monitor) -> Path:
         """The stage's folder, after making it and those that it rests on if need be."""
@@ -127,6 +141,8 @@ class Recipe:
         from lems_app.experiments.cache import CachedSteps
 
         data, device = store.dataset(self.data), pick_device(self.device)
+        if self.group:
+            data = with_group(data, store.path(self.group), self.config.route_by)
         return CachedSteps(
             self.config, data.train, data.dev, data.facts, device, monitor, store, self.stages, data
         )

@@ -1,5 +1,7 @@
 """A line about a stored run of any kind, from its manifest alone."""
 
+from typing import Any
+
 from bitext.wording import counted
 from lems_analysis.scores import METRIC_NAMES
 from lems_app.store import Manifest
@@ -32,3 +34,12 @@ def summary(manifest: Manifest) -> str:
             if metrics.get(name) is not None
         ]
     return " · ".join(filter(None, parts))
+
+
+def describe_groups(groups: dict[str, Any]) -> str:
+    """For a run that is routed by a column."""
+    filters = ", ".join(f"{number} for {value}" for number, value in enumerate(groups["values"]))
+    return (
+        f"The filters follow the column “{groups['column']}”: {filters}. A sentence without it goes by a "
+        f"classifier on T(h), which is right for {groups['accuracy']:.0f}% of sentences that it has not seen."
+    )

@@ -172,3 +172,13 @@ def test_a_model_trained_on_a_gpu_agrees_with_itself_on_the_cpu(reverser, revers
     on_cpu, sentences = LEMS.load(tmp_path, "cpu"), reversing.train.sources
     assert on_cpu.predict(sentences) == on_gpu.predict(sentences)
     np.testing.assert_allclose(on_cpu.transform(sentences), on_gpu.transform(sentences), atol=1e-2)
+
+
+@pytest.mark.parametrize("rate", [0.003, 0.5])
+def test_in_rounds_no_filter_ends_worse_than_q0_on_its_dev_pairs(reversing, rate):
+    config = replace(TINY, filter_rounds=3, filter_learning_rate=rate)
+    model = LEMS(config, "cpu").fit(reversing.train, reversing.dev)
+    backbone, routed = model.fitted.backbone, model.route(reversing.dev.sources).argmax(axis=1)
+    losses = backbone.losses([*model.fitted.filters, backbone.q0], reversing.dev)
+    gains = [(losses[routed == index, -1] - losses[routed == index, index]).sum() for index in range(2)]
+    assert min(gains) > -1e-2 and sum(gains) > (0.1 if rate < 0.1 else -1e-2)

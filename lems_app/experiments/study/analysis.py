@@ -71,7 +71,7 @@ class _Analysis:
         by_seed |= {
             name: [getattr(m, name) for m in models] for name in ("silhouette", "effective_rank", "bic")
         }
-        tried = max(len(self.counts), 1) * self._arms_tried(cell.arm)
+        tried = (1 if cell.arm.groups else max(len(self.counts), 1)) * self._arms_tried(cell.arm)
         matrices = [model.matrix for model in models if model.matrix]
         single = Cell("single", 1, cell.arm)
         return Row(
@@ -90,7 +90,7 @@ class _Analysis:
             silhouette=_mean(by_seed["silhouette"]),
             effective_rank=float(np.mean([model.effective_rank for model in models])),
             bic=_mean(by_seed["bic"]),
-            stability=_stability(models) if cell.filters > 1 else None,
+            stability=_stability(models) if cell.filters > 1 and cell.variant != "wide" else None,
             disagreement=_mean([100 * matrix.differs.mean() for matrix in matrices]) or 0.0,
             specialisation=self._specialisation(matrices, tried),
             by_seed=by_seed,
@@ -101,7 +101,7 @@ class _Analysis:
 
     def average(self, arm: Arm) -> dict[str, Estimate]:
         """All counts together make one comparison, which is the more powerful for needing no choice."""
-        several = [Cell("lems", count, arm) for count in self.counts]
+        several = [Cell("lems", count, arm) for count in ([arm.groups] if arm.groups else self.counts)]
         controls = [self._controls(cell) for cell in several]
         return {
             name: self._gain(several, [each[name] for each in controls], self.split, self._arms_tried(arm))
@@ -133,7 +133,11 @@ class _Analysis:
     def _controls(self, cell: Cell) -> dict[str, Cell]:
         controls = {"single": Cell("single", 1, cell.arm)}
         if cell.variant == "lems":
-            baselines = {"mgmae": Cell("mgmae", cell.filters), "enc-dec": Cell("enc-dec", 1)}
+            baselines = {
+                "mgmae": Cell("mgmae", cell.filters),
+                "enc-dec": Cell("enc-dec", 1),
+                "wide": Cell("wide", cell.filters),
+            }
             controls["random"] = Cell("random", cell.filters, cell.arm)
             controls |= {"lems": Cell("lems", cell.filters)} if cell.arm.settings else baselines
         return {name: control for name, control in controls.items() if control in self.outcomes}

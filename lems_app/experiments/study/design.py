@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from bitext import InputError
-from lems_core.config import MAX_FILTERS, VARIANTS, LEMSConfig
+from lems_core.config import ALL_VARIANTS, MAX_FILTERS, LEMSConfig
 
 DEFAULT_COUNTS = (1, 2, 3, 4, 5, 6)
 DEFAULT_SEEDS = 5
@@ -26,6 +26,7 @@ class Arm:
     """Settings in which some of a study's models differ from the rest. The main arm has none."""
 
     settings: tuple[tuple[str, Any], ...] = ()
+    groups: int = 0  # where it routes by a column, its one count: that of the column's values
 
     @classmethod
     def of(cls, /, **settings: Any) -> Self:
@@ -56,12 +57,14 @@ class Cell:
 
 def cells(counts: Sequence[int], variants: Sequence[str], arms: Sequence[Arm]) -> list[Cell]:
     """Each arm has its own controls: a setting that trains longer must not pass for a gain from filters."""
+    several = [count for count in counts if count > 1]
     counts_of = {
         "enc-dec": [1],
         "mgmae": counts,
         "single": [1],
         "lems": counts,
-        "random": [count for count in counts if count > 1],
+        "random": several,
+        "wide": several,
     }
     return [
         Cell(variant, count, arm)
@@ -69,6 +72,7 @@ def cells(counts: Sequence[int], variants: Sequence[str], arms: Sequence[Arm]) -
         for variant in counts_of
         if variant in variants and (variant in _IN_EVERY_ARM or not arm.settings)
         for count in counts_of[variant]
+        if not arm.groups or variant == "single" or count == arm.groups
     ]
 
 
@@ -95,9 +99,9 @@ def checked_counts(counts: Iterable[int]) -> tuple[int, ...]:
 def checked_variants(variants: Iterable[str]) -> tuple[str, ...]:
     """In a fixed order, and with the two that every verdict needs."""
     wanted = {*variants, *_ALWAYS}
-    if unknown := sorted(wanted - set(VARIANTS)):
-        raise InputError(f"There is no variant {unknown[0]!r}. Choose from: {', '.join(VARIANTS)}.")
-    return tuple(variant for variant in VARIANTS if variant in wanted)
+    if unknown := sorted(wanted - set(ALL_VARIANTS)):
+        raise InputError(f"There is no variant {unknown[0]!r}. Choose from: {', '.join(ALL_VARIANTS)}.")
+    return tuple(variant for variant in ALL_VARIANTS if variant in wanted)
 
 
 def counts_in_words(counts: Sequence[int]) -> str:

@@ -1,6 +1,6 @@
 """What a study found, as it is stored and printed."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 from lems_analysis.statistics import Estimate
@@ -16,9 +16,7 @@ class Row:
     arm: str
     metrics: dict[str, dict[str, float]]  # by split, then metric
     mean: float
-    against: dict[
-        str, Estimate
-    ]  # its arm's `single` and `random`; `mgmae`; for an extra arm, the main `lems`
+    against: dict[str, Estimate]  # its arm's controls; the baselines or, for an extra arm, the main `lems`
     dev_gain: Estimate | None  # over `single`, uncorrected: it only chooses
     clusters: float  # that hold sentences: some mixtures find their own count
     silhouette: float | None
@@ -35,7 +33,9 @@ class Row:
 
     @property
     def k(self) -> str:
-        return f"{self.filters}" + f" ({self.clusters:.2g} in use)" * (self.clusters != self.filters)
+        return f"{self.filters}" + f" ({self.clusters:.2g} in use)" * (
+            self.clusters != self.filters and self.base != "wide"
+        )
 
     def to_json(self) -> dict[str, Any]:
         gain = self.against["single"]
@@ -50,6 +50,19 @@ class Row:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Cost:
+    milliseconds: float  # of one core, to route and decode a held-out sentence among others
+    weights: int  # in all its decoders
+
+
+@dataclass(frozen=True, kw_only=True)
+class Diagnosis:
+    training_loss: float  # Q0's, for each character
+    held_out_loss: float
+    target_information: float  # how much a target's word tells of its cluster at the best count, out of 100
+
+
+@dataclass(frozen=True, kw_only=True)
 class Report:
     dataset: str
     metric: str
@@ -58,6 +71,9 @@ class Report:
     rows: list[Row]
     averages: dict[str, dict[str, Estimate]]  # for each arm of `lems`, its `against` over all counts above 1
     correlations: dict[str, Estimate]  # of silhouette with each metric, in the main arm of `lems`
+    # These are the first seed's. Format 1 has neither.
+    costs: list[Cost] = field(default_factory=list, compare=False)  # for each row
+    diagnosis: Diagnosis | None = None
 
     @property
     def split(self) -> str:
@@ -95,6 +111,8 @@ class Report:
             "rows": [Row.from_json(row) for row in record["rows"]],
             "averages": {arm: _estimates(found) for arm, found in record["averages"].items()},
             "correlations": _estimates(record["correlations"]),
+            "costs": [Cost(**cost) for cost in record.get("costs", [])],
+            "diagnosis": Diagnosis(**found) if (found := record.get("diagnosis")) else None,
         }
         return cls(**record | nested)
 

@@ -1,6 +1,6 @@
 """Running a study: training what is missing, then storing the report."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -15,13 +15,14 @@ from lems_app.experiments.study import design
 from lems_app.experiments.study.analysis import Outcome, analyse
 from lems_app.experiments.study.design import Arm, Cell
 from lems_app.experiments.study.filter_matrix import FilterMatrix, matrix_stage
+from lems_app.experiments.study.measures import measured
 from lems_app.experiments.study.stored import load_report, save_findings
 from lems_app.experiments.study.tasks import Task, Workers
 from lems_app.experiments.study.verdict import verdict
 from lems_app.experiments.study.workers import LocalWorkers
 from lems_app.store import Manifest, Store, stage_id
-from lems_core.config import VARIANTS
-from lems_core.partition import require_enough_sentences
+from lems_core.config import VARIANTS, LEMSConfig
+from lems_core.partition import group_values, require_enough_sentences
 from lems_core.tuning.history import TuningHistory
 
 REVISION = 3  # raise it when the same models would give a different report
@@ -55,7 +56,8 @@ class StudyRequest:
     @cached_property
     def id(self) -> str:
         rows = [
-            [cell.label, cell.filters, [r.outputs for r in recipes]] for cell, recipes in self._grid.items()
+            [cell.label, cell.filters, [self._recipe(cell, offset).outputs for offset in range(self.seeds)]]
+            for cell in self._grid
         ]
         return stage_id("study", rows=rows)
 
@@ -69,18 +71,37 @@ class StudyRequest:
 
     def to_json(self) -> dict[str, Any]:
         plain = {name: getattr(self, name) for name in ("filters", "seeds", "variants", "name", "workers")}
-        return plain | {"recipe": self.recipe.to_json(), "arms": [dict(arm.settings) for arm in self.arms]}
+        arms = [dict(arm.settings) | ({"groups": arm.groups} if arm.groups else {}) for arm in self.arms]
+        return plain | {"recipe": self.recipe.to_json(), "arms": arms}
 
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> Self:
-        arms = tuple(Arm.of(**settings) for settings in record["arms"])
+        arms = tuple(
+            replace(
+                Arm.of(**{name: arm[name] for name in arm.keys() - {"groups"}}), groups=arm.get("groups", 0)
+            )
+            for arm in record["arms"]
+        )
         nested: dict[str, Any] = {"recipe": Recipe.from_json(record["recipe"]), "arms": arms}
         return cls(**record | nested)
+
+    def with_groups(self, store: Store) -> Self:
+        """Routing by a column as an arm, at the count of the column's values, which the main arm gets too."""
+        train, arms = store.dataset(self.recipe.data).train, list(self.arms)
+        if self.recipe.config.route_by:
+            arms.append(Arm.of(route_by=self.recipe.config.route_by))
+        for index, arm in enumerate(arms):
+            if column := dict(arm.settings).get("route_by"):
+                arms[index] = replace(arm, groups=len(group_values(train, column)))
+        counts = (*self.filters, *(arm.groups for arm in arms if arm.groups))
+        return replace(self, recipe=self.recipe.varied(route_by=""), arms=tuple(arms), filters=counts)
 
     def check(self, store: Store) -> None:
         """Refuse a study that its data cannot support, before anything is trained."""
         dataset = store.dataset(self.recipe.data)
         require_enough_sentences(self._recipe(Cell("lems", self.filters[-1])).config, dataset.train)
+        if self != self.with_groups(store):
+            raise InputError("A study that routes by a column must be made with `with_groups`.")
         if len(dataset.splits) < 2:
             raise InputError(
                 f"A study compares models on held-out pairs, and {dataset.name} has none. "
@@ -93,7 +114,12 @@ class StudyRequest:
         for cell, recipes in self._grid.items():
             for recipe in recipes:
                 seed = f"Seed {recipe.config.seed}"
-                about = [seed, "without T" * (not recipe.config.has_transform), str(cell.arm)]
+                about = [
+                    seed,
+                    "without T" * (not recipe.config.has_transform),
+                    "wide" * (cell.variant == "wide"),
+                    str(cell.arm),
+                ]
                 tasks.append(Task(recipe.untuned, "backbone", ", ".join(filter(None, about))))
                 tasks.append(Task(recipe, "model", f"{seed}, {cell.label}, k={cell.filters}"))
         tasks.append(Task(self._first, "vectors", f"Seed {self._first.config.seed}"))
@@ -137,7 +163,7 @@ class StudyRequest:
     @cached_property
     def _grid(self) -> dict[Cell, list[Recipe]]:
         return {
-            cell: [self._recipe(cell, offset) for offset in range(self.seeds)]
+            cell: [self._recipe(_trained_as(cell), offset) for offset in range(self.seeds)]
             for cell in design.cells(self.filters, self.variants, self.arms)
         }
 
@@ -174,6 +200,9 @@ class StudyRequest:
             sentences={split: len(corpus) for split, corpus in dataset.splits.items()},
             seeds=[recipe.config.seed for recipe in self._grid[Cell("single", 1)]],
         )
+        report = replace(
+            report, **measured(store, {cell: first for cell, (first, *_) in self._grid.items()}, report)
+        )
         partitions = {count: self._recipe(Cell("lems", count)).partition for count in self.filters}
         clusterings = {count: Clustering.load(store.path(stage)) for count, stage in partitions.items()}
         histories = {
@@ -185,6 +214,13 @@ class StudyRequest:
 
     def _default_name(self, dataset: str) -> str:
         return default_name(dataset, "paper" * (self.recipe.config.architecture == "paper"), "study")
+
+
+def _trained_as(cell: Cell) -> Cell:
+    """With one decoder, how an arm would cluster makes no difference, so the main arm's model serves."""
+    unused = LEMSConfig(route_by="any").settings_of("partition") | LEMSConfig().settings_of("tuning")
+    kept = tuple((name, value) for name, value in cell.arm.settings if name not in unused)
+    return replace(cell, arm=Arm(kept)) if cell.filters == 1 else cell
 
 
 def _outcome(store: Store, recipe: Recipe) -> Outcome:

@@ -1,6 +1,8 @@
 """A study's report as tables: a short one to read or to typeset, and a full one to compute with."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
+from itertools import zip_longest
 from typing import Any
 
 from bitext.wording import counted
@@ -19,7 +21,7 @@ _LATEX = str.maketrans(
 def summary(report: Report) -> list[dict[str, str]]:
     held_out = [split for split in report.sentences if split != "train"]
     table = []
-    for row in report.rows:
+    for row, cost in zip_longest(report.rows, report.costs):
         is_control = row.filters == 1 and row.base in ("single", "lems")
         gain = None if is_control else row.against["single"]
         table.append(
@@ -32,6 +34,7 @@ def summary(report: Report) -> list[dict[str, str]]:
                 "Silhouette": "" if row.silhouette is None else f"{row.silhouette:z.2f}",
                 "Rank": f"{row.effective_rank:.1f}",
             }
+            | ({"ms": f"{cost.milliseconds:.1f}", "Weights": f"{cost.weights / 1e6:.2f}M"} if cost else {})
         )
     return table
 
@@ -43,7 +46,7 @@ def caption(report: Report) -> str:
         f"{METRIC_NAMES[report.metric]} on {report.dataset}, over {counted(seeds, 'seed')}. "
         f"Gain is over single on {sentences:,} {report.split} sentences; its 95% interval and p cover "
         f"{covered}, and are corrected for the counts tried. Rank is the latent space's effective rank."
-    )
+    ) + " ms is one core's time for a sentence, and Weights are all the decoders'." * bool(report.costs)
 
 
 def p_in_words(estimate: Estimate) -> str:
@@ -54,8 +57,10 @@ def p_in_words(estimate: Estimate) -> str:
 def full(report: Report) -> list[dict[str, Any]]:
     """Every figure of every row, as a number."""
     table = []
-    for row in report.rows:
-        cells: dict[str, Any] = {"variant": row.variant, "filters": row.filters}
+    for row, cost in zip_longest(report.rows, report.costs):
+        cells: dict[str, Any] = {"variant": row.variant, "filters": row.filters} | (
+            asdict(cost) if cost else {}
+        )
         cells |= {f"{split}_{name}": x for split, found in row.metrics.items() for name, x in found.items()}
         figures = ("silhouette", "effective_rank", "clusters", "bic", "stability", "disagreement")
         cells |= {name: getattr(row, name) for name in figures}

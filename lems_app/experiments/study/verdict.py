@@ -11,6 +11,8 @@ ENOUGH_SEEDS = 3
 _FEW_SENTENCES = 30
 _LEARNT_NOTHING = _WORTH_HAVING = 1.0  # points
 _FULL_MARKS = 100
+_OVERFITS = 0.6  # the training loss as a share of the held-out loss
+_ALIKE = 25  # a word of the targets tells less than this of their cluster
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +28,14 @@ class Verdict:
 
 
 def verdict(report: Report) -> Verdict:
-    findings = [_room_for_a_gain(report), _losses(report), _silhouette(report), _transform(report)]
+    findings = [
+        _room_for_a_gain(report),
+        _likely_reason(report),
+        _wide(report),
+        _losses(report),
+        _silhouette(report),
+        _transform(report),
+    ]
     return Verdict(
         headline=_headline(report),
         advice=_advice(report),
@@ -100,12 +109,58 @@ def _advice(report: Report) -> str:
 def _room_for_a_gain(report: Report) -> str | None:
     """Finding no gain is not the same as showing that there is none."""
     best = report.best()
-    if best is None or (gain := best.against["single"]).sign or gain.interval[1] < _WORTH_HAVING:
+    if best is None or (gain := best.against["single"]).sign > 0 or not (least := _least_found(gain)):
         return None
+    found = f"The smallest gain that this study would probably have found is {least:.1f} points."
+    if gain.interval[1] < _WORTH_HAVING:
+        return found
+    return f"{found} A gain of up to {gain.interval[1]:.1f} points is not ruled out."
+
+
+def _least_found(gain: Estimate) -> float:
+    """With 80% power, by the normal approximation."""
+    return (1.96 + 0.84) / 1.96 * (gain.interval[1] - gain.interval[0]) / 2
+
+
+def _likely_reason(report: Report) -> str | None:
+    """Why there is no gain, as far as it was measured, and what to try next."""
+    best, found = report.best(), report.diagnosis
+    if best is None or (gain := best.against["single"]).sign > 0:
+        return None
+    reasons = []
+    if found and found.training_loss < _OVERFITS * found.held_out_loss:
+        share = found.training_loss / found.held_out_loss
+        reasons.append(
+            f"Q0 already overfits (its loss on training pairs is {share:.0%} of that on held-out ones), "
+            "so a filter has little left to learn: try more pairs, or a smaller "
+            "decoder with the preset compact."
+        )
+    if found and found.target_information < _ALIKE:
+        reasons.append(
+            f"The clusters' targets are alike (a target's word gives {found.target_information:.0f}% of the "
+            "information that would tell its cluster): route by a column such as a domain or a language."
+        )
+    if not gain.sign and _least_found(gain) > 2 * _WORTH_HAVING:
+        unsure = f"There are too few {report.split} sentences or seeds to tell: add more of either."
+        reasons.insert(0 if gain.value >= _WORTH_HAVING else len(reasons), unsure)
     return (
-        f"A gain of up to {gain.interval[1]:.1f} points is not ruled out; "
-        f"more seeds or more {report.split} sentences would narrow that."
+        f"{'Likely reasons' if reasons[1:] else 'The likely reason'}: {' '.join(reasons)}"
+        if reasons
+        else None
     )
+
+
+def _wide(report: Report) -> str | None:
+    best = report.best()
+    if best is None or (gain := best.against.get("wide")) is None:
+        return None
+    outcome = ("tie with", "beat", "score below")[gain.sign]
+    sentence = f"{best.k} filters {outcome} one wide decoder with as many weights ({quoted(gain)})."
+    if not report.costs:
+        return sentence
+    [wide] = [row for row in report.rows_of("wide") if row.filters == best.filters]
+    ours, theirs = (report.costs[report.rows.index(row)].milliseconds for row in (best, wide))
+    return f"{sentence} A sentence takes them {ours:.1f} ms, and it {theirs:.1f} ms."
 
 
 def _losses(report: Report) -> str | None:

@@ -32,6 +32,7 @@ _LOOKS = {  # colour, dash and marker
     "random": (cluster_colour(1), "solid", "diamond"),
     "mgmae": (cluster_colour(2), "solid", "square"),
     "enc-dec": (MUTED, "dot", "square"),
+    "wide": (cluster_colour(4), "solid", "star"),
 }
 _EXTRA_ARM = (cluster_colour(3), "solid", "triangle-up")
 _ONE_DECODER = ("single", "enc-dec")
@@ -79,7 +80,7 @@ def clusters_figure(report: Report, variants: Sequence[str]) -> go.Figure:
     """BIC, stability, effective rank and disagreement, which the score does not enter."""
     titles = ["BIC above its lowest", "Stability between seeds", "Effective rank", "Disagreement, %"]
     figure = _panels(report, titles, height=270)
-    for series in _chosen(report, [name for name in variants if name not in _ONE_DECODER]):
+    for series in _chosen(report, [name for name in variants if name not in (*_ONE_DECODER, "wide")]):
         bic = np.array([row.by_seed["bic"] for row in series.rows], dtype=float)
         # Each seed has its own latent space, so only differences within a seed mean anything.
         above_lowest = bic - np.fmin.reduce(bic, axis=0)
@@ -111,7 +112,7 @@ def gains_figure(report: Report, variants: Sequence[str]) -> go.Figure:
             x=[row.filters + series.shift for row in rows],
             y=[gain.value for gain in gains],
             error_y=_bars(gains, series.look[0]),
-            hovertext=[f"k={row.filters}: {_told(gain)}" for row, gain in zip(rows, gains, strict=True)],
+            hovertext=[f"k={row.filters}: {_hover(gain)}" for row, gain in zip(rows, gains, strict=True)],
             hoverinfo="text+name",
             mode="markers",
             **series.style(),
@@ -129,7 +130,7 @@ def arms_figure(report: Report) -> go.Figure:
         y=[plain(arm, 40) for arm in arms],
         error_x=_bars(gains, _EXTRA_ARM[0]),
         marker={"color": _EXTRA_ARM[0], "symbol": _EXTRA_ARM[2], "size": 10},
-        hovertext=[_told(gain) for gain in gains],
+        hovertext=[_hover(gain) for gain in gains],
         hoverinfo="text",
         mode="markers",
     )
@@ -164,6 +165,33 @@ def correlation_figure(report: Report, metric: str) -> go.Figure:
         )
     figure.update_xaxes(title="Silhouette", zeroline=False)
     return figure.update_yaxes(title=f"{METRIC_NAMES[metric]} on {report.split}")
+
+
+def costs_figure(report: Report, variants: Sequence[str]) -> go.Figure:
+    """Each model's score against its decoding time, and against its size."""
+    titles = ["Milliseconds for a sentence", "Weights in all its decoders"]
+    figure = themed(height=320, showlegend=True).set_subplots(
+        1, 2, shared_yaxes=True, horizontal_spacing=0.04
+    )
+    for series in _chosen(report, variants):
+        rows = [row for row in series.rows if row.filters > 1 or row.base in _ONE_DECODER]
+        costs = [report.costs[report.rows.index(row)] for row in rows]
+        for column, x in enumerate(([c.milliseconds for c in costs], [c.weights for c in costs]), 1):
+            figure.add_scatter(
+                x=x,
+                y=[row.mean for row in rows],
+                text=[f"k={row.filters}" * (row.filters > 1) for row in rows],
+                mode="markers+text",
+                textposition="top center",
+                cliponaxis=False,
+                hovertemplate="%{text} score %{y:.1f} at %{x:,.3~r}",
+                showlegend=column == 1,
+                row=1,
+                col=column,
+                **series.style(),
+            )
+            figure.update_xaxes(title=titles[column - 1], rangemode="tozero", row=1, col=column)
+    return figure.update_yaxes(title=f"{METRIC_NAMES[report.metric]} on {report.split}", row=1, col=1)
 
 
 def _chosen(report: Report, variants: Sequence[str]) -> list[_Series]:
@@ -237,5 +265,5 @@ def _bars(gains: list[Estimate], colour: str) -> dict[str, Any]:
     }
 
 
-def _told(gain: Estimate) -> str:
+def _hover(gain: Estimate) -> str:
     return plain(f"{quoted(gain)}, p {p_in_words(gain)}")

@@ -15,7 +15,7 @@ from lems_app.ui.glossary import HELP
 from lems_app.ui.text import literal
 from lems_app.ui.tuning_view import show_tuning
 
-_CONTROLS = ("lems", "single", "random")
+_CONTROLS = ("lems", "single", "random", "wide")
 _BASELINES = ("mgmae", "enc-dec")
 
 
@@ -54,6 +54,13 @@ def show_scores(study: Study) -> list[str]:
             )
         with right:
             _show_correlation(report, metrics, view)
+    if report.costs:
+        st.subheader("Score against cost", anchor=False)
+        chart(counts.costs_figure(report, variants), key="costs", view=view, zoom=False)
+        st.caption(
+            "Times are one core's, for the first seed's model on held-out sentences in batches. "
+            "A sentence uses one filter, so filters add weights and little time."
+        )
     return variants
 
 

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from dataclasses import replace
 from itertools import product
 
@@ -30,6 +31,7 @@ from lems_app.experiments.study.stored import Study
 from lems_app.experiments.study.workers import LocalWorkers
 from lems_app.store import Store
 from lems_core import LEMSConfig
+from tests.lems_app.jobs.counting import until
 
 TINY = {"hidden": 16, "embedding": 8, "epochs": 4, "filter_epochs": 1, "beam": 1, "learning_rate": 0.03}
 FLAGS = ["--filters=1-2", "--seeds=2", "--device=cpu", *(f"--set={name}={x}" for name, x in TINY.items())]
@@ -142,8 +144,9 @@ def test_killed_in_parallel_and_resumed_it_gives_the_unbroken_numbers(study, cor
         workers = psutil.Process(process.pid).children()
         os.kill(process.pid, signal.SIGKILL)
     assert len(workers) >= 2
-    for worker in psutil.wait_procs(workers, timeout=3)[1]:
-        assert worker.status() == psutil.STATUS_ZOMBIE
+    for worker in workers:
+        with suppress(psutil.NoSuchProcess):
+            until(lambda worker=worker: worker.status() == psutil.STATUS_ZOMBIE)
     resumed = Store()
     assert resumed.get(study.manifest.id) is None
     assert CliRunner().invoke(app, ["study", corpus, *FLAGS, "--workers=1"]).exit_code == 0

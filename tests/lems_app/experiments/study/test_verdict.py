@@ -1,6 +1,7 @@
 """Reports and verdicts on made-up models, whose true scores are known."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from lems_app.experiments.study import tables
 from lems_app.experiments.study.analysis import Outcome, analyse
 from lems_app.experiments.study.design import Arm, cells
 from lems_app.experiments.study.filter_matrix import FilterMatrix
-from lems_app.experiments.study.report import Report
+from lems_app.experiments.study.report import Diagnosis, Report
 from lems_app.experiments.study.verdict import span, verdict
 from lems_core.config import VARIANTS
 
@@ -152,3 +153,14 @@ def test_latex_keeps_text_as_text():
     assert r"50\%\_\textbackslash{}input\{x\}.tsv" in text
     assert r"lems (filter\_epochs=9) & 2 & " in text
     assert {line.count(" & ") for line in text.splitlines() if line.endswith(r"\\")} == {8}
+
+
+@pytest.mark.parametrize(
+    ("training_loss", "information", "said", "unsaid"),
+    [(0.2, 90, "already overfits", "are alike"), (0.9, 3, "are alike", "already overfits")],
+)
+def test_no_gain_is_explained_by_what_was_measured(training_loss, information, said, unsaid):
+    found = Diagnosis(training_loss=training_loss, held_out_loss=1.0, target_information=information)
+    text = str(verdict(replace(study(level), diagnosis=found)))
+    assert said in text and unsaid not in text and "The smallest gain" in text
+    assert said not in str(verdict(replace(study(three_wins), diagnosis=found)))

@@ -1,0 +1,121 @@
+"""A filter for sentences that the user chose, judged against one decoder inside the group and outside it."""
+
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from hashlib import sha256
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from bitext import InputError
+from bitext.wording import counted
+from fitting import Monitor
+from lems_analysis.atlas import Atlas
+from lems_analysis.query import uses_outcomes
+from lems_analysis.scores import METRIC_NAMES, score
+from lems_analysis.statistics import difference, sentence_values
+from lems_app.experiments.results import Scored, load_group, save_group
+from lems_app.experiments.runs import Run, RunRequest
+from lems_app.experiments.stages import Recipe
+from lems_app.experiments.study.verdict import quoted
+from lems_app.store import Manifest, Store, stage_id
+from lems_app.store.manifest import checked_name
+
+LEAST_PAIRS, LEAST_HELD_OUT = 30, 10
+_COLUMN = "chosen group"
+
+
+@dataclass(frozen=True)
+class GroupRequest:
+    """It makes a run with two filters, on the backbone of the run in which the group was chosen."""
+
+    kind: ClassVar[str] = "run"
+    recipe: Recipe
+    label: str
+    optimistic: bool  # the group was picked by looking at held-out scores
+    name: str
+
+    @classmethod
+    def of(cls, run: Run, members: np.ndarray, label: str, optimistic: bool, name: str | None = None) -> Self:
+        """`members` is a mask over the run's sentences, which their sources and columns alone decide."""
+        trained = len(run.dataset.train)
+        for where, mask in [("in", members), ("outside", ~members)]:
+            pairs, held_out = int(mask[:trained].sum()), int(mask[trained:].sum())
+            if pairs < LEAST_PAIRS or held_out < LEAST_HELD_OUT:
+                raise InputError(
+                    f"There are {counted(pairs, 'training pair')} and {held_out:,} held-out ones {where} "
+                    f"this group. Training a filter and judging it need {LEAST_PAIRS} and {LEAST_HELD_OUT}. "
+                    f"Choose a {'larger' if where == 'in' else 'smaller'} group."
+                )
+        stage = stage_id("group", data=run.recipe.data, members=sha256(members.tobytes()).hexdigest())
+        run.store.build(stage, lambda out, work: save_group(members, out))
+        variant = "lems" if run.config.has_transform else "mgmae"
+        recipe = replace(run.recipe.varied(variant=variant, filters=2, route_by=_COLUMN), group=stage)
+        return cls(recipe, label, optimistic, checked_name(name or f"{run.name[:50]} with {label[:40]}"))
+
+    @classmethod
+    def matching(cls, atlas: Atlas[Run], query: str, optimistic: bool, name: str | None = None) -> Self:
+        if uses_outcomes(query, atlas):
+            raise InputError(
+                "A filter's sentences must be chosen by their sources and columns, since a new sentence has "
+                'no output, reference or score yet. Put words in quotation marks, such as "river".'
+            )
+        return cls.of(atlas.evaluation, atlas.matching(query), query, optimistic, name)
+
+    @property
+    def id(self) -> str:
+        return RunRequest(self.recipe).id
+
+    def title(self, store: Store) -> str:
+        return self.name
+
+    @property
+    def device(self) -> str:
+        return self.recipe.device
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, record: dict[str, Any]) -> Self:
+        return cls(Recipe.from_json(record["recipe"]), record["label"], record["optimistic"], record["name"])
+
+    def finished(self, store: Store) -> bool:
+        manifest = store.get(self.id)
+        found = manifest and manifest.details.get("group")
+        return bool(
+            found and found["optimistic"] >= self.optimistic and RunRequest(self.recipe).finished(store)
+        )
+
+    def run(self, store: Store, monitor: Monitor) -> Manifest:
+        single = replace(self.recipe.varied(filters=1, route_by=""), group="")
+        theirs = Scored.load(single.build("scores", store, monitor))
+        earlier = store.get(self.id)
+        manifest = RunRequest(self.recipe, None if earlier else self.name).run(store, monitor)
+        ours, members = Scored.load(store.path(self.recipe.scores)), load_group(store.path(self.recipe.group))
+        # Dev decides how far filters go, so it judges them only where test has too little of the group.
+        tested = len(ours.splits["test"].rows) if "test" in ours.splits else 0
+        enough = tested and LEAST_HELD_OUT <= members[-tested:].sum() <= tested - LEAST_HELD_OUT
+        splits = ["test"] if enough else list(ours.splits)
+        counts = [
+            np.vstack([of.splits[split].statistics[ours.metric] for split in splits]) for of in (ours, theirs)
+        ]
+        inside = members[-len(counts[0]) :]
+        found: dict[str, Any] = {"label": self.label, "optimistic": self.optimistic, "splits": splits}
+        lines = []
+        for side, rows in [("inside", inside), ("outside", ~inside)]:
+            values = [sentence_values(each[rows], partial(score, ours.metric)) for each in counts]
+            gain, (new, old) = difference(values[0], values[1]), (float(each.mean()) for each in values)
+            found[side] = {"sentences": int(rows.sum()), "filters": new, "single": old, "gain": asdict(gain)}
+            whose = "its filter" if side == "inside" else "the other filter"
+            outcome = ("ties with", "beats", "scores below")[gain.sign]
+            lines.append(
+                f"{side.capitalize()} the group, {whose} {outcome} one decoder: {METRIC_NAMES[ours.metric]} "
+                f"{new:.1f} against {old:.1f} on {rows.sum():,} {' and '.join(splits)} sentences "
+                f"({quoted(gain)})."
+            )
+        lines.append("The intervals cover the choice of sentences, with one seed.")
+        if self.optimistic:
+            lines.append("This is optimistic: the group was picked by its scores on these same sentences.")
+        found["verdict"] = lines
+        return store.save(replace(manifest, details=manifest.details | {"group": found}))

@@ -1,0 +1,91 @@
+"""What a study measures on the first seed's models themselves: their cost, and why filters may not help."""
+
+import time
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bitext import Corpus
+from bitext.splits import evenly, sample, sample_rows
+from lems_app.experiments.results import Clustering
+from lems_app.experiments.stages import Recipe
+from lems_app.experiments.study.design import Cell
+from lems_app.experiments.study.report import Cost, Diagnosis, Report
+from lems_app.store import Store
+
+if TYPE_CHECKING:
+    from lems_core.fitted import Fitted
+
+_SECONDS_FOR_A_MODEL, _FEWEST_TIMED, _MOST_TIMED = 1.0, 16, 1_000
+_LOSS_SAMPLE, _WORD_SAMPLE = 200, 10_000
+
+
+def measured(store: Store, recipes: dict[Cell, Recipe], report: Report) -> dict[str, Any]:
+    """Fields of the report. They need the weights, which an imported study may lack."""
+    from fitting.devices import using_threads
+    from lems_core.fitted import Fitted
+
+    if not all(
+        store.has(stage) for recipe in recipes.values() for stage in (recipe.backbone, recipe.filters)
+    ):
+        return {}
+    single = recipes[Cell("single", 1)]
+    dataset = store.dataset(single.data)
+    *_, held_out = dataset.splits.values()
+
+    def opened(recipe: Recipe) -> Fitted:
+        folders = [store.path(stage) for stage in (recipe.backbone, recipe.partition, recipe.filters)]
+        return Fitted.load(folders, recipe.config, dataset.train, "cpu")
+
+    with using_threads(1):
+        fitted = opened(single)
+        pace = _cost(fitted, evenly(held_out.sources, _FEWEST_TIMED)).milliseconds / 1_000
+        timed = evenly(
+            held_out.sources, int(np.clip(_SECONDS_FOR_A_MODEL / pace, _FEWEST_TIMED, _MOST_TIMED))
+        )
+        distinct = {recipe.outputs: recipe for recipe in recipes.values()}
+        costs = {stage: _cost(opened(recipe), timed) for stage, recipe in distinct.items()}
+        losses = [_loss(fitted, pairs) for pairs in (dataset.train, held_out)]
+    best = report.best()
+    labels = (
+        Clustering.load(store.path(recipes[Cell("lems", best.filters)].partition)).labels if best else None
+    )
+    return {
+        "costs": [costs[recipe.outputs] for recipe in recipes.values()],
+        "diagnosis": Diagnosis(
+            training_loss=losses[0],
+            held_out_loss=losses[1],
+            target_information=0.0 if labels is None else target_information(dataset.train.targets, labels),
+        ),
+    }
+
+
+def _cost(fitted: "Fitted", sentences: list[str]) -> Cost:
+    start = time.process_time()
+    fitted.predictions(sentences)
+    return Cost(
+        milliseconds=1_000 * max(time.process_time() - start, 1e-6) / len(sentences),
+        weights=sum(weights.numel() for one in fitted.filters for weights in one.parameters()),
+    )
+
+
+def _loss(fitted: "Fitted", pairs: Corpus) -> float:
+    """Q0's, for each character, since tokens differ between backbones."""
+    some, backbone = sample(pairs, _LOSS_SAMPLE), fitted.backbone
+    spelt = Corpus([*map(backbone.respell, some.sources)], fitted.scorer.spelt(some.targets))
+    return float(backbone.losses([backbone.q0], spelt).sum()) / max(sum(map(len, spelt.targets)), 1)
+
+
+def target_information(targets: list[str], labels: np.ndarray) -> float:
+    """How much a target's word tells of its cluster, from 0 to 100: mutual information above chance."""
+    from sklearn.metrics import mutual_info_score
+
+    rows = sample_rows(len(targets), _WORD_SAMPLE)
+    split = [targets[row].lower().split() for row in rows]
+    words = np.unique([word for target in split for word in target], return_inverse=True)[1]
+    real, shuffled = (
+        np.repeat(of, [*map(len, split)])
+        for of in (labels[rows], np.random.default_rng(0).permutation(labels[rows]))
+    )
+    chance, most = mutual_info_score(shuffled, words), mutual_info_score(real, real)
+    return 100 * max(float(mutual_info_score(real, words) - chance), 0.0) / max(float(most - chance), 1e-9)

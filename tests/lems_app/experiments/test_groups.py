@@ -1,0 +1,113 @@
+"""Filters for the groups that a user chooses: by a column, and by a search."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import sacrebleu
+from typer.testing import CliRunner
+
+from bitext import InputError
+from bitext.generated.tasks import demo_tasks
+from fitting import Monitor
+from lems_analysis.atlas import Atlas
+from lems_app.cli import app
+from lems_app.experiments.group import GroupRequest
+from lems_app.experiments.runs import Run
+from lems_app.experiments.study.design import Arm
+from lems_app.experiments.study.measures import target_information
+from lems_app.experiments.study.request import StudyRequest
+from lems_app.experiments.study.stored import Study
+from lems_app.store import Store
+from tests.tiny import tiny_request
+
+DATA = demo_tasks(240, 40, 80)
+TASKS = sorted(set(DATA.train.columns["task"]))
+
+
+@pytest.fixture(scope="module")
+def store(tmp_path_factory):
+    return Store(tmp_path_factory.mktemp("groups"), shipped=None)
+
+
+def request(store, **settings):
+    return tiny_request(store, dataset=DATA, tokens="words", **settings)
+
+
+@pytest.fixture(scope="module")
+def run(store):
+    return Run(store, request(store, route_by="task").run(store, Monitor()))
+
+
+def test_a_sentence_goes_by_its_column_and_otherwise_by_the_classifier(run):
+    table, sources = run.sentences, DATA.test.sources
+    assert table["filter"].tolist() == [TASKS.index(task) for task in table["column:task"]]
+    guessed = run.model.route(sources).argmax(axis=1)
+    assert np.mean(guessed == table["filter"][-len(sources) :]) > 0.9 < run.latent["groups"]["accuracy"] / 100
+    found = run.model.predictions(sources[:3], columns={"task": ["French", "", "unheard of"]})
+    assert [one.filter for one in found] == [TASKS.index("French"), *guessed[1:3]]
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [(["a"] * 240, "has 1"), ([*map(str, range(240))], "has 240"), (["a"] * 239 + ["b"], "1 training pair,")],
+)
+def test_a_column_that_cannot_be_routed_by_is_explained(store, cells, message):
+    data = replace(DATA, train=replace(DATA.train, columns={"kind": cells}))
+    with pytest.raises(InputError, match=message):
+        tiny_request(store, dataset=data, route_by="kind")
+    with pytest.raises(InputError, match="Choose from: kind"):
+        tiny_request(store, dataset=data, route_by="task")
+
+
+def test_in_a_study_the_column_is_an_arm_that_shares_the_one_decoder(store):
+    recipe = request(store, route_by="task").recipe
+    asked = StudyRequest(recipe, (1, 2), 1, ("wide",), workers=1).with_groups(store)
+    assert StudyRequest.from_json(json.loads(json.dumps(asked.to_json()))) == asked
+    study = Study(store, asked.run(store, Monitor()))
+    report = study.report
+    assert [(row.base, row.filters) for row in report.rows if row.arm] == [("single", 1), ("lems", 4)]
+    assert set(report.rows_of("lems", "route_by=task")[0].against) == {"single", "lems"}
+    assert sum(task.recipe.config.clusters == 1 and task.role == "model" for task in asked.tasks()) == 3
+    weights = {
+        (row.variant, row.filters): cost.weights for row, cost in zip(report.rows, report.costs, strict=True)
+    }
+    assert 4 * weights["single", 1] == weights["lems", 4] <= weights["wide", 4]
+    assert "one wide decoder with as many weights" in str(study.verdict)
+    with pytest.raises(InputError, match="with_groups"):
+        StudyRequest(recipe.varied(route_by=""), arms=(Arm.of(route_by="task"),)).check(store)
+
+
+def test_a_searched_group_gets_its_filter_and_is_judged_inside_and_out(store, run, monkeypatch):
+    monkeypatch.setenv("LEMS_HOME", str(store.root))
+    printed = json.loads(CliRunner().invoke(app, ["train-filter", run.name, '"remind"', "--json"]).stdout)
+    trained = Run(store, store.find(printed["run"]))
+    assert trained.manifest.stages["backbone"] == run.manifest.stages["backbone"]
+    assert (trained.sentences["filter"] == 1).equals(trained.sentences["column:task"] == "reminders")
+    single = Run(store, request(store, variant="single").run(store, Monitor()))
+    for side, sign in [("inside", "=="), ("outside", "!=")]:
+        for name, model in [("filters", trained), ("single", single)]:
+            rows = model.sentences.query(f"split == 'test' and `column:task` {sign} 'reminders'")
+            tokeniser = model.model.fitted.scorer.bleu_tokeniser
+            bleu = sacrebleu.corpus_bleu(list(rows.output), [list(rows.reference)], tokenize=tokeniser)
+            assert printed[side][name] == pytest.approx(bleu.score)
+    assert "optimistic" in printed["verdict"][-1]
+
+
+@pytest.mark.parametrize(
+    ("query", "message"),
+    [('"zebra"', "larger group"), ("length>0", "smaller group"), ("score<50", "sources")],
+)
+def test_a_group_that_cannot_have_a_filter_is_explained(run, query, message):
+    with pytest.raises(InputError, match=message):
+        GroupRequest.matching(Atlas(run), query, True)
+
+
+def test_targets_tell_their_cluster_only_when_the_clusters_differ():
+    targets, rng = (
+        [f"{'ab'[row % 2]}{row % 7} {'cd'[row % 2]}" for row in range(400)],
+        np.random.default_rng(1),
+    )
+    assert target_information(targets, np.arange(400) % 2) == pytest.approx(100)
+    assert target_information(targets, rng.integers(2, size=400)) < 3
