@@ -63,6 +63,8 @@ def train(
         say(f"The latent space has collapsed (effective rank {rank:.1f}), so its clusters say little.")
     if not all(sizes):
         say("A cluster is empty, so its filter was not trained. Ask for fewer filters.")
+    for finding in manifest.details.get("findings", []):
+        say(finding)
     if as_json:
         shown = {key: manifest.details[key] for key in ("metric", "metrics", "latent", "signatures")}
         print_json({"run": manifest.id, "name": manifest.name} | shown)
@@ -96,7 +98,7 @@ def train_filter(
     store = Store()
     request = GroupRequest.matching(Atlas(Run(store, store.find(run, "run"))), query, not planned, name)
     if manifest := carry_out(store, request, detach, as_json):
-        found = manifest.details["group"]
+        found = manifest.details["group"] | {"verdict": manifest.details["findings"]}
         if as_json:
             print_json({"run": manifest.id, "name": manifest.name} | found)
         else:

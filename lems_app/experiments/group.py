@@ -117,5 +117,4 @@ class GroupRequest:
         lines.append("The intervals cover the choice of sentences, with one seed.")
         if self.optimistic:
             lines.append("This is optimistic: the group was picked by its scores on these same sentences.")
-        found["verdict"] = lines
-        return store.save(replace(manifest, details=manifest.details | {"group": found}))
+        return store.save(replace(manifest, details=manifest.details | {"group": found, "findings": lines}))

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
     from lems_core import LEMS
 
+_COMMON = 0.02  # of the outputs
+
 
 @dataclass(frozen=True)
 class RunRequest:
@@ -65,7 +67,7 @@ class RunRequest:
             Clustering.load(store.path(self.recipe.partition)),
         )
         dataset, earlier = store.dataset(self.recipe.data).name, store.get(self.id)
-        details = {
+        details: dict[str, Any] = {
             "recipe": self.recipe.to_json(),
             "dataset": dataset,
             "metric": scored.metric,
@@ -79,6 +81,7 @@ class RunRequest:
                 "groups": clustering.groups,
             },
         }
+        details["findings"] = _decoding_faults(scored, store.dataset(self.recipe.data))
         name = self.name or (earlier.name if earlier else self._default_name(dataset, len(clustering.sizes)))
         return store.save(
             Manifest(id=self.id, kind=self.kind, name=name, stages=self.recipe.stages, details=details)
@@ -95,6 +98,28 @@ class RunRequest:
             f"by-{config.route_by[:20]}" if config.route_by else f"k{filters}",
             f"seed{config.seed}" * (config.seed != 0),
         )
+
+
+def _decoding_faults(scored: Scored, dataset: Dataset) -> list[str]:
+    """A word on outputs that loop or are cut off, where they are common."""
+    import pandas as pd
+
+    from lems_analysis.kinds import kinds_of_error
+
+    if not scored.splits:
+        return []
+    *_, (split, outputs) = scored.splits.items()
+    pairs = dataset.splits[split].take(outputs.rows.tolist())
+    kinds = kinds_of_error(
+        pd.DataFrame({"source": pairs.sources, "reference": pairs.targets, "output": outputs.texts})
+    )
+    faulty = int((kinds["repeated"] | kinds["cut_off"]).sum())
+    if faulty < max(_COMMON * len(pairs), 3):
+        return []
+    return [
+        f"{faulty:,} of {len(pairs):,} {split} outputs loop or are cut off. Train for longer, or set "
+        "no_repeat_ngram=3, which only decodes again. The Errors page lists them."
+    ]
 
 
 class Run:

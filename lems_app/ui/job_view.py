@@ -110,5 +110,7 @@ def _body(job: Job, status: Status, result: Manifest | None) -> None:
             st.caption(status.summary + gone, width="content")
             if result:
                 result_links(result)
+        for line in result.details.get("findings", []) if result else []:
+            st.markdown(literal(line))
     if status.curves and not status.active and st.toggle("Learning curves", key=f"curves-{job.id}"):
         chart(loss_figure(status.curves), key=f"losses-{job.id}", zoom=False)

@@ -14,7 +14,7 @@ from fitting import Monitor
 from lems_analysis.atlas import Atlas
 from lems_app.cli import app
 from lems_app.experiments.group import GroupRequest
-from lems_app.experiments.runs import Run
+from lems_app.experiments.runs import Run, RunRequest
 from lems_app.experiments.study.design import Arm
 from lems_app.experiments.study.measures import target_information
 from lems_app.experiments.study.request import StudyRequest
@@ -111,3 +111,10 @@ def test_targets_tell_their_cluster_only_when_the_clusters_differ():
     )
     assert target_information(targets, np.arange(400) % 2) == pytest.approx(100)
     assert target_information(targets, rng.integers(2, size=400)) < 3
+
+
+def test_training_ends_on_a_word_about_loops_until_they_are_blocked(store):
+    looping = request(store, epochs=1, learning_rate=1e-6, filter_learning_rate=1e-6, copy=False)
+    assert "loop or are cut off" in looping.run(store, Monitor()).details["findings"][0]
+    blocked = Run(store, RunRequest(looping.recipe.varied(no_repeat_ngram=1)).run(store, Monitor()))
+    assert not Atlas(blocked).kinds["repeated"].any()

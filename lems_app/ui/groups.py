@@ -1,0 +1,34 @@
+"""Filters for groups that the user chose: asking for one, and what a run that has them says of them."""
+
+import numpy as np
+import streamlit as st
+
+from lems_app.experiments.group import GroupRequest
+from lems_app.experiments.runs import Run
+from lems_app.experiments.summaries import describe_groups
+from lems_app.jobs import submit
+from lems_app.ui.job_view import watch
+from lems_app.ui.shell import PAGES, guarded
+from lems_app.ui.text import literal
+
+_HELP = (
+    "Trains one filter on the training pairs among these and another on the rest, in the background. "
+    "It then compares them with one decoder, inside the group and outside it."
+)
+
+
+def offer_filter(run: Run, members: np.ndarray, label: str, key: str) -> None:
+    """`members` must rest on sources and columns alone. The page shows their scores, so it is optimistic."""
+    if st.button("Train a filter for these", key=key, icon=":material/model_training:", help=_HELP):
+        with guarded():
+            watch(submit(run.store, GroupRequest.of(run, members, label, optimistic=True)).id)
+            st.switch_page(PAGES["Train"][0])
+
+
+def show_groups(run: Run | None) -> None:
+    slot = st.empty()  # always there, since a chart that moves down the page starts afresh
+    if run and (found := run.manifest.details.get("group")):
+        lines = "\n".join(f"- {literal(line)}" for line in run.manifest.details["findings"])
+        slot.info(f"**Filter 1 is for {literal(found['label'])}.**\n{lines}", icon=":material/balance:")
+    elif run and (groups := run.latent.get("groups")):
+        slot.caption(literal(describe_groups(groups)))
