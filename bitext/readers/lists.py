@@ -85,6 +85,8 @@ def text_of(item: Any, depth: int = 0) -> str | None:
     if isinstance(item, dict) and depth < 3:
         return next((text_of(item[field], depth + 1) for field in _TEXT_FIELDS if field in item), None)
     if isinstance(item, list) and depth < 3:
+        if not all(isinstance(part, str | dict) for part in item):
+            return None
         parts = [text_of(part, depth + 1) for part in item]
         return " ".join(filter(None, parts)) if any(parts) else None
     return None

@@ -41,6 +41,12 @@ _ROOTS = {
     "resources": f"a file of Android strings, {_ONE_LANGUAGE}",
     "workbook": "an Excel 2003 XML sheet. Save it as .xlsx.",
 }
+_SUFFIXES = {
+    ".yaml": f"YAML. {_EXPORT}",
+    ".yml": f"YAML. {_EXPORT}",
+    ".properties": f"a Java resource bundle, {_ONE_LANGUAGE}",
+    ".strings": f"a file of Apple strings, {_ONE_LANGUAGE}",
+}
 _DOCUMENT = re.compile(r"\s*<(\?xml|!doctype)\s", re.IGNORECASE)
 
 
@@ -51,6 +57,8 @@ def refuse_binary(content: bytes, path: Path) -> None:
 
 
 def refuse_text(opening: str, path: Path) -> None:
+    if path.suffix.lower() in _SUFFIXES and "\t" not in opening:
+        raise InputError(f"{path.name} is {_SUFFIXES[path.suffix.lower()]}")
     for pattern, kind in _TEXT.items():
         if re.match(pattern, opening):
             raise InputError(f"{path.name} is {kind}")

@@ -230,6 +230,14 @@ class Run:
         return self.store.path(self.manifest.stages[role])
 
 
+def with_corrected_scores(store: Store, manifest: Manifest) -> Manifest:
+    """The manifest of a run of format 1 may hold scores that are now known to be wrong."""
+    if manifest.kind != "run" or "scoring" in manifest.details["recipe"]:
+        return manifest
+    run = Run(store, manifest)
+    return replace(manifest, details=manifest.details | {"metric": run.metric, "metrics": run.scores})
+
+
 def differing_settings(a: Run, b: Run) -> dict[str, tuple[Any, Any]]:
     def settings(run: Run) -> dict[str, Any]:
         data = f"{run.dataset.name}, {len(run.dataset.train):,} pairs ({run.recipe.data[-6:]})"

@@ -8,7 +8,7 @@ import pytest
 
 from fitting import Monitor
 from fitting.settings import setting, stage_settings
-from lems_app.experiments.runs import Run, RunRequest
+from lems_app.experiments.runs import Run, RunRequest, with_corrected_scores
 from lems_app.experiments.stages import Recipe
 from lems_app.experiments.study.design import Arm
 from lems_app.experiments.study.request import StudyRequest
@@ -95,6 +95,7 @@ def test_a_score_that_was_stored_wrongly_is_not_handed_back(store):
     right = Run(store, stored).model.evaluate(raw_test_set().test)
     assert stored.details["metrics"]["test"]["exact"] == 0 < right["exact"]
     assert Run(store, stored).scores["test"] == pytest.approx(right)
+    assert with_corrected_scores(store, stored).details["metrics"]["test"] == pytest.approx(right)
     assert not run.finished(store) and not study.finished(store)
     before, report = stages(store), store.find("raw study").stages["report"]
     again = run.run(store, Monitor())

@@ -6,6 +6,7 @@ from io import BytesIO
 import streamlit as st
 from rich.filesize import decimal
 
+from lems_app.experiments.runs import with_corrected_scores
 from lems_app.experiments.summaries import summary
 from lems_app.store import Manifest, Store
 from lems_app.store.archive import SUFFIX, import_run, write_archive
@@ -58,6 +59,11 @@ def run_list(store: Store) -> None:
         link_to("Train", "Train a run of your own")
 
 
+@st.cache_data(max_entries=256, show_spinner=False)
+def _summary(_store: Store, _run: Manifest, key: str) -> str:
+    return summary(with_corrected_scores(_store, _run))
+
+
 def _card(store: Store, run: Manifest) -> None:
     demo = store.is_shipped(run.id)
     fixed = "A demo that comes with the app stays as it is." if demo else None
@@ -71,7 +77,7 @@ def _card(store: Store, run: Manifest) -> None:
             st.space("stretch")
             st.caption(f"{'Demo' if demo else run.when} · {decimal(store.size(run))}", width="content")
         with guarded():  # A run that cannot be described can still be exported or deleted.
-            st.caption(literal(summary(run)))
+            st.caption(literal(_summary(store, run, repr(run))))
         with st.container(horizontal=True, vertical_alignment="center"):
             result_links(run)
             st.space("stretch")

@@ -182,6 +182,11 @@ def test_an_instruction_takes_its_input_where_only_some_have_one(read):
     assert read("a.jsonl", text).corpus.sources == [PAIRS[0][0], PAIRS[1][0], PAIRS[2][0] + "\nnow"]
 
 
+def test_a_list_that_is_a_structure_is_not_taken_for_sentences(read):
+    text = records(lambda s, t: {"question": s, "conditions": [[0, 2, "x"]]})
+    assert read("a.jsonl", text).corpus.targets == ['[[0, 2, "x"]]'] * 3
+
+
 SEVERAL = [["Ganz gut.", "Recht gut.", "Gut so."], ["", "Nie mehr.", ""], ["Bis bald.", "", "Bis dann."]]
 
 
@@ -236,6 +241,7 @@ def test_a_chosen_target_and_other_systems_outputs_bring_no_references(read):
         ("a.srt", "1\r\n00:00:01,000 --> 00:00:02,000\r\nHello.\r\n", "subtitles"),
         ("a.conllu", "# text = Go\n1\tGo\tgo\tVERB\tVB\t_\t0\troot\t_\t_\n", "CoNLL-U"),
         ("a.m2", "S He go .\nA 1 2|||R:VERB|||goes|||REQUIRED|||-NONE-|||0\n", "M2"),
+        ("a.yml", "en:\n  hello: Hello\n", "is YAML"),
         ("a.tar", b"a.tsv".ljust(257, b"\0") + b"ustar\0", "tar archive"),
         ("a.ods", zipped({"content.xml": "x", "META-INF/manifest.xml": "x"}), "OpenDocument"),
         ("a.zip", zipped(dict.fromkeys(["a.en", "a.de", "b.en"], "x")), "3 files of data .a.en, a.de, b.en"),
