@@ -4,7 +4,7 @@ READY := .venv/.installed
 # Tests run side by side, so each process takes one thread.
 ONE_THREAD := OMP_NUM_THREADS=1 MKL_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 
-.PHONY: app install test lint test-wheel test-slurm demos
+.PHONY: app install test lint test-wheel test-gpu test-slurm demos
 
 app: $(READY)
 	$(BIN)/python -m lems_app.cli app
@@ -23,6 +23,11 @@ lint: $(READY)
 # Builds the wheel, installs it outside the checkout, and uses it.
 test-wheel: $(READY)
 	$(ONE_THREAD) $(BIN)/python -m pytest -m wheel tests/deployment/test_wheel.py
+
+# Trains, resumes and predicts on DEVICE, compares with the CPU, and prints the speeds.
+DEVICE ?= cuda
+test-gpu: $(READY)
+	LEMS_TEST_DEVICE=$(DEVICE) $(BIN)/python -m pytest -m cuda tests/deployment/test_gpu.py tests/traam_core/test_model.py
 
 # Needs root, and Debian's slurmctld, slurmd, slurm-client, munge and iproute2.
 test-slurm: $(READY)

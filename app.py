@@ -6,6 +6,7 @@ from lems_app.ui.home.many_sentences import show_many
 from lems_app.ui.home.sentence_view import DETAILS, show_result, show_welcome
 from lems_app.ui.home.typing_box import ask, explain, show_trail, warm_up
 from lems_app.ui.maps import shown_projection
+from lems_app.ui.memory import kept
 from lems_app.ui.open_run import chosen_atlas, show_summary, warn_of_collapse
 from lems_app.ui.shell import guarded, page
 
@@ -19,26 +20,27 @@ with page("Home", ABOUT, heading="Try a sentence") as store:
     warn_of_collapse(atlas)
     question = ask(atlas)
 
-    told, drawn = None, False
+    explained, drawn = None, False
     left, right = st.columns(2, gap="medium")
     with left, guarded():
         if question.sentence:
-            told = explain(atlas, question)
-            show_result(atlas, question.sentence, told)
+            explained = explain(atlas, question)
+            show_result(atlas, question.sentence, explained)
         else:
             show_welcome(atlas)
     with right, guarded():
-        drawn = show_trail(atlas, shown_projection(store, manifest, manifest.stages["vectors"]))
+        projection = shown_projection(store, manifest, manifest.stages["vectors"])
+        drawn = show_trail(atlas, projection, refused=bool(question.sentence) and explained is None)
 
-    *tabs, many = st.tabs([*DETAILS, "Many sentences"], key="details", on_change="rerun")
+    *tabs, many = st.tabs([*DETAILS, "Many sentences"], key=kept("details"), on_change="rerun")
     for tab, show in zip(tabs, DETAILS.values(), strict=True):
         with tab, guarded():
-            if told is None:
-                st.caption("Type a sentence above, or choose an example, to fill this in.")
+            if explained is None:
+                st.caption("This fills in once a sentence has an output.")
             elif tab.open:
-                show(atlas, told)
+                show(atlas, explained)
     with many, guarded():
-        show_many(atlas)
+        show_many(atlas, question)
 
     if drawn and not question.sentence:
         warm_up(atlas)

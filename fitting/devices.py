@@ -10,15 +10,13 @@ from bitext import InputError
 
 
 def pick_device(name: str = "auto") -> torch.device:
-    """`auto` takes CUDA, then MPS, then the CPU."""
-    present = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
-    if present:
-        present.insert(0, "cuda")
-    if torch.backends.mps.is_available():
-        present.append("mps")
-    present.append("cpu")
+    """`auto` takes CUDA, or else the CPU. MPS has never been tried, so it must be asked for."""
+    count = torch.cuda.device_count()
     if name == "auto":
-        return torch.device(present[0])
+        return torch.device("cuda" if count and torch.cuda.is_available() else "cpu")
+    present = ["cuda"] * bool(count) + [f"cuda:{index}" for index in range(count)]
+    present += ["mps"] * torch.backends.mps.is_available() + ["cpu"]
+    name = "mps" if name == "mps:0" else name  # as torch names a tensor's device
     if name not in present:
         raise InputError(f"This machine has no device {name!r}. Choose from: auto, {', '.join(present)}.")
     return torch.device(name)
@@ -27,7 +25,8 @@ def pick_device(name: str = "auto") -> torch.device:
 def native_precision(device: torch.device) -> str:
     """bfloat16 where the hardware multiplies in it; emulated, it is slower than float32."""
     if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
+        with torch.cuda.device(device):  # torch asks the current GPU
+            native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
         native = device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
     return "bfloat16" if native else "float32"

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch import nn
 
@@ -47,7 +48,10 @@ def _save(path: Path, epochs_done: int, module: nn.Module, optimizer: torch.opti
 
 
 def _restore(path: Path, module: nn.Module, optimizer: torch.optim.Optimizer) -> int:
-    tensors = load_file(path)
+    try:
+        tensors = load_file(path)
+    except SafetensorError:  # It was cut short or damaged, so the task starts afresh.
+        return 0
     module.load_state_dict({name: tensors[f"weights/{name}"] for name in module.state_dict()})
     state: dict[int, dict[str, torch.Tensor]] = defaultdict(dict)
     for key, value in tensors.items():

@@ -55,6 +55,7 @@ class Trace(NamedTuple):
     output_tokens: list[str]
     confidences: list[float]
     attention: np.ndarray
+    end_confidence: float = 1.0
 
 
 class Backbone(ABC):

@@ -1,5 +1,6 @@
 """Everything that a model can tell about one sentence."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,9 +33,11 @@ class Explanation:
     probabilities: list[float]
     filter_outputs: list[str]  # what each filter writes
     best: list[Hypothesis]  # the beam's different outputs, `output` first
+    best_probabilities: list[float]  # for each of those, the product of its confidences, the end's included
     source_tokens: list[str]  # joined, they spell `source`
     output_tokens: list[str]  # joined, they spell `output`
     confidences: list[float]  # each output token's probability, with label smoothing undone
+    end_confidence: float  # the same, of ending there
     attention: np.ndarray  # (output tokens, source tokens + 1); the last column is the sentence's end
     influences: list[tuple[str, float]]  # each word, and the log odds that `routed_filter` loses without it
     unknown_words: list[str]  # those that training never showed
@@ -50,14 +53,13 @@ def explain(fitted: Fitted, sentence: str, filter: int | None, prefix: str) -> E
     backbone.require_length(sentence)
     if not (source := backbone.respell(sentence)).strip():
         raise InputError("The sentence is empty.")
-    if len(prefix) > 2_000:
-        raise InputError("The forced start is longer than 2,000 characters.")
     [summary], [latent], _ = backbone.encode([source])
     [routing] = fitted.route([source])
     routed = int(routing.argmax())
     chosen = routed if filter is None else filter
     outputs = [n_best(backbone, decoder, [source], fitted.config, prefix)[0] for decoder in fitted.filters]
-    best = outputs[chosen][0]
+    best, *_ = beam = _distinct(outputs[chosen])
+    traces = [backbone.trace(fitted.filters[chosen], source, output) for output in beam]
     nearest = fitted.neighbourhood.nearest(latent, _NEIGHBOURS)
     return Explanation(
         source=source,
@@ -67,8 +69,9 @@ def explain(fitted: Fitted, sentence: str, filter: int | None, prefix: str) -> E
         routed_filter=routed,
         probabilities=np.exp(routing).tolist(),
         filter_outputs=[ranked[0].text for ranked in outputs],
-        best=_distinct(outputs[chosen]),
-        **backbone.trace(fitted.filters[chosen], source, best)._asdict(),
+        best=beam,
+        best_probabilities=[math.prod(trace.confidences) * trace.end_confidence for trace in traces],
+        **traces[0]._asdict(),
         influences=_influences(fitted, source.split(), routing),
         unknown_words=backbone.unknown_words(source),
         neighbours=[

@@ -9,6 +9,8 @@ from typing import Self
 import numpy as np
 
 from bitext import Corpus, InputError
+from bitext.spelling import Spelling
+from bitext.splits import evenly
 from fitting.devices import pick_device
 from fitting.settings import picked
 from lems_analysis.evaluation import Outputs
@@ -54,6 +56,10 @@ class Fitted:
         return Scorer.suiting(self.train.targets, self.backbone.executor)
 
     @cached_property
+    def source_spelling(self) -> Spelling:
+        return Spelling.learn(evenly(self.train.sources, 2_000))
+
+    @cached_property
     def neighbourhood(self) -> Neighbourhood:
         known = self.train_latent
         return Neighbourhood(self.backbone.encode(self.train.sources).after if known is None else known)
@@ -69,6 +75,7 @@ class Fitted:
         filter: int | None = None,
         beam: int | None = None,
         columns: Columns | None = None,
+        prefix: str = "",
     ) -> list[Prediction]:
         self.require_filter(filter)
         config = self.config if beam is None else replace(self.config, beam=beam)
@@ -78,13 +85,32 @@ class Fitted:
         outputs = [""] * len(sources)
         for index, decoder in enumerate(self.filters):
             rows = [row for row in np.flatnonzero(chosen == index) if sources[row].strip()]
-            found = n_best(self.backbone, decoder, [sources[row] for row in rows], config)
+            found = n_best(self.backbone, decoder, [sources[row] for row in rows], config, prefix)
             for row, ranked in zip(rows, found, strict=True):
                 outputs[row] = ranked[0].text
         return [
             Prediction(source=source, output=output, filter=int(index), probabilities=routing.tolist())
             for source, output, index, routing in zip(sentences, outputs, chosen, probabilities, strict=True)
         ]
+
+    def predictions_or_errors(
+        self, sentences: Sequence[str], filter: int | None = None, beam: int | None = None, prefix: str = ""
+    ) -> list[Prediction | InputError]:
+        """A sentence that is refused gets its own error, and stops no other."""
+        self.require_filter(filter)
+        found: dict[int, Prediction | InputError] = {}
+        for row, sentence in enumerate(sentences):
+            try:
+                self.backbone.require_length(sentence)
+                if prefix:  # Alone, since whether a word can be written depends on what there is to copy.
+                    [found[row]] = self.predictions([sentence], filter, beam, prefix=prefix)
+            except InputError as error:
+                found[row] = error
+        if rest := [row for row in range(len(sentences)) if row not in found]:
+            found.update(
+                zip(rest, self.predictions([sentences[row] for row in rest], filter, beam), strict=True)
+            )
+        return [found[row] for row in range(len(sentences))]
 
     def scored(self, pairs: Corpus, rows: np.ndarray | None = None, filter: int | None = None) -> Outputs:
         """Outputs for the pairs, or for some rows of them, with the counts behind every score."""
@@ -101,6 +127,8 @@ class Fitted:
 def n_best(
     backbone: Backbone, filter: Filter, sources: Sequence[str], config: LEMSConfig, prefix: str = ""
 ) -> list[list[Hypothesis]]:
+    if len(prefix) > 2_000:
+        raise InputError("The forced start is longer than 2,000 characters.")
     found = backbone.decode(filter, sources, picked(Decoding, config), prefix) if sources else []
     return [_executable_first(ranked, backbone.executor) for ranked in found] if backbone.executor else found
 

@@ -124,9 +124,9 @@ class LEMS:
             raise InputError("There are no pairs to score.")
         return corpus_scores(self.fitted.scored(corpus).statistics)
 
-    def readable(self, text: str) -> str:
-        """An output without the corpus's escapes, such as `&apos;`."""
-        return self.fitted.backbone.readable(text)
+    def readable(self, text: str, *, source: bool = False) -> str:
+        """An output, or a source, without the corpus's escapes, such as `&apos;`."""
+        return self.fitted.source_spelling.readable(text) if source else self.fitted.backbone.readable(text)
 
     def save(self, folder: str | Path) -> None:
         """The folder also holds the training pairs, which `explain` and `with_filters` use."""

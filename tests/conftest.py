@@ -11,17 +11,15 @@ def _missing(marker):
         return "LEMS_DATA_MIRROR does not name a copy of the public data"
     if marker == "browser" and not shutil.which("chromium"):
         return "chromium is not on PATH"
-    if marker == "cuda":
-        import torch
-
-        return None if torch.cuda.is_available() else "no CUDA device"
+    if marker == "latex" and not shutil.which("pdflatex"):
+        return "pdflatex is not on PATH"
     return None
 
 
 def pytest_runtest_setup(item):
     for marker in item.iter_markers():
         if reason := _missing(marker.name):
-            if os.environ.get("CI") and marker.name != "cuda":
+            if os.environ.get("CI"):
                 pytest.fail(f"CI must run this test, but {reason}")
             pytest.skip(reason)
 
@@ -29,6 +27,12 @@ def pytest_runtest_setup(item):
 @pytest.fixture(scope="session")
 def mirror():
     return Path(os.environ["LEMS_DATA_MIRROR"])
+
+
+@pytest.fixture(scope="session")
+def device():
+    """What `make test-gpu` tests."""
+    return os.environ.get("LEMS_TEST_DEVICE", "cuda")
 
 
 @pytest.fixture(autouse=True)

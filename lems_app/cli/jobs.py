@@ -116,6 +116,11 @@ def carry_out(store: "Store", request: "Request", detach: bool, as_json: bool = 
     from lems_app.jobs import submit
     from lems_app.jobs.worker import run_here
 
+    earlier, name = store.get(request.id), getattr(request, "name", None)
+    if name and earlier and earlier.name != name:
+        say(f"This request already has a result, {earlier.name}, which takes the new name.")
+    if name and any(other.name == name and other.id != request.id for other in store.manifests()):
+        say(f"Another run is already called {name}, so this one's name gets a number.")
     if not detach:
         with progress_display() as show:
             return run_here(store, request, show)

@@ -1,6 +1,7 @@
 """Commands that apply a trained model or a fact base: `lems predict`, `lems evaluate` and `lems geo`."""
 
 import sys
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 from dataclasses import asdict
 from io import BufferedReader
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 import typer
 
 from bitext import Corpus, InputError
+from bitext.wording import counted
 from lems_app.cli import options as shared
 from lems_app.cli.output import (
     Json,
@@ -26,7 +28,7 @@ if TYPE_CHECKING:
     from bitext.readers import ReadOptions
     from lems_core import LEMS
 
-_BYTES_AT_ONCE = 2**18
+_LONGEST_LINE = 2**18  # bytes
 
 
 def predict(
@@ -36,15 +38,26 @@ def predict(
     device: shared.Device = "auto",
     as_json: Json = False,
 ) -> None:
-    """Give an output for each line of standard input."""
-    model = _open_model(run, device)
-    for sentences in _input_batches():
-        for found in model.predictions(sentences, filter=filter, beam=beam):
-            record: dict[str, Any] = asdict(found)
-            if model.geobase:
-                record["answer"] = model.geobase.execute(found.output).answer
-            output = printable(found.output) if sys.stdout.isatty() else found.output
+    """Give an output for each line of standard input. A refused line gets an empty one, and a message."""
+    model, numbers, refused = _open_model(run, device), count(1), 0
+    for lines in _input_batches():
+        sentences = [line for line in lines if isinstance(line, str)]
+        outputs = iter(model.fitted.predictions_or_errors(sentences, filter, beam))
+        for line, number in zip(lines, numbers, strict=False):
+            found = next(outputs) if isinstance(line, str) else line
+            record: dict[str, Any]
+            if isinstance(found, InputError):
+                refused += 1
+                say(f"Line {number}: {found}")
+                record = {"line": number, "output": "", "error": str(found)}
+            else:
+                record = asdict(found)
+                if model.geobase:
+                    record["answer"] = model.geobase.execute(found.output).answer
+            output = printable(record["output"]) if sys.stdout.isatty() else record["output"]
             print(json_line(record) if as_json else output, flush=True)
+    if refused:
+        raise InputError(f"{counted(refused, 'line')} got no output, for the reasons above.")
 
 
 @shared.reads_files
@@ -145,19 +158,26 @@ def _open_model(run: str, device: str) -> "LEMS":
     return Run(store, store.find(run, "run"), device).model
 
 
-def _input_batches() -> Iterator[list[str]]:
+def _input_batches() -> Iterator[list[str | InputError]]:
     """The whole lines that have arrived, so that a file is batched and a waiting sender gets its answer."""
-    numbers, pending = count(1), b""
-    while arrived := cast(BufferedReader, sys.stdin.buffer).read1(_BYTES_AT_ONCE):
+    pending, stream = b"", cast(BufferedReader, sys.stdin.buffer)
+    arrived = stream.read1(_LONGEST_LINE)
+    if arrived.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        raise InputError("The input is UTF-16. Save it again as UTF-8.")
+    while arrived:
         *lines, pending = (pending + arrived).split(b"\n")
+        pending = pending[: _LONGEST_LINE + 1]  # enough to refuse it by
         if lines:
-            yield [_decoded(line, next(numbers)) for line in lines]
+            yield [*map(_decoded, lines)]
+        arrived = stream.read1(_LONGEST_LINE)
     if pending:
-        yield [_decoded(pending, next(numbers))]
+        yield [_decoded(pending)]
 
 
-def _decoded(line: bytes, number: int) -> str:
+def _decoded(line: bytes) -> str | InputError:
+    if len(line) > _LONGEST_LINE:
+        return InputError(f"It is longer than {_LONGEST_LINE:,} bytes. Cut it into sentences.")
     try:
         return line.decode("utf-8-sig").rstrip("\r\n")
     except UnicodeDecodeError:
-        raise InputError(f"Line {number} of the input is not UTF-8. Save it again as UTF-8.") from None
+        return InputError("It is not UTF-8. Save the input again as UTF-8.")

@@ -1,6 +1,7 @@
 """Tables as files in which text stays text: a spreadsheet must not run `=1+1`."""
 
 import io
+import json
 import re
 
 import pandas as pd
@@ -15,6 +16,7 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
     """CSV has no types, so text that would be run gets the apostrophe that spreadsheets take to mean text."""
 
     def guard(cell: object) -> object:
+        cell = _flat(cell)
         return f"'{cell}" if isinstance(cell, str) and _FORMULA_START.match(cell) else cell
 
     guarded = table.rename(columns=guard).apply(
@@ -33,7 +35,7 @@ def excel_bytes(table: pd.DataFrame) -> bytes:
     sheet = workbook.create_sheet()
 
     def cell(value: object) -> object:
-        if not isinstance(value, str):
+        if not isinstance(value := _flat(value), str):
             return None if pd.isna(value) else value
         text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", value))
         text.data_type = "s"
@@ -48,3 +50,8 @@ def excel_bytes(table: pd.DataFrame) -> bytes:
 
 def json_lines_bytes(table: pd.DataFrame) -> bytes:
     return table.to_json(orient="records", lines=True, force_ascii=False).encode()
+
+
+def _flat(cell: object) -> object:
+    """A list, such as an answer, goes into one cell as JSON."""
+    return json.dumps(cell, ensure_ascii=False) if isinstance(cell, list) else cell

@@ -80,7 +80,10 @@ def _may_overwrite(path: Path) -> bool:
         with ZipFile(path) as archive:
             return INDEX in archive.namelist()
     except BadZipFile:
-        return path.stat().st_size == 0
+        # An export that was cut short still opens with a zip header of 30 bytes, and the index's name.
+        with path.open("rb") as file:
+            start = file.read(30 + len(INDEX))
+        return b"PK\3\4".startswith(start[:4]) and INDEX.encode().startswith(start[30:])
 
 
 def _listed_entries(archive: ZipFile, name: str, size: int) -> dict[str, ZipInfo]:

@@ -76,5 +76,12 @@ def uploader(label: str, key: str, several: bool = True, **options: Any) -> list
                 st.markdown(f":material/description: **{literal(file.name)}** :gray[{decimal(file.size)}]")
                 rest = {key: [other for other in files if other is not file]}
                 remove = f"remove-{file.file_id}"
-                st.button("Remove", key=remove, on_click=memory().update, args=[rest], type="tertiary")
+                st.button(
+                    "Remove",
+                    key=remove,
+                    on_click=memory().update,
+                    args=[rest],
+                    type="tertiary",
+                    icon=":material/close:",
+                )
     return files

@@ -167,6 +167,7 @@ class RecurrentBackbone(Backbone):
             [pieces[step] for step in shown],
             probabilities[shown].tolist(),
             attention[0, shown].cpu().numpy(),
+            float(probabilities[-1]),
         )
 
     def write(self, folder: Path) -> dict[str, Any]:

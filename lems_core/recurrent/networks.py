@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -46,6 +46,16 @@ class Dropout(nn.Module):
         return values * kept.to(values.dtype).mul_(256 / (256 - self.dropped))
 
 
+class LSTM(nn.LSTM):
+    """On CUDA it stays in float32: autocast would run cuDNN's in float16, whose gradients underflow."""
+
+    def forward(self, inputs: Any, state: Any = None) -> Any:
+        if not torch.is_autocast_enabled("cuda"):
+            return super().forward(inputs, state)
+        with torch.autocast("cuda", enabled=False):
+            return super().forward(inputs.float(), state and tuple(part.float() for part in state))
+
+
 class Transform(nn.Module):
     """T: two linear layers with a ReLU between. The tuned one adds its input back and normalises."""
 
@@ -79,8 +89,8 @@ class Encoder(nn.Module):
         direction = hidden // 2 if self.tuned else hidden
         self.embedding = Embedding(tokens, embedding, scaled=self.tuned)
         # Two plain LSTMs over padded input stay on the fused kernel, which packed sequences leave.
-        self.rightward = nn.LSTM(embedding, direction, batch_first=True)
-        self.leftward = nn.LSTM(embedding, direction, batch_first=True)
+        self.rightward = LSTM(embedding, direction, batch_first=True)
+        self.leftward = LSTM(embedding, direction, batch_first=True)
         self.to_memory = nn.Linear(2 * direction + embedding, hidden) if self.tuned else None
         self.to_summary = nn.Linear(2 * direction, hidden)
         self.transform = Transform(hidden, residual=self.tuned) if config.has_transform else nn.Identity()
@@ -122,7 +132,7 @@ class Decoder(nn.Module):
         )
         self.tuned = config.architecture == "tuned"
         self.embedding = Embedding(tokens, embedding, scaled=self.tuned)
-        self.lstm = nn.LSTM(embedding, hidden, batch_first=True)
+        self.lstm = LSTM(embedding, hidden, batch_first=True)
         self.from_latent = nn.Identity() if hidden == memory else nn.Linear(memory, hidden)
         self.to_query = nn.Identity() if hidden == memory else nn.Linear(hidden, memory)
         features = embedding if self.tuned else hidden + memory

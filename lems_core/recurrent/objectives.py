@@ -1,5 +1,6 @@
 """What the backbone learns from, and then each filter."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -22,6 +23,7 @@ from lems_core.recurrent.recombination import Recombiner
 from lems_core.training import Objective, Step
 
 _MOST_BYTES = 2**30  # past this, encoding each batch again costs less than the memory is worth
+_NUMBERS_AT_ONCE = 2**27  # about how many a forward pass may keep for the backward one
 _MOST_RECOMBINED_EPOCHS = 4  # new pairs are encoded once, so a long training meets them again
 
 
@@ -40,7 +42,8 @@ class BackboneObjective:
             fresh = self.recombiner.sample(round(self.config.recombination * len(examples)), rng)
             examples = Examples.of(chain(self.recombiner.pairs, fresh), self.codec)
         batches = examples.shuffled_batches(np.arange(len(examples)), self.config.batch_size, rng)
-        return [partial(self._loss, examples, rows, rng) for rows in batches]
+        loss = partial(self._loss, examples, rng=rng)
+        return [partial(_accumulated, loss, self.network.decoder, examples, rows) for rows in batches]
 
     def dev_loss(self) -> float | None:
         batches = ((rows, encoding) for rows, encoding, _ in self.network.encodings(self.dev))
@@ -128,7 +131,8 @@ class _FilterObjective:
         fresh = rng.permutation(self.fresh_rows)[: round(config.recombination * len(self.rows))]
         rows = np.concatenate([self.rows, fresh])
         batches = self.encodings.examples.shuffled_batches(rows, config.batch_size, rng)
-        return [partial(self._loss, batch, config.label_smoothing) for batch in batches]
+        loss = partial(self._loss, smoothing=config.label_smoothing)
+        return [partial(_accumulated, loss, self.module, self.encodings.examples, batch) for batch in batches]
 
     def dev_loss(self) -> float | None:
         batches = like_lengths(self.dev_rows, self.dev.examples.targets.lengths, READING_BATCH)
@@ -139,6 +143,31 @@ class _FilterObjective:
         copies, targets = examples.copies.padded(rows), examples.targets.padded(rows)
         everything = SampledSoftmax(targets, len(bias), None, bias.device)
         return decoding_loss(self.module, self.encodings.of(rows), copies, targets, everything, smoothing)
+
+
+def _accumulated(
+    loss_of: Callable[[np.ndarray], tuple[Tensor, Tensor]],
+    decoder: Decoder,
+    examples: Examples,
+    rows: np.ndarray,
+) -> tuple[Tensor, Tensor]:
+    """A batch's losses. One too large for memory goes in parts, whose gradients add up to its own."""
+    tokens = examples.targets.lengths
+    longest = int(max(examples.sources.lengths[rows].max(), tokens[rows].max()))
+    # For each token: the output's scores, attention and copying, and the LSTMs' gates and states.
+    numbers = len(rows) * longest * (len(decoder.bias) + 2 * longest + 16 * decoder.lstm.hidden_size)
+    *earlier, last = np.array_split(rows, min(math.ceil(numbers / _NUMBERS_AT_ONCE), len(rows)))
+    if not earlier:
+        return loss_of(rows)
+    reports = []
+    for part in [*earlier, last]:
+        share = float(tokens[part].sum() / tokens[rows].sum())
+        loss, reported = (share * value for value in loss_of(part))
+        reports.append(reported)
+        if part is not last:  # The training loop takes the last part's gradient.
+            with torch.autocast(loss.device.type, enabled=False):
+                loss.backward()
+    return loss, torch.stack(reports).sum()
 
 
 def _mean_loss(

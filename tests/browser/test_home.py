@@ -1,12 +1,16 @@
 import csv
 import io
+import json
 
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from lems_analysis.projection import stored_umap
+from bitext import Corpus, Dataset
+from fitting import Monitor
+from lems_app.experiments.maps import stored_umap
 from lems_app.experiments.runs import Run
+from tests.tiny import PAIRS, tiny_request
 
 pytestmark = pytest.mark.browser
 
@@ -74,22 +78,73 @@ def test_steering_and_every_detail_of_a_sentence(app, demo):
     expect(app.page.locator(".lems-handler")).to_contain_text(f"Filter {other} was forced")
     app.type(f"force-start-{demo.manifest.id}", "_answer ( A , _count (")
     expect(app.page.locator(".lems-output")).to_contain_text("_answer ( A , _count (")
+    app.page.reload()
+    expect(app.keyed("steering")).to_contain_text(f"filter {other} writes every output")
+    expect(app.keyed("steering")).to_contain_text("starts with “_answer ( A , _count (”")
+    expect(app.page.locator(".lems-output")).to_contain_text("_answer ( A , _count (")
+
+    app.keyed("steer").get_by_role("button").click()
     app.type(f"force-start-{demo.manifest.id}", "_nonsense (")
     expect(app.page.get_by_test_id("stAlert")).to_contain_text("cannot write")
+    expect(app.page.locator(".lems-result, .lems-table")).to_have_count(0)
+    expect(app.page.get_by_text("The star is yours")).to_have_count(0)
+    app.page.keyboard.press("Escape")
+    app.page.get_by_role("button", name="Stop steering").click()
+    expect(app.page.locator(".lems-handler")).to_have_text(f"Filter {1 - other}")
+    app.settle()
+    app.page.get_by_role("tab", name="Best outputs").click()
+    first = app.page.get_by_role("tabpanel", name="Best outputs").locator("td").nth(1)
+    titles = app.page.locator(".lems-output span").evaluate_all("spans => spans.map(span => span.title)")
+    tokens = np.prod([float(title.split()[1]) for title in titles])
+    assert int(first.inner_text().strip(">%")) == pytest.approx(100 * tokens, abs=8)
 
 
-def test_many_sentences_are_run_and_downloaded(app, demo):
-    uploaded, pasted = ["What is the capital of Ohio?", "Which states border Utah?"], "How big is Texas?"
+def test_escapes_are_shown_as_people_write_them(app, app_store):
+    pairs = Corpus.of((f"it &apos;s {source} .", target) for source, target in list(PAIRS)[::5])
+    run = tiny_request(app_store, "escaped", Dataset(name="escaped", train=pairs)).run(app_store, Monitor())
+    app.open(run=run.id, sentence="It's red ball cone.")
+    expect(app.page.locator(".lems-result")).to_contain_text("it 's red ball cone .")
+    app_store.delete(run.id)
+
+
+def test_many_sentences_show_and_export_only_what_is_entered(app, demo):
+    questions = ["What is the capital of Ohio?", "big " * 1_001, "Which states border Utah?"]
+    results, run = app.keyed("many-results"), app.page.get_by_role("button", name="Run them all")
+
+    def upload(contents):
+        file = {"name": "questions.txt", "mimeType": "text/plain", "buffer": contents}
+        app.page.locator("input[type=file]").set_input_files(file)
+        expect(app.keyed("many-file")).to_contain_text(f"{len(contents) / 1000:.1f} kB")
+        app.settle()
+
+    def downloaded(kind):
+        results.get_by_role("button", name="Download").click()
+        saved = app.download(app.page.get_by_role("button", name=kind, exact=True)).decode("utf-8-sig")
+        app.page.keyboard.press("Escape")
+        return saved
+
     app.open()
     app.page.get_by_role("tab", name="Many sentences").click()
-    app.settle()
-    file = {"name": "questions.txt", "mimeType": "text/plain", "buffer": "\r\n\r\n".join(uploaded).encode()}
-    app.page.locator("input[type=file]").set_input_files(file)
-    app.keyed("pasted").locator("textarea").fill(pasted)
-    app.page.get_by_role("button", name="Run them all").click()
-    app.page.get_by_role("button", name="Download").first.click()
+    app.keyed("many-from").get_by_text("Upload").click()
+    upload("\r\n\r\n".join(questions).encode())
+    run.click()
+    expect(app.page.get_by_text("No output for line 3")).to_be_visible()
+    rows = list(csv.DictReader(io.StringIO(downloaded("CSV"))))
+    assert [(row["line"], bool(row["error"])) for row in rows] == [("1", False), ("3", True), ("5", False)]
+    assert [row["output"] for row in rows[::2]] == demo.model.predict(questions[::2])
+    assert json.loads(rows[0]["answer"]) == ["columbus"]
 
-    saved = app.download(app.page.get_by_role("button", name="CSV", exact=True)).decode("utf-8-sig")
-    rows = list(csv.DictReader(io.StringIO(saved)))
-    assert [row["line"] for row in rows] == ["1", "3", "4"]
-    assert [row["output"] for row in rows] == demo.model.predict([*uploaded, pasted])
+    upload("café\n".encode("latin-1") * 400)
+    expect(app.page.get_by_test_id("stAlert")).to_contain_text("UTF-8")
+    expect(results).to_have_count(0)
+
+    app.keyed("many-from").get_by_text("Paste").click()
+    app.keyed("steer").get_by_role("button").click()
+    app.type(f"force-start-{demo.manifest.id}", prefix := "_answer ( A , _count (")
+    app.page.keyboard.press("Escape")
+    expect(app.keyed("steering")).to_be_visible()
+    app.keyed("pasted").locator("textarea").fill(questions[2])
+    run.click()
+    expect(results).to_contain_text("1 sentence.")
+    expected, row = demo.model.explain(questions[2], prefix=prefix), json.loads(downloaded("JSON Lines"))
+    assert (row["output"], row["answer"]) == (expected.output, expected.result.answer)

@@ -1,6 +1,7 @@
 import re
 from itertools import combinations
 
+import dendropy
 import pytest
 from playwright.sync_api import expect
 
@@ -59,7 +60,7 @@ def test_zooming_searching_and_exporting(app):
     assert_legible(app, "dendrogram")
     app.page.get_by_role("button", name="Trees").click()
     newick = app.download(app.page.get_by_role("button", name="as Newick")).decode()
-    assert newick.count(" / ") == size
+    assert len(dendropy.Tree.get(data=newick, schema="newick").leaf_nodes()) == size
     app.page.keyboard.press("Escape")
     assert "పైన" in app.download(app.keyed("dendrogram").get_by_role("button", name="SVG")).decode()
     redrawn(app, "dendrogram", trail.first.click)

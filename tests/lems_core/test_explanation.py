@@ -40,3 +40,22 @@ def test_a_filter_and_the_start_of_the_output_can_be_forced(reverser):
 
 def test_unknown_words_are_named(reverser):
     assert reverser.explain("red zebra ball zebra").unknown_words == ["zebra"]
+
+
+def test_an_outputs_probability_is_that_of_its_tokens(reverser):
+    explanation = reverser.explain("red ball cone")
+    ceiling = 1 - reverser.config.label_smoothing
+    assert explanation.best_probabilities[0] == pytest.approx(
+        np.prod(explanation.confidences) * explanation.end_confidence
+    )
+    for output, probability in zip(explanation.best, explanation.best_probabilities, strict=True):
+        smoothed = np.exp(output.log_probability)
+        assert smoothed < probability < 1.001 * smoothed / ceiling ** len(output.ids)
+
+
+def test_many_sentences_take_a_prefix_and_are_refused_one_by_one(reverser):
+    sentences = ["red ball cone", "cube " * 1_001]
+    forced = reverser.fitted.predictions_or_errors(sentences, prefix="BLUE BLUE")
+    assert forced[0].output == reverser.explain(sentences[0], prefix="BLUE BLUE").output
+    assert "longer than 1,000 tokens" in str(forced[1])
+    assert "cannot write" in str(reverser.fitted.predictions_or_errors(sentences, prefix="MAUVE")[0])

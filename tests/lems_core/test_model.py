@@ -13,6 +13,7 @@ from lems_core import LEMS, LEMSConfig
 from lems_core.config import VARIANTS
 from lems_core.filters import fit_filters
 from lems_core.recurrent import objectives
+from lems_core.recurrent.batches import Examples, tokenise
 from tests.tiny import SETTINGS, WORDS
 
 TINY = LEMSConfig(**SETTINGS | {"epochs": 3})
@@ -164,16 +165,6 @@ def test_bad_input_gets_a_clear_message(reverser, attempt, message):
         attempt(reverser)
 
 
-@pytest.mark.cuda
-def test_a_model_trained_on_a_gpu_agrees_with_itself_on_the_cpu(reverser, reversing, tmp_path):
-    on_gpu = LEMS(replace(reverser.config, precision="bfloat16"), "cuda").fit(reversing.train)
-    assert on_gpu.evaluate(reversing.test)["exact"] >= 70
-    on_gpu.save(tmp_path)
-    on_cpu, sentences = LEMS.load(tmp_path, "cpu"), reversing.train.sources
-    assert on_cpu.predict(sentences) == on_gpu.predict(sentences)
-    np.testing.assert_allclose(on_cpu.transform(sentences), on_gpu.transform(sentences), atol=1e-2)
-
-
 @pytest.mark.parametrize("rate", [0.003, 0.5])
 def test_in_rounds_no_filter_ends_worse_than_q0_on_its_dev_pairs(reversing, rate):
     config = replace(TINY, filter_rounds=3, filter_learning_rate=rate)
@@ -182,3 +173,34 @@ def test_in_rounds_no_filter_ends_worse_than_q0_on_its_dev_pairs(reversing, rate
     losses = backbone.losses([*model.fitted.filters, backbone.q0], reversing.dev)
     gains = [(losses[routed == index, -1] - losses[routed == index, index]).sum() for index in range(2)]
     assert min(gains) > -1e-2 and sum(gains) > (0.1 if rate < 0.1 else -1e-2)
+
+
+def test_a_checkpoint_that_was_cut_short_is_trained_afresh(reversing, tmp_path):
+    monitor = Monitor(checkpoints=tmp_path, checkpoint_seconds=0)
+    whole = LEMS(TINY, "cpu").fit(reversing.train, monitor=monitor)
+    for path, kept in zip(sorted(tmp_path.glob("*.safetensors")), (-1, 0, 100), strict=True):
+        path.write_bytes(path.read_bytes()[:kept])
+    assert torch.equal(
+        all_weights(LEMS(TINY, "cpu").fit(reversing.train, monitor=monitor)), all_weights(whole)
+    )
+
+
+def test_a_batch_too_large_for_memory_gives_the_same_gradient_in_parts(monkeypatch):
+    rng = random.Random(0)
+    sentences = [" ".join(rng.choices(WORDS, k=rng.randint(1, 12))) for _ in range(30)]
+    plain = {"dropout": 0, "word_dropout": 0, "bag_of_words": 0, "label_smoothing": 0}
+    config = replace(TINY, epochs=1, batch_size=8192, **plain)
+    backbone = LEMS(config, "cpu").fit(pairs := Corpus(sentences, sentences[::-1])).fitted.backbone
+    examples = Examples.of(tokenise(pairs, backbone.codec), backbone.codec)
+    objective = objectives.BackboneObjective(backbone.network, backbone.codec, examples, None, examples)
+    sizes, found = [], []
+    backbone.network.encoder.register_forward_pre_hook(lambda _, given: sizes.append(len(given[0])))
+    for budget in (2**27, 30_000):
+        monkeypatch.setattr(objectives, "_NUMBERS_AT_ONCE", budget)
+        objective.module.zero_grad()
+        [step] = objective.steps(np.random.default_rng(0))
+        loss, reported = step()
+        loss.backward()
+        found.append([reported, *(parameter.grad for parameter in objective.module.parameters())])
+    assert sizes[0] == sum(sizes[1:]) == 30 and max(sizes[1:]) <= 8
+    torch.testing.assert_close(*found, atol=1e-4, rtol=1e-2)

@@ -1,5 +1,7 @@
 import re
+from itertools import combinations
 
+import dendropy
 import numpy as np
 import pytest
 from scipy.cluster.hierarchy import cophenet, fcluster, linkage
@@ -64,3 +66,15 @@ def test_newick_quotes_labels_and_copes_with_any_depth():
 def test_ward_refuses_other_distances():
     with pytest.raises(InputError, match="Euclidean"):
         Dendrogram.of(POINTS, "ward", "cosine")
+
+
+def test_a_phylogeny_library_reads_the_newick_with_its_labels_and_distances():
+    labels = ["it's / c'est", "(b):;", "[a comment], no", "under_score", "పైన / on", "''", '"', "ε / ε"]
+    vectors = POINTS[: len(labels)]
+    tree = Dendrogram.of(vectors, "average", "euclidean")
+    read = dendropy.Tree.get(data=tree.newick(tree.root, labels), schema="newick")
+    taxa = {taxon.label: taxon for taxon in read.taxon_namespace}
+    assert taxa.keys() == set(labels)
+    apart = read.phylogenetic_distance_matrix()
+    found = [apart(taxa[a], taxa[b]) / 2 for a, b in combinations(labels, 2)]
+    assert found == pytest.approx(cophenet(linkage(vectors, "average")), rel=1e-4)

@@ -141,18 +141,18 @@ def test_refusals(call, message):
 
 
 @pytest.mark.cuda
-def test_a_gpu_gives_the_cpus_loss_gradients_and_vectors(tmp_path):
+def test_a_gpu_gives_the_cpus_loss_gradients_and_vectors(device, tmp_path):
     forest, results = Forest(TREES), []
-    for device in ("cpu", "cuda"):
-        learner = Learner(forest, TINY).to(device)
+    for place in ("cpu", device):
+        learner = Learner(forest, TINY).to(place)
         loss = learner.loss(forest.batch(range(len(TREES))), np.random.default_rng(0))
         loss.backward()
         results.append([loss.detach().cpu(), *(parameter.grad.cpu() for parameter in learner.parameters())])
     torch.testing.assert_close(*results, rtol=1e-3, atol=1e-4)
 
-    on_gpu = TRAAM(replace(TINY, steps=150), "cuda").fit(TREES)
+    on_gpu = TRAAM(replace(TINY, steps=150), device).fit(TREES)
     on_gpu.save(tmp_path)
     on_cpu, trees = TRAAM.load(tmp_path, "cpu"), [*TREES, Node(Leaf("a", "new"), Leaf("b", "es"))]
-    assert on_gpu.weights.table.is_cuda
+    assert on_gpu.weights.table.device.type == torch.device(device).type
     assert on_gpu.transform(trees) == pytest.approx(on_cpu.transform(trees), abs=1e-4)
     assert memory_scores(on_gpu, forest) == pytest.approx(memory_scores(on_cpu, forest), abs=5)

@@ -67,7 +67,7 @@ def _headline(report: Report) -> str:
     where = "here" if len(report.seeds) > 1 else "with this one seed"
     if gain.sign > 0:
         return f"{best.k} filters beat one decoder {where} ({quoted(gain)}){_over_random(best)}."
-    figures = f"(best k={best.k}: {quoted(gain)})"
+    figures = f"(k={best.k}, the best on {'dev' if 'dev' in report.sentences else 'test'}: {quoted(gain)})"
     if winners := [row for row in report.rows_of("lems") if row.against["single"].sign > 0]:
         other = max(winners, key=lambda row: row.mean)
         chosen = "The count chosen on dev" if len(_held_out(report)) > 1 else "The highest-scoring count"
@@ -92,9 +92,7 @@ def _advice(report: Report) -> str:
     if best is None:
         return "Add a count above 1."
     if count is None:
-        return (
-            "There is no dev split to choose on, so no count is recommended; “best” is the highest on test."
-        )
+        return "There is no dev split to choose on, so no count is recommended."
     advice = f"Dev recommends {count} filters" if count > 1 else "Dev recommends one decoder"
     if report.split == "dev":
         return f"{advice}. There is no test split, so every figure is from dev, and flatters the best count."

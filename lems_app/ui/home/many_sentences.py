@@ -1,60 +1,96 @@
 """Many sentences at once: pasted or uploaded, run through the model, and downloaded."""
 
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from bitext import InputError
 from bitext.readers.text import clean, decode, lines_of
-from bitext.wording import counted
+from bitext.wording import counted, places
 from lems_analysis.atlas import Atlas
 from lems_app.ui.downloads import download_table
-from lems_app.ui.home.sentence_view import answer_text
+from lems_app.ui.home.typing_box import Question
+from lems_app.ui.memory import kept, memory, uploader
+from lems_app.ui.text import literal
 
 MOST_SENTENCES = 5_000
 _BATCH = 100
 
 
-def show_many(atlas: Atlas) -> None:
-    key = f"many-{atlas.evaluation.manifest.id}"
-    with st.form("many", border=False):
-        left, right = st.columns([3, 2])
-        pasted = left.text_area(
-            "Paste sentences, one on each line", height=140, key="pasted", persist_state="session"
+def show_many(atlas: Atlas, question: Question) -> None:
+    """Results are shown only beside the text and the steering that they were made from."""
+    origin = st.segmented_control(
+        "From",
+        ["Paste", "Upload"],
+        default="Paste",
+        required=True,
+        key=kept("many-from"),
+        label_visibility="collapsed",
+    )
+    if origin == "Paste":
+        text = st.text_area("Sentences, one on each line", height=140, key=kept("pasted"))
+    else:
+        files = uploader(
+            "A text file, with a sentence on each line", "many-file", several=False, max_upload_size=5
         )
-        upload = right.file_uploader("Or upload a text file of them", max_upload_size=5)
-        if st.form_submit_button("Run them all", type="primary"):
-            text = decode(upload.getvalue(), Path(upload.name)) if upload else ""
-            st.session_state[key] = _results(atlas, [*lines_of(text), *lines_of(pasted)])
-    if (results := st.session_state.get(key)) is not None:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.caption(f"{counted(len(results), 'sentence')}. Blank lines are left out.")
-            download_table(results, "outputs")
-        shares = {
-            name: st.column_config.NumberColumn(format="%.2f") for name in results if name.startswith("p(")
-        }
-        st.dataframe(results, hide_index=True, column_config=shares)
+        text = "".join(decode(file.getvalue(), Path(file.name)) for file in files)
+    asked = atlas.evaluation.manifest.id, text, question.filter, question.prefix
+    with st.container(horizontal=True, vertical_alignment="center"):
+        pressed = st.button("Run them all", type="primary")
+        if question.steering:
+            st.caption(literal(f"Steered: {question.steering}."))
+    if pressed:
+        memory()["many"] = asked, _results(atlas, lines_of(text), question)
+    made_from, results = memory().get("many", (None, None))
+    if made_from == asked:
+        _show_results(results)
 
 
-def _results(atlas: Atlas, lines: list[str]) -> pd.DataFrame:
+def _show_results(results: pd.DataFrame) -> None:
+    if len(refused := results[results["output"].isna()]):
+        lines, cause = places("line", refused["line"].tolist()), refused["error"].iloc[0]
+        st.warning(literal(f"No output for {lines}. {cause}"), icon=":material/warning:")
+    with st.container(horizontal=True, vertical_alignment="center", key="many-results"):
+        st.caption(f"{counted(len(results), 'sentence')}. Blank lines are left out.")
+        download_table(results, "outputs")
+    shares = {name: st.column_config.NumberColumn(format="%.2f") for name in results if name.startswith("p(")}
+    shown = results.assign(**{name: results[name].map(_listed) for name in {"answer"} & set(results)})
+    st.dataframe(shown, hide_index=True, column_config=shares, placeholder="")
+
+
+def _listed(answer: Any) -> str:
+    return ", ".join(map(str, answer)) if isinstance(answer, list) else ""
+
+
+def _results(atlas: Atlas, lines: Iterable[str], question: Question) -> pd.DataFrame:
     numbered = {number: sentence for number, line in enumerate(lines, 1) if (sentence := clean(line))}
     if not numbered:
-        raise InputError("There are no sentences. Paste some, one on each line, or upload a text file.")
+        raise InputError("There are no sentences. Give one on each line.")
     if len(numbered) > MOST_SENTENCES:
         raise InputError(
             f"This page takes {MOST_SENTENCES:,} sentences at a time, not {len(numbered):,}. "
             "For more, pipe them into the command lems predict."
         )
     sentences, model, bar = list(numbered.values()), atlas.evaluation.model, st.progress(0.0)
-    rows = []
+    rows: list[dict[str, Any]] = []
     for start in range(0, len(sentences), _BATCH):
         bar.progress(start / len(sentences), f"{start:,} of {len(sentences):,}")
-        for found in model.predictions(sentences[start : start + _BATCH]):
-            answer = {"answer": answer_text(model.geobase.execute(found.output))} if model.geobase else {}
-            shares = {f"p({number})": share for number, share in enumerate(found.probabilities)}
-            rows.append(
-                {"source": found.source, "output": found.output, **answer, "filter": found.filter, **shares}
-            )
+        batch = sentences[start : start + _BATCH]
+        for found in model.fitted.predictions_or_errors(batch, question.filter, prefix=question.prefix):
+            if isinstance(found, InputError):
+                rows.append({"output": None, "error": str(found)})
+                continue
+            rows.append({"output": found.output, "filter": found.filter})
+            rows[-1] |= {f"p({number})": share for number, share in enumerate(found.probabilities)}
+            if model.geobase:
+                result = model.geobase.execute(found.output)
+                rows[-1] |= {"answer": result.answer, "error": result.error}
     bar.empty()
-    return pd.DataFrame(rows, index=pd.Index(numbered, name="line")).reset_index()
+    table = pd.DataFrame(rows).assign(line=list(numbered), source=sentences)
+    first = [name for name in ("line", "source", "output", "answer", "filter") if name in table]
+    last = ["error"] if "error" in table and table["error"].notna().any() else []
+    table = table[[*first, *(name for name in table if name.startswith("p(")), *last]]
+    return table.astype({"filter": "Int64"}) if "filter" in table else table

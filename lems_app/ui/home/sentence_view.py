@@ -1,6 +1,5 @@
 """What Home shows of one typed sentence."""
 
-import math
 from html import escape
 from typing import TYPE_CHECKING
 
@@ -42,24 +41,26 @@ def show_welcome(atlas: Atlas) -> None:
     st.html(f'<div class="lems-card">{"".join(parts)}</div>')
 
 
-def show_result(atlas: Atlas, typed: str, told: "Explanation") -> None:
+def show_result(atlas: Atlas, typed: str, explained: "Explanation") -> None:
     parts = (
-        [field("Answer", f'<div class="lems-answer">{answer_html(told.result)}</div>')] if told.result else []
+        [field("Answer", f'<div class="lems-answer">{answer_html(explained.result)}</div>')]
+        if explained.result
+        else []
     )
-    parts.append(field("Output", _output_html(atlas, told), "token_confidence"))
-    forced = muted(f" was forced; the router chose {told.routed_filter}") * (
-        told.filter != told.routed_filter
+    parts.append(field("Output", _output_html(atlas, explained), "token_confidence"))
+    forced = muted(f" was forced; the router chose {explained.routed_filter}") * (
+        explained.filter != explained.routed_filter
     )
-    handler = f'<div class="lems-handler">{filter_chip(told.filter)}{forced}</div>'
-    if len(told.probabilities) > 1:
-        parts.append(field("Handled by", handler + _routing_html(atlas, told), "routing"))
-    if told.source != typed:
-        parts.append(field("Read as", text_html(told.source, "lems-muted"), "read_as"))
+    handler = f'<div class="lems-handler">{filter_chip(explained.filter)}{forced}</div>'
+    if len(explained.probabilities) > 1:
+        parts.append(field("Handled by", handler + _routing_html(atlas, explained), "routing"))
+    if (source := atlas.evaluation.model.readable(explained.source, source=True)) != typed:
+        parts.append(field("Read as", text_html(source, "lems-muted"), "read_as"))
     st.html(f'<div class="lems-card lems-result" data-sentence="{escape(typed)}">{"".join(parts)}</div>')
-    if told.unknown_words:
-        words = literal(", ".join(f"“{word}”" for word in told.unknown_words[:12]))
+    if explained.unknown_words:
+        words = literal(", ".join(f"“{word}”" for word in explained.unknown_words[:12]))
         st.warning(f"Training never showed {words}, so the output may be a guess.", icon=":material/help:")
-    if told.far:
+    if explained.far:
         st.warning(
             "This is far from every training sentence: 99 in 100 of them have a closer neighbour. "
             "Doubt the output, and its place on the map.",
@@ -84,11 +85,15 @@ def answer_html(result: Result) -> str:
     return shown + muted(f" and {more:,} more") * (more > 0)
 
 
-def _output_html(atlas: Atlas, told: "Explanation") -> str:
+def _output_html(atlas: Atlas, explained: "Explanation") -> str:
     tokens = []
-    for piece, chance in zip(_readable(atlas, told.output_tokens), told.confidences, strict=True):
-        word, doubt = piece.lstrip(), translucent(WRONG, round(max(0.8 - chance, 0) * 0.6, 2))
-        shaded = f'<span title="Probability {chance:.2f}" style="background:{doubt}">{escape(word)}</span>'
+    for piece, probability in zip(
+        _readable(atlas, explained.output_tokens), explained.confidences, strict=True
+    ):
+        word, doubt = piece.lstrip(), translucent(WRONG, round(max(0.8 - probability, 0) * 0.6, 2))
+        shaded = (
+            f'<span title="Probability {probability:.2f}" style="background:{doubt}">{escape(word)}</span>'
+        )
         tokens.append(piece.removesuffix(word) + shaded)
     if not tokens:
         return muted("The filter wrote nothing.")
@@ -97,11 +102,13 @@ def _output_html(atlas: Atlas, told: "Explanation") -> str:
     return f'<div class="lems-text lems-output {style}" dir="auto">{"".join(tokens).lstrip()}</div>{key}'
 
 
-def _routing_html(atlas: Atlas, told: "Explanation") -> str:
-    likeliest = sorted(range(len(told.probabilities)), key=lambda number: -told.probabilities[number])
+def _routing_html(atlas: Atlas, explained: "Explanation") -> str:
+    likeliest = sorted(
+        range(len(explained.probabilities)), key=lambda number: -explained.probabilities[number]
+    )
     rows = []
     for number in sorted(likeliest[:_MOST_BARS]):
-        share = told.probabilities[number]
+        share = explained.probabilities[number]
         fill = f"width:{share:.1%};background:{cluster_colour(number)}"
         bar = f'<span class="lems-bar"><i style="{fill}"></i></span>'
         words = text_html(atlas.labels[number], "lems-muted")
@@ -109,73 +116,80 @@ def _routing_html(atlas: Atlas, told: "Explanation") -> str:
     return f'<div class="lems-routing">{"".join(rows)}</div>'
 
 
-def show_filters(atlas: Atlas, told: "Explanation") -> None:
+def show_filters(atlas: Atlas, explained: "Explanation") -> None:
     rows = [
-        [filter_chip(number), percent(share), *_output_cells(atlas, told, output)]
-        for number, (share, output) in enumerate(zip(told.probabilities, told.filter_outputs, strict=True))
+        [filter_chip(number), percent(share), *_output_cells(atlas, explained, output)]
+        for number, (share, output) in enumerate(
+            zip(explained.probabilities, explained.filter_outputs, strict=True)
+        )
     ]
     if len(rows) == 1:
         st.caption("This run has one filter, so there is no other to compare it with.")
-    elif len(set(told.filter_outputs)) == 1:
+    elif len(set(explained.filter_outputs)) == 1:
         st.caption("What each filter would write. Every filter writes the same here.")
     else:
-        st.caption(f"What each filter would write. Marks show where it differs from filter {told.filter}.")
-    st.html(table(["Filter", "Routing", "Output", *["Answer"] * bool(told.result)], rows))
+        st.caption(
+            f"What each filter would write. Marks show where it differs from filter {explained.filter}."
+        )
+    st.html(table(["Filter", "Routing", "Output", *["Answer"] * bool(explained.result)], rows))
 
 
-def show_best(atlas: Atlas, told: "Explanation") -> None:
+def show_best(atlas: Atlas, explained: "Explanation") -> None:
+    found = zip(explained.best, explained.best_probabilities, strict=True)
     rows = [
-        [
-            str(rank),
-            f"{found.log_probability:.2f}",
-            percent(math.exp(found.log_probability)),
-            *_output_cells(atlas, told, found.text),
-        ]
-        for rank, found in enumerate(told.best, 1)
+        [str(rank), percent(probability), *_output_cells(atlas, explained, output.text)]
+        for rank, (output, probability) in enumerate(found, 1)
     ]
-    order = (
-        "ranked with an allowance for length"
-        if atlas.evaluation.config.beam > 1
-        else "which holds one: it is greedy"
-    )
+    config = atlas.evaluation.config
+    if config.beam == 1:
+        about = "This run decodes greedily, so it has one output."
+    else:
+        order = "by their score for each token" if config.length_penalty else "likeliest first"
+        first = ", except that one which runs and finds an answer is put on top" * bool(explained.result)
+        about = (
+            f"The different outputs in filter {explained.filter}'s beam of {config.beam}, {order}{first}. "
+            "Marks show where each differs from the first."
+        )
     st.caption(
-        f"The outputs in filter {told.filter}'s beam, {order}. Marks show where each differs from the first."
+        f"{about} A probability is the product of its tokens' and its end's, with label smoothing undone."
     )
-    st.html(
-        table(["Rank", "Log probability", "Probability", "Output", *["Answer"] * bool(told.result)], rows)
-    )
+    st.html(table(["Rank", "Probability", "Output", *["Answer"] * bool(explained.result)], rows))
 
 
-def show_attention(atlas: Atlas, told: "Explanation") -> None:
+def show_attention(atlas: Atlas, explained: "Explanation") -> None:
     st.caption(HELP["attention"])
-    figure = attention_figure(told.source_tokens, _readable(atlas, told.output_tokens), told.attention)
-    with st.container(width=max(480, 220 + 56 * len(told.source_tokens))):
+    sources = [atlas.evaluation.model.readable(token, source=True) for token in explained.source_tokens]
+    figure = attention_figure(sources, _readable(atlas, explained.output_tokens), explained.attention)
+    with st.container(width=max(480, 220 + 56 * len(explained.source_tokens))):
         chart(figure, key="attention", zoom=False)
 
 
-def show_influences(atlas: Atlas, told: "Explanation") -> None:
-    if len(told.probabilities) == 1:
+def show_influences(atlas: Atlas, explained: "Explanation") -> None:
+    if len(explained.probabilities) == 1:
         st.info("This run has one filter, so no word can push a sentence toward another.")
         return
     st.caption(
-        f"Each word is left out in turn. A bar above zero means that filter {told.routed_filter} "
+        f"Each word is left out in turn. A bar above zero means that filter {explained.routed_filter} "
         "is less likely without that word."
     )
-    chart(influence_figure(told.influences, told.routed_filter), key="word-influence", zoom=False)
+    words = [
+        (atlas.evaluation.model.readable(word, source=True), push) for word, push in explained.influences
+    ]
+    chart(influence_figure(words, explained.routed_filter), key="word-influence", zoom=False)
 
 
-def show_neighbours(atlas: Atlas, told: "Explanation") -> None:
+def show_neighbours(atlas: Atlas, explained: "Explanation") -> None:
     st.caption(f"The training sentences nearest in the latent space. {HELP['similarity']}")
     rows = []
-    for near in told.neighbours:
+    for near in explained.neighbours:
         pair = atlas.sentences.iloc[near.row]
         texts = text_html(pair["source"]), text_html(pair["reference"], output_style(atlas.evaluation))
         rows.append([f"{near.similarity:.2f}", filter_chip(pair["filter"]), *texts])
     st.html(table(["Similarity", "Filter", "Source", "Reference"], rows))
 
 
-def _output_cells(atlas: Atlas, told: "Explanation", output: str) -> list[str]:
-    text, first = _readable(atlas, [output, told.output])
+def _output_cells(atlas: Atlas, explained: "Explanation", output: str) -> list[str]:
+    text, first = _readable(atlas, [output, explained.output])
     cells = [differences(text, first, output_style(atlas.evaluation))]
     if geobase := atlas.evaluation.model.geobase:
         answer = answer_text(geobase.execute(output))

@@ -10,6 +10,7 @@ from lems_analysis.projection import Projection
 from lems_app.figures.maps.latent_map import MOST_WITHOUT_WEBGL, latent_map
 from lems_app.figures.maps.marks import Stop, with_trail
 from lems_app.ui.chart import chart
+from lems_app.ui.memory import kept
 from lems_app.ui.text import literal
 
 if TYPE_CHECKING:
@@ -29,6 +30,11 @@ class Question:
     filter: int | None
     prefix: str
 
+    @property
+    def steering(self) -> str:
+        forced = [f"filter {self.filter} writes every output"] * (self.filter is not None)
+        return "; ".join(forced + [f"every output starts with “{self.prefix[:200]}”"] * bool(self.prefix))
+
 
 def ask(atlas: Atlas) -> Question:
     run_id, examples = atlas.evaluation.manifest.id, _examples(atlas, atlas.evaluation.manifest.id)
@@ -42,20 +48,18 @@ def ask(atlas: Atlas) -> Question:
             icon=":material/edit:",
         )
         keys = f"force-filter-{run_id}", f"force-start-{run_id}"
-        steering = st.session_state.get(keys[0]) is not None or st.session_state.get(keys[1])
-        with st.popover(
-            "Steer", icon=":material/tune:", type="primary" if steering else "secondary", key="steer"
-        ):
+        with st.popover("Steer", icon=":material/tune:", key="steer"):
             forced = st.selectbox(
                 "Force a filter",
                 [None, *range(len(atlas.labels))],
                 format_func=lambda number: "Let the router choose" if number is None else f"Filter {number}",
-                key=keys[0],
+                key=kept(keys[0]),
                 help="Have this filter write the output, wherever the sentence is routed.",
             )
             prefix = st.text_input(
-                "Force the start of the output", key=keys[1], help="The filter goes on from here."
+                "Force the start of the output", key=kept(keys[1]), help="The filter goes on from here."
             )
+    question = Question((sentence or "").strip(), forced, prefix.strip())
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="center", key="examples"):
         st.caption("Try", width="content")
         for index, example in enumerate(examples):
@@ -63,7 +67,21 @@ def ask(atlas: Atlas) -> Question:
             st.button(
                 label, key=f"example-{index}", on_click=st.session_state.update, args=({"sentence": example},)
             )
-    return Question((sentence or "").strip(), forced, prefix)
+    slot = st.empty()  # always there, since a chart that moves down the page starts afresh
+    if question.steering:
+        with slot.container(horizontal=True, vertical_alignment="center", key="steering"):
+            st.markdown(
+                f":violet[:material/tune: **Steered:**] {literal(question.steering)}", width="content"
+            )
+            cleared = dict(zip(keys, (None, ""), strict=True))
+            st.button(
+                "Stop steering",
+                on_click=st.session_state.update,
+                args=[cleared],
+                type="tertiary",
+                icon=":material/close:",
+            )
+    return question
 
 
 @st.cache_resource(max_entries=8, show_spinner=False)
@@ -77,16 +95,16 @@ def _examples(_atlas: Atlas, run_id: str) -> list[str]:
 
 
 def explain(atlas: Atlas, question: Question) -> "Explanation":
-    """Also adds the sentence to the trail."""
-    told = _explanation(
-        atlas, atlas.evaluation.manifest.id, question.sentence, question.filter, question.prefix
-    )
+    """Also moves the sentence to the end of the trail, or off it if it is refused."""
     trail = _trail(atlas)
     trail.pop(question.sentence, None)
-    trail[question.sentence] = told
+    explained = _explanation(
+        atlas, atlas.evaluation.manifest.id, question.sentence, question.filter, question.prefix
+    )
+    trail[question.sentence] = explained
     for old in list(trail)[:-_TRAIL]:
         del trail[old]
-    return told
+    return explained
 
 
 def warm_up(atlas: Atlas) -> None:
@@ -105,15 +123,15 @@ def _trail(atlas: Atlas) -> dict[str, "Explanation"]:
     return st.session_state.setdefault(f"trail-{atlas.evaluation.manifest.id}", {})
 
 
-def show_trail(atlas: Atlas, projection: Projection) -> bool:
-    """Whether the browser has drawn the map yet."""
+def show_trail(atlas: Atlas, projection: Projection, refused: bool) -> bool:
+    """Whether the browser has drawn the map yet. An earlier star would be taken for a refused sentence's."""
     view, trail = f"{atlas.evaluation.manifest.id} {projection.method}", _trail(atlas)
     stops = []
-    for text, told in trail.items():
+    for text, explained in [] if refused else trail.items():
         x, y = projection.place(
-            told.latent, [(near.row, near.similarity) for near in told.neighbours]
+            explained.latent, [(near.row, near.similarity) for near in explained.neighbours]
         ).tolist()
-        stops.append(Stop(text=text, filter=told.routed_filter, point=(x, y)))
+        stops.append(Stop(text=text, filter=explained.routed_filter, point=(x, y)))
     figure = with_trail(_map(atlas, projection, view), stops)
     events = chart(figure, key="sentence-map", view=view, announce=True)
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -182,7 +182,7 @@ def _lems_settings(config: LEMSConfig, without: tuple[str, ...], study: bool) ->
     _device_box()
     settings_form(config, {*without, *rare})
     with st.expander("Other mixtures, and tuning T", key="rare-settings"):
-        st.caption("These are the papers' further ideas. None has beaten the defaults in our studies.")
+        st.caption("None of these has beaten one decoder in our studies.")
         if study:
             st.multiselect(
                 "Also compare with", _arms(), key=kept("arms"), placeholder="Nothing", help=HELP["arms"]

@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 from lems_app.cli import app
 from lems_app.experiments.runs import Run
 from lems_app.store import Store
-from lems_core import LEMS, steps
+from lems_core import LEMS, LEMSConfig, steps
 from tests.tiny import SETTINGS, tiny_dataset
 
 TINY = [f"--set={name}={value}" for name, value in SETTINGS.items()]
@@ -90,7 +90,7 @@ def test_the_demo_answers_a_question_as_people_type_it():
         (["train", "demo-geography", "--set", "epochs"], None, "NAME=VALUE"),
         (["train", "demo-geography", "--filters", "0"], None, "from 1 to 32"),
         (["predict", "demo-geografy"], None, "Did you mean demo-geography?"),
-        (["predict", "demo-geography"], "ok\ncafé\n".encode("latin-1"), "Line 2 of the input is not UTF-8"),
+        (["predict", "demo-geography"], "ok\n".encode("utf-16"), "The input is UTF-16"),
         (["evaluate", "demo-geography", "demo-geography", "--split", "all"], None, "train, dev, test"),
     ],
 )
@@ -98,3 +98,29 @@ def test_a_refusal_is_one_message(arguments, typed, message):
     result = lems(*arguments, typed=typed)
     assert (result.exit_code, result.stdout) == (1, "")
     assert message in result.stderr
+
+
+def test_every_line_gets_its_output_or_its_own_error():
+    good = b"How big is Texas?"
+    typed = b"\n".join([good, b"big " * 1_001, b"x" * 3_000_000, "café".encode("latin-1"), good])
+    [output] = lems("predict", "demo-geography", typed=good).stdout.splitlines()
+    plain = lems("predict", "demo-geography", typed=typed)
+    assert (plain.exit_code, plain.stdout.splitlines()) == (1, [output, "", "", "", output])
+    for message in ("Line 2: The sentence that starts", "Line 3: It is longer", "Line 4: It is not UTF-8"):
+        assert message in plain.stderr
+    records = map(json.loads, lems("predict", "demo-geography", "--json", typed=typed).stdout.splitlines())
+    assert [record.get("line") for record in records] == [None, 2, 3, 4, None]
+
+
+def test_piped_outputs_keep_their_colour_codes(tmp_path):
+    red = "\x1b[31mred"
+    config = LEMSConfig(**SETTINGS | {"epochs": 30}, filters=1, tokens="words")
+    model = LEMS(config, "cpu").fit([("rouge", red)])
+    model.save(tmp_path)
+    assert lems("predict", tmp_path, typed="rouge").stdout == model.predict(["rouge"])[0] + "\n" == red + "\n"
+
+
+def test_a_name_that_is_taken_or_replaced_is_mentioned(training):
+    lems(*training, "--name", "first")
+    assert "already has a result, first," in lems(*training, "--name", "second").stderr
+    assert "already called second" in lems(*training, "--name", "second", "--filters", 1).stderr

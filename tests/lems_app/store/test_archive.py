@@ -139,3 +139,16 @@ def test_an_export_overwrites_nothing_but_an_export(store, add_run, tmp_path):
     for _ in range(2):
         export_run(store, run, tmp_path / "run.lems")
     assert sorted(path.name for path in tmp_path.iterdir() if path.is_file()) == ["corpus.tsv", "run.lems"]
+
+
+@pytest.mark.parametrize("kept", [0, 10, 40, 300, -1])
+def test_an_export_that_was_cut_short_can_be_written_again(store, add_run, tmp_path, kept):
+    run, path = add_run(store, "one", "a"), tmp_path / "run.lems"
+    export_run(store, run, path)
+    whole = path.read_bytes()
+    path.write_bytes(whole[:kept])
+    export_run(store, run, path)
+    assert len(path.read_bytes()) == len(whole)
+    path.write_bytes(whole[:300].replace(b"lems-explorer.json", b"someone-elses.json"))
+    with pytest.raises(InputError, match="not an exported run"):
+        export_run(store, run, path)

@@ -1,6 +1,8 @@
 """Reports and verdicts on made-up models, whose true scores are known."""
 
 import json
+import re
+import subprocess
 from dataclasses import replace
 
 import numpy as np
@@ -60,7 +62,7 @@ def test_equal_models_give_no_win_and_one_decoder():
     report = study(level)
     assert report.recommended_filters == 1
     assert verdict(report).headline.startswith(
-        f"No count beats one decoder here (best k={report.best().filters}: "
+        f"No count beats one decoder here (k={report.best().filters}, the best on dev: "
     )
     assert not verdict(report).warnings
 
@@ -164,3 +166,18 @@ def test_no_gain_is_explained_by_what_was_measured(training_loss, information, s
     text = str(verdict(replace(study(level), diagnosis=found)))
     assert said in text and unsaid not in text and "The smallest gain" in text
     assert said not in str(verdict(replace(study(three_wins), diagnosis=found)))
+
+
+@pytest.mark.latex
+def test_latex_compiles(tmp_path):
+    report = study(
+        level, arms=[Arm.of(filter_epochs=9)], dataset="é ß 50%_\\input{x} #$&~^<|> [a]\n\n\x1b.tsv"
+    )
+    (tmp_path / "study.tex").write_text(tables.latex(report), "utf-8")
+    document = r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{study}\end{document}"
+    (tmp_path / "paper.tex").write_text(document)
+    made = subprocess.run(
+        ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper"], cwd=tmp_path, capture_output=True
+    )
+    assert made.returncode == 0, made.stdout[-1_000:].decode(errors="replace")
+    assert re.findall(rb"Overfull.*", made.stdout) == []
