@@ -11,6 +11,7 @@ from typing import Any
 
 import streamlit as st
 from rich.filesize import decimal
+from streamlit.delta_generator import DeltaGenerator
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from lems_app.ui.text import literal
@@ -32,7 +33,7 @@ def memory() -> dict[str, Any]:
 
 
 def kept(key: str) -> str:
-    """A widget's key, under which its value is kept. Ask for it wherever the widget is drawn or read."""
+    """A widget's key, under which its value is kept."""
     widgets = memory().get("widgets", {})
     if key not in st.session_state and widgets.get(key, _UNTOUCHED) is not _UNTOUCHED:
         st.session_state[key] = widgets[key]
@@ -42,7 +43,14 @@ def kept(key: str) -> str:
 
 def entered(key: str, default: Any = None) -> Any:
     """A kept widget's value, whether or not it has been drawn."""
-    return st.session_state.get(kept(key), default)
+    value = st.session_state.get(key, memory().get("widgets", {}).get(key, _UNTOUCHED))
+    return default if value is _UNTOUCHED else value
+
+
+def popover(label: str, key: str, **options: Any) -> DeltaGenerator | None:
+    """The popover, while it is open. A kept widget in a closed one would never be given its value."""
+    menu = st.popover(label, key=key, on_change="rerun", **options)
+    return menu if menu.open else None
 
 
 def remember_tab() -> None:

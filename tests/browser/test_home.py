@@ -83,11 +83,18 @@ def test_steering_and_every_detail_of_a_sentence(app, demo):
     expect(app.keyed("steering")).to_contain_text("starts with “_answer ( A , _count (”")
     expect(app.page.locator(".lems-output")).to_contain_text("_answer ( A , _count (")
 
+    app.page.get_by_role("tab", name="Every filter").click()
+    app.settle()
     app.keyed("steer").get_by_role("button").click()
+    expect(app.keyed(f"force-start-{demo.manifest.id}").locator("input")).to_have_value(
+        "_answer ( A , _count ("
+    )
     app.type(f"force-start-{demo.manifest.id}", "_nonsense (")
     expect(app.page.get_by_test_id("stAlert")).to_contain_text("cannot write")
     expect(app.page.locator(".lems-result, .lems-table")).to_have_count(0)
     expect(app.page.get_by_text("The star is yours")).to_have_count(0)
+    app.settle()
+    assert app.chart("sentence-map").evaluate(TRAIL) is None
     app.page.keyboard.press("Escape")
     app.page.get_by_role("button", name="Stop steering").click()
     expect(app.page.locator(".lems-handler")).to_have_text(f"Filter {1 - other}")

@@ -10,7 +10,7 @@ from lems_analysis.projection import Projection
 from lems_app.figures.maps.latent_map import MOST_WITHOUT_WEBGL, latent_map
 from lems_app.figures.maps.marks import Stop, with_trail
 from lems_app.ui.chart import chart
-from lems_app.ui.memory import kept
+from lems_app.ui.memory import entered, kept, popover
 from lems_app.ui.text import literal
 
 if TYPE_CHECKING:
@@ -48,18 +48,20 @@ def ask(atlas: Atlas) -> Question:
             icon=":material/edit:",
         )
         keys = f"force-filter-{run_id}", f"force-start-{run_id}"
-        with st.popover("Steer", icon=":material/tune:", key="steer"):
-            forced = st.selectbox(
+        if menu := popover("Steer", "steer", icon=":material/tune:"):
+            menu.selectbox(
                 "Force a filter",
-                [None, *range(len(atlas.labels))],
-                format_func=lambda number: "Let the router choose" if number is None else f"Filter {number}",
+                range(len(atlas.labels)),
+                index=None,
+                format_func="Filter {}".format,
+                placeholder="Let the router choose",
                 key=kept(keys[0]),
                 help="Have this filter write the output, wherever the sentence is routed.",
             )
-            prefix = st.text_input(
+            menu.text_input(
                 "Force the start of the output", key=kept(keys[1]), help="The filter goes on from here."
             )
-    question = Question((sentence or "").strip(), forced, prefix.strip())
+    question = Question((sentence or "").strip(), entered(keys[0]), entered(keys[1], "").strip())
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="center", key="examples"):
         st.caption("Try", width="content")
         for index, example in enumerate(examples):
@@ -127,12 +129,13 @@ def show_trail(atlas: Atlas, projection: Projection, refused: bool) -> bool:
     """Whether the browser has drawn the map yet. An earlier star would be taken for a refused sentence's."""
     view, trail = f"{atlas.evaluation.manifest.id} {projection.method}", _trail(atlas)
     stops = []
-    for text, explained in [] if refused else trail.items():
+    for text, explained in trail.items():
         x, y = projection.place(
             explained.latent, [(near.row, near.similarity) for near in explained.neighbours]
         ).tolist()
         stops.append(Stop(text=text, filter=explained.routed_filter, point=(x, y)))
-    figure = with_trail(_map(atlas, projection, view), stops)
+    figure = _map(atlas, projection, view)
+    figure, stops = (figure, []) if refused else (with_trail(figure, stops), stops)
     events = chart(figure, key="sentence-map", view=view, announce=True)
     with st.container(horizontal=True, vertical_alignment="center"):
         dots = f"{min(len(atlas), MOST_WITHOUT_WEBGL):,} sentences"

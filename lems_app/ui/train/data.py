@@ -19,7 +19,7 @@ from bitext.spelling import Spelling
 from bitext.splits import evenly
 from lems_app.experiments.estimates import Size
 from lems_app.store import dataset_stage
-from lems_app.ui.memory import entered, kept, memory, uploader
+from lems_app.ui.memory import entered, kept, memory, popover, uploader
 from lems_app.ui.text import literal
 from lems_app.ui.train.settings_form import number_box, whole_number
 from lems_core.geo import Geobase
@@ -137,7 +137,9 @@ def _reading_controls(key: str, reading: Reading | None) -> None:
                 accept_new_options=True,
                 key=kept(f"{side}-{key}"),
             )
-        with st.popover("More", icon=":material/tune:", key="reading-more"):
+        menu = popover("More", "reading-more", icon=":material/tune:")
+    if menu:
+        with menu:
             st.selectbox(
                 "First row",
                 _HEADERS,
