@@ -13,9 +13,10 @@ import torch
 from safetensors.torch import save
 from torch import nn
 
-from bitext import Corpus
+from bitext import Corpus, InputError
 from fitting import Monitor
 from lems_analysis.executor import Executor
+from lems_analysis.scores import Scorer
 from lems_core.config import LEMSConfig
 from lems_core.geo import executor_for
 from lems_core.partition import group_values, require_enough_sentences
@@ -68,6 +69,21 @@ class Backbone(ABC):
 
     def __init__(self, config: LEMSConfig, executor: Executor, device: torch.device) -> None:
         self.config, self.executor, self.device = config, executor, device
+
+    @classmethod
+    def pinned(cls, config: LEMSConfig) -> LEMSConfig:
+        """`config` with the exact version of anything outside it that it names."""
+        return config
+
+    @classmethod
+    def cautions(cls, config: LEMSConfig, splits: Sequence[Corpus]) -> list[str]:
+        """What to tell a user who is about to train on these splits, the training pairs first."""
+        return []
+
+    @classmethod
+    def download(cls, config: LEMSConfig) -> str | None:
+        """What training or opening it would download, in words."""
+        return None
 
     @classmethod
     @abstractmethod
@@ -154,6 +170,14 @@ class Backbone(ABC):
         device: torch.device,
     ) -> Self: ...
 
+    def as_scored(self, outputs: list[str], scorer: Scorer) -> list[str]:
+        """Outputs in the spelling of the references, if it has a spelling of its own."""
+        return outputs
+
+    def export_filter(self, filter: Filter, decoding: Decoding, folder: Path) -> None:
+        """Write a filter in a form that other programs read."""
+        raise InputError("Only a pretrained model's filters can be used on their own. Export the whole run.")
+
     def save(self, folder: Path) -> None:
         if self.tuning:
             self.tuning.save(folder)
@@ -162,7 +186,14 @@ class Backbone(ABC):
 
 
 def backbone_class(config: LEMSConfig) -> type[Backbone]:
-    return resolve_name(config.backbone.implementation)
+    kind = config.backbone
+    try:
+        return resolve_name(kind.implementation)
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"{error.name} is not installed, and {kind.called} needs it. "
+            f"Run: pip install 'lems-explorer[{kind.extra}]'"
+        ) from None
 
 
 def load_backbone(folder: Path, device: torch.device) -> Backbone:
@@ -179,6 +210,7 @@ def resolve(config: LEMSConfig, train: Corpus, device: torch.device, dev_pairs: 
         config = replace(config, filters=len(group_values(train, config.route_by)))
     require_enough_sentences(config, train)
     backbone = backbone_class(config)
+    config = backbone.pinned(config)
     chosen = backbone.choose_settings(config, train, device)
     resolved = replace(
         config, **{name: value for name, value in chosen.items() if getattr(config, name) is None}

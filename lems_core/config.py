@@ -1,9 +1,11 @@
 """Every setting of a LEMS model, with its default, its range and the stage that it affects."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, Self
 
-from fitting.settings import check_settings, from_preset, setting, stage_settings
+from bitext import InputError
+from fitting.settings import check_settings, from_preset, setting, setting_names, stage_settings
+from lems_core.pretrained.options import PretrainedOptions
 from lems_core.recurrent.options import RecurrentOptions
 
 MAX_FILTERS = 32
@@ -13,10 +15,12 @@ MIXTURES = ("gaussian", "dirichlet", "von-mises-fisher", "exponential", "poisson
 TUNINGS = ("none", "actor-critic", "random-search")
 DIRICHLET_MOST = 12
 SMALL_CORPUS = 5_000
+FROZEN_SAMPLE = 5_000
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
     "quick": {"effort": 0.2},
+    "frozen": {"frozen": True},
     "paper": {
         "tokens": "words",
         "embedding": 150,
@@ -155,15 +159,19 @@ class MethodOptions:
 
 
 @dataclass(frozen=True, kw_only=True)
-class LEMSConfig(RecurrentOptions, MethodOptions):
+class LEMSConfig(PretrainedOptions, RecurrentOptions, MethodOptions):
     """Each backbone's options, then the method's. A setting left at None is chosen from the training data."""
 
     def __post_init__(self) -> None:
         check_settings(self)
+        for kind in LEMSConfig.__bases__[:-1]:
+            if kind is not self.backbone:
+                self._require_defaults(kind)
 
     @classmethod
     def preset(cls, name: str, /, **settings: Any) -> Self:
-        return from_preset(cls, PRESETS, name, settings)
+        own = from_preset(cls, PRESETS, name, settings).backbone.presets.get(name, {})
+        return from_preset(cls, PRESETS, name, own | settings)
 
     @property
     def backbone(self) -> Any:
@@ -171,5 +179,33 @@ class LEMSConfig(RecurrentOptions, MethodOptions):
         kinds: tuple[Any, ...] = LEMSConfig.__bases__[:-1]
         return next(kind for kind in kinds if not kind.chosen_by or getattr(self, kind.chosen_by))
 
+    @property
+    def has_transform(self) -> bool:
+        return super().has_transform and not self.frozen
+
+    @property
+    def trains_filters(self) -> bool:
+        return self.variant != "enc-dec" and not self.frozen
+
+    @property
+    def most_pairs(self) -> int | None:
+        """The training pairs that are read unless the user sets a limit. A frozen run only clusters them."""
+        return FROZEN_SAMPLE if self.frozen else None
+
+    @property
+    def foreign_settings(self) -> list[str]:
+        """Those of the other backbones."""
+        others = [kind for kind in LEMSConfig.__bases__[:-1] if kind is not self.backbone]
+        return [name for kind in others for name in setting_names(kind)]
+
     def settings_of(self, stage: str) -> dict[str, Any]:
         return stage_settings(self, stage)
+
+    def _require_defaults(self, other: Any) -> None:
+        for item in fields(other):
+            if getattr(self, item.name) != item.default:
+                remedy = f"Choose a {other.chosen_by}, or leave" if other.chosen_by else "Leave"
+                raise InputError(
+                    f"The setting {item.name} is for {other.called}, and this is {self.backbone.called}. "
+                    f"{remedy} out the setting and any preset that holds it."
+                )

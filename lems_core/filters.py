@@ -26,7 +26,7 @@ def fit_filters(
 ) -> list[Filter]:
     """A cluster with no sentences keeps Q0 as its filter."""
     filters = [deepcopy(backbone.q0) for _ in partition.sizes]
-    if config.variant == "enc-dec":
+    if not config.trains_filters:
         return filters
 
     known: dict[int, int] = {}  # dev sentences that go by their column

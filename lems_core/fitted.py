@@ -117,6 +117,7 @@ class Fitted:
         rows = np.arange(len(pairs)) if rows is None else rows
         some = pairs.take(rows.tolist())
         texts = [found.output for found in self.predictions(some.sources, filter, columns=some.columns)]
+        texts = self.backbone.as_scored(texts, self.scorer)
         return Outputs(rows=rows, texts=texts, statistics=self.scorer.of_rows(texts, pairs, rows))
 
     def require_filter(self, filter: int | None) -> None:

@@ -13,9 +13,10 @@ from bitext.marks import unmarked_corpus
 from fitting import Monitor
 from fitting.devices import pick_device
 from fitting.monitor import SILENT
+from fitting.settings import picked
 from lems_analysis.executor import Executor
 from lems_analysis.scores import corpus_scores
-from lems_core.backbone import resolve
+from lems_core.backbone import Decoding, resolve
 from lems_core.config import LEMSConfig
 from lems_core.explanation import Explanation, explain
 from lems_core.filters import save_filters
@@ -137,6 +138,14 @@ class LEMS:
         save_filters(fitted.filters, folder)
         record = {"format": FORMAT, "config": asdict(fitted.config), "train": list(fitted.train)}
         (folder / "model.json").write_text(json.dumps(record), encoding="utf-8")
+
+    def export_filter(self, filter: int, folder: str | Path) -> None:
+        """Write a pretrained model's filter, counting from 0, as a PEFT adapter."""
+        fitted, folder = self.fitted, Path(folder)
+        fitted.require_filter(filter)
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            raise InputError(f"{folder} is already in use. Give a new or empty folder.")
+        fitted.backbone.export_filter(fitted.filters[filter], picked(Decoding, fitted.config), folder)
 
     @classmethod
     def load(cls, folder: str | Path, device: str = "auto") -> Self:

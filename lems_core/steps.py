@@ -49,7 +49,7 @@ class Steps:
         return self.run(make, self.monitor)
 
     def run(self, work: Callable[[Monitor], T], monitor: Monitor) -> T:
-        with using_threads(threads_for(len(self.train))):
+        with using_threads(threads_for(self.config, len(self.train))):
             return work(monitor)
 
     def announce(self, task: str) -> None:

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from bitext import InputError
 from fitting import Monitor, Progress
 from fitting.epochs import resumable_epochs
-from lems_core.config import SMALL_CORPUS
+from lems_core.config import SMALL_CORPUS, LEMSConfig
 
 _WARM_UP, _DECAY_FROM = 0.04, 0.4  # shares of the whole training
 _WEIGHT_DECAY = 0.05
@@ -42,9 +42,9 @@ class Schedule:
     seed: int
 
 
-def threads_for(pairs: int) -> int:
+def threads_for(config: LEMSConfig, pairs: int) -> int:
     """Small batches gain little from threads, and one each lets a study train several models at once."""
-    return 1 if pairs < SMALL_CORPUS else torch.get_num_threads()
+    return 1 if config.backbone.small and pairs < SMALL_CORPUS else torch.get_num_threads()
 
 
 def rate_share(progress: float) -> float:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from bitext import Dataset, InputError
+from lems_app.cli.output import say
 from lems_core.config import PRESETS, LEMSConfig
 
 if TYPE_CHECKING:
@@ -34,6 +35,18 @@ Limit = Annotated[
     int | None, typer.Option("--limit", min=1, help="Keep a seeded sample of this many training pairs.")
 ]
 Preset = Annotated[str, typer.Option("--preset", help=f"One of {', '.join(PRESETS)}.")]
+Model = Annotated[
+    str | None,
+    typer.Option(
+        "--model", metavar="NAME_OR_FOLDER", help="Build on a pretrained model, such as google-t5/t5-small."
+    ),
+]
+Prompt = Annotated[
+    str | None,
+    typer.Option(
+        "--prompt", help="For a pretrained model: goes before each source, or around it if it holds {}."
+    ),
+]
 Device = Annotated[str, typer.Option("--device", help="auto, cpu, cuda, cuda:N or mps.")]
 Name = Annotated[str | None, typer.Option("--name", help="What to call the result.")]
 RouteBy = Annotated[
@@ -104,10 +117,21 @@ def make_recipe(
 ) -> "Recipe":
     from bitext.datasets import load_facts
     from lems_app.experiments.stages import Recipe
+    from lems_core.backbone import backbone_class
     from lems_core.geo import Geobase
 
     if facts:
         text = load_facts(facts)
         Geobase.from_text(text)  # refuse a faulty file before the training, not after it
         dataset = replace(dataset, facts=text)
-    return Recipe.of(store, store.put_dataset(dataset), config, device)
+    recipe = Recipe.of(store, store.put_dataset(dataset), config, device)
+    backbone = backbone_class(config)
+    for caution in backbone.cautions(recipe.config, list(dataset.splits.values())):
+        say(f"Warning: {caution}")
+    announce_download(backbone.download(recipe.config))
+    return recipe
+
+
+def announce_download(download: str | None) -> None:
+    if download:
+        say(f"This downloads {download}, once.")

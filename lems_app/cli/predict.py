@@ -39,7 +39,7 @@ def predict(
     as_json: Json = False,
 ) -> None:
     """Give an output for each line of standard input. A refused line gets an empty one, and a message."""
-    model, numbers, refused = _open_model(run, device), count(1), 0
+    model, numbers, refused = open_model(run, device), count(1), 0
     for lines in _input_batches():
         sentences = [line for line in lines if isinstance(line, str)]
         outputs = iter(model.fitted.predictions_or_errors(sentences, filter, beam))
@@ -90,7 +90,7 @@ def evaluate(
     if keep is not None:
         _keep(run, pairs, Path(data[0]).name, keep, device, as_json)
         return
-    model = _open_model(run, device)
+    model = open_model(run, device)
     references = model.fitted.scorer.references(pairs)
     if references[0] != pairs.targets:
         say("The references are spelt unlike the training targets, and are respelt to match.")
@@ -146,7 +146,7 @@ def _keep(run: str, pairs: Corpus, dataset: str, name: str, device: str, as_json
     say(f"Kept as {manifest.name}. See it on the Errors page of `lems app`.")
 
 
-def _open_model(run: str, device: str) -> "LEMS":
+def open_model(run: str, device: str) -> "LEMS":
     from lems_app.experiments.runs import Run
     from lems_app.store import Store
 
@@ -155,7 +155,9 @@ def _open_model(run: str, device: str) -> "LEMS":
 
         return LEMS.load(run, device)
     store = Store()
-    return Run(store, store.find(run, "run"), device).model
+    stored = Run(store, store.find(run, "run"), device)
+    shared.announce_download(stored.download)
+    return stored.model
 
 
 def _input_batches() -> Iterator[list[str | InputError]]:

@@ -125,16 +125,25 @@ def clean() -> None:
 def export(
     run: Run,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="Where to write, such as run.lems.")],
+    filter: Annotated[
+        int | None,
+        typer.Option(help="Write only this filter, counting from 0, as a PEFT adapter in the folder FILE."),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Write a run or a study, with its data, to one file."""
+    from lems_app.cli.predict import open_model
     from lems_app.store import Store
     from lems_app.store.archive import export_run
 
     store = Store()
     manifest = store.find(run)
-    export_run(store, manifest, file)
-    say(f"Wrote {manifest.name}, with its sentences, to {file}.")
+    if filter is None:
+        export_run(store, manifest, file)
+        say(f"Wrote {manifest.name}, with its sentences, to {file}.")
+    else:
+        open_model(run, "cpu").export_filter(filter, file)
+        say(f"Wrote filter {filter} of {manifest.name} to {file}. Its README.md shows how to use it.")
     if as_json:
         print_json({"run": manifest.id, "file": str(file)})
 

@@ -58,6 +58,8 @@ def study(
     filters: Counts = f"{DEFAULT_COUNTS[0]}-{DEFAULT_COUNTS[-1]}",
     seeds: Seeds = DEFAULT_SEEDS,
     preset: shared.Preset = "default",
+    model: shared.Model = None,
+    prompt: shared.Prompt = None,
     variants: Variants = _ALL_VARIANTS,
     compare: Compare = None,
     route_by: shared.RouteBy = None,
@@ -88,11 +90,12 @@ def study(
     counts = parse_counts(filters)
     kinds = checked_variants(filter(None, map(str.strip, variants.split(","))))
     arms = tuple(Arm.of(**shared.parse_settings(text.split(","))) for text in compare or [])
-    changed = shared.parse_settings(settings, route_by=route_by)
+    changed = shared.parse_settings(settings, route_by=route_by, model=model, prompt=prompt)
     if changed.keys() & {"filters", "variant"}:
         raise InputError("A study tries several counts and variants: use --filters and --variants.")
     config = LEMSConfig.preset(preset, **changed, filters=counts[-1])
     name = name if name is None else checked_name(name)
+    limit = limit or config.most_pairs
     dataset = load_dataset(data, dev=dev or (), test=test or (), options=options, limit=limit, report=say)
     store = Store()
     recipe = shared.make_recipe(store, dataset, facts, config, "cpu" if cluster else device)

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 def train(
     data: shared.Data,
     preset: shared.Preset = "default",
+    model: shared.Model = None,
+    prompt: shared.Prompt = None,
     filters: Annotated[
         int | None,
         typer.Option(help="Clusters, each with its own decoder.", show_default=str(LEMSConfig.filters)),
@@ -48,9 +50,12 @@ def train(
     from lems_app.store import Store
     from lems_app.store.manifest import checked_name
 
-    chosen = shared.parse_settings(settings, filters=filters, seed=seed, variant=variant, route_by=route_by)
+    chosen = shared.parse_settings(
+        settings, filters=filters, seed=seed, variant=variant, route_by=route_by, model=model, prompt=prompt
+    )
     config = LEMSConfig.preset(preset, **chosen)
     name = name if name is None else checked_name(name)
+    limit = limit or config.most_pairs
     dataset = load_dataset(data, dev=dev or (), test=test or (), options=options, limit=limit, report=say)
     store = Store()
     request = RunRequest(shared.make_recipe(store, dataset, facts, config, device), name)

@@ -10,7 +10,7 @@ from bitext import Dataset
 from bitext.splits import sample_rows
 from fitting import Monitor
 from lems_analysis.vectors import effective_rank, silhouette
-from lems_app.experiments.results import TRAINING_SAMPLE, Clustering, Scored, save_vectors
+from lems_app.experiments.results import Clustering, Scored, save_vectors
 from lems_app.store import Store
 from lems_core.partition import Partition
 from lems_core.steps import Steps, T
@@ -81,7 +81,7 @@ class CachedSteps(Steps):
         self._score({split: np.arange(len(pairs)) for split, pairs in self.dataset.held_out.items()}, out)
 
     def _training_scores(self, out: Path) -> None:
-        self._score({"train": sample_rows(len(self.train), TRAINING_SAMPLE)}, out)
+        self._score({"train": sample_rows(len(self.train), self.config.backbone.training_sample)}, out)
 
     def _score(self, rows_of: dict[str, np.ndarray], out: Path) -> None:
         fitted, splits = self.fitted, {}

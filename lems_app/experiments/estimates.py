@@ -10,7 +10,6 @@ from joblib import cpu_count
 from bitext import Dataset
 from bitext.splits import evenly
 from bitext.tokenisers import Words
-from lems_app.experiments.results import TRAINING_SAMPLE
 from lems_app.experiments.runs import RunRequest
 from lems_app.experiments.stages import Recipe
 from lems_app.experiments.study.request import StudyRequest
@@ -56,13 +55,14 @@ class Size:
 def run_seconds(request: RunRequest, size: Size, store: Store) -> float:
     """For the stages that the store lacks."""
     recipe = request.recipe
-    threads = 1 if size.train < SMALL_CORPUS else cpu_count(only_physical_cores=True) ** 0.6
+    alone = recipe.config.backbone.small and size.train < SMALL_CORPUS
+    threads = 1 if alone else cpu_count(only_physical_cores=True) ** 0.6
     cost = _Cost(recipe, size, threads)
     stages = {
         recipe.untuned.backbone: cost.backbone(),
         recipe.filters: cost.filters(),
         recipe.scores: cost.decoding(size.held_out),
-        recipe.recall: cost.decoding(min(size.train, TRAINING_SAMPLE)),
+        recipe.recall: cost.decoding(min(size.train, recipe.config.backbone.training_sample)),
     }
     return _START_SECONDS + sum(seconds for stage, seconds in stages.items() if not store.has(stage))
 
@@ -93,11 +93,11 @@ class _Cost:
     threads: float
 
     def backbone(self) -> float:
-        return (self.recipe.config.epochs or 0) * self._epoch()
+        return (self.recipe.config.epochs or 0) * self._epoch() * (not self.recipe.config.frozen)
 
     def filters(self) -> float:
         config = self.recipe.config
-        epochs = 0 if config.variant == "enc-dec" else config.filter_epochs or 0
+        epochs = (config.filter_epochs or 0) * config.trains_filters
         return (_FILTER_SHARE * epochs + 0.5) * self._epoch()  # and half an epoch to encode and cluster
 
     def decoding(self, sentences: int) -> float:

@@ -293,7 +293,7 @@ def _decode(run: Run, dataset: Dataset, out: Path, monitor: Monitor) -> None:
         name=dataset.name,
         sources=pairs.sources,
         references=[[text or "" for text in texts] for texts in fitted.scorer.references(pairs)],
-        systems={run.name: [each.output for each in found]},
+        systems={run.name: fitted.backbone.as_scored([each.output for each in found], fitted.scorer)},
         columns=columns if "unseen_word" in columns else columns | {"unseen_word": unseen},
     )
     routing = {

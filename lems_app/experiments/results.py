@@ -16,7 +16,6 @@ from fitting.records import load_record, save_record
 from lems_analysis.evaluation import Outputs
 from lems_analysis.scores import Scorer, corpus_scores
 
-TRAINING_SAMPLE = 2_000  # training sentences that a run decodes
 TYPING = "typing"  # a departure that needs a new backbone, since each keeps its own way of reading sources
 
 

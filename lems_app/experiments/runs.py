@@ -91,6 +91,8 @@ class RunRequest:
         config = self.recipe.config
         return default_name(
             dataset,
+            Path(config.model or "").name[:30].replace(" ", "-"),
+            "frozen" * config.frozen,
             "paper" * (config.architecture == "paper"),
             config.variant * (config.variant != "lems"),
             config.mixture * (config.mixture != "gaussian"),
@@ -151,6 +153,15 @@ class Run:
     @cached_property
     def executor(self) -> Executor:
         return executor_for(self.dataset.facts)
+
+    @property
+    def download(self) -> str | None:
+        """What `model` would have to download first, in words."""
+        if not self.config.backbone.extra:  # spares importing torch
+            return None
+        from lems_core.backbone import backbone_class
+
+        return backbone_class(self.config).download(self.config)
 
     @cached_property
     def model(self) -> "LEMS":

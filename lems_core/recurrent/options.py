@@ -1,7 +1,7 @@
 """The recurrent backbone's own settings. They are read without torch."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from fitting.settings import setting
 
@@ -10,6 +10,11 @@ from fitting.settings import setting
 class RecurrentOptions:
     implementation: ClassVar[str] = "lems_core.recurrent.backbone:RecurrentBackbone"
     chosen_by: ClassVar[str | None] = None
+    called: ClassVar[str] = "the recurrent network"
+    extra: ClassVar[str | None] = None  # of the package, that holds its libraries
+    small: ClassVar[bool] = True  # on a small corpus, it gains little from threads
+    training_sample: ClassVar[int] = 2_000  # training sentences that a run decodes
+    presets: ClassVar[dict[str, dict[str, Any]]] = {}  # what it adds to each preset
 
     tokens: str | None = setting(
         None,

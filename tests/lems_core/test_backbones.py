@@ -10,12 +10,17 @@ import torch
 from lems_core import LEMS, LEMSConfig
 from lems_core.backbone import Decoding, load_backbone
 from tests.tiny import SETTINGS, tiny_dataset
+from tests.tiny_models import BRIEF, tiny_model
 
 DATA = tiny_dataset()
 SOURCES = ["red ball", "green cube cone ball red blue", "blue"]
 GREEDY = Decoding(beam=1, length_penalty=1.0, no_repeat_ngram=0)
 # For each backbone, its settings, given a folder that it may write to.
-BACKBONES = {"recurrent": lambda folder: SETTINGS}
+BACKBONES = {
+    "recurrent": lambda folder: SETTINGS,
+    "encoder-decoder": lambda folder: tiny_model("t5", folder) | BRIEF,
+    "chat": lambda folder: tiny_model("chat", folder) | BRIEF,
+}
 
 
 @pytest.fixture(scope="module", params=BACKBONES)

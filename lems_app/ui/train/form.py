@@ -43,9 +43,9 @@ class Offer:
     """What applies to the kind of model that is to be trained."""
 
     kinds: Sequence[str] = tuple(_KINDS)
-    presets: Sequence[str] = tuple(PRESETS)
+    presets: Sequence[str] = tuple(preset for preset in PRESETS if preset != "frozen")
     settings: dict[str, Any] = field(default_factory=dict)  # asked for elsewhere on the page
-    hidden: tuple[str, ...] = ()  # settings that mean nothing to it
+    hidden: tuple[str, ...] = tuple(LEMSConfig().foreign_settings)  # settings that mean nothing to it
 
 
 def show_form(store: Store, chosen: Chosen | None, offer: Offer) -> None:

@@ -1,0 +1,173 @@
+"""Text to a model's token ids and back: its prompt, chat template, language codes and lengths."""
+
+import re
+from collections.abc import Sequence
+from difflib import SequenceMatcher, get_close_matches
+from functools import lru_cache
+from itertools import pairwise, takewhile
+from typing import Any, NamedTuple
+
+from bitext import InputError
+from bitext.wording import listed
+from lems_core.config import LEMSConfig
+from lems_core.pretrained.files import ModelFiles
+from lems_core.pretrained.outline import outline_of, reading
+
+_USUAL_LENGTH = 512  # where a model states none
+_ROOM_TO_ANSWER = 256
+_MARKER = "LEMS_TEXT"
+_LANGUAGE_CODE = re.compile(r"[a-z]{2,3}_[A-Z][A-Za-z]{1,3}")
+
+
+class Source(NamedTuple):
+    ids: tuple[int, ...]
+    start: int  # the sentence's own tokens are ids[start:end]
+    end: int
+
+
+class Codec:
+    def __init__(self, files: ModelFiles, prompt: str, languages: tuple[str | None, str | None]) -> None:
+        outline = outline_of(files)
+        self.name, self.tokeniser, generation = files.title, outline.tokeniser(), outline.generation
+        self.has_encoder: bool = outline.config.is_encoder_decoder
+        self.chat = not self.has_encoder and bool(self.tokeniser.chat_template)
+        self.languages = self._set_languages(*languages)
+        spaced = prompt + " " * bool(prompt[-1:].strip())
+        self.prompt = prompt if "{}" in prompt else spaced + "{}"
+        ends = generation.eos_token_id if generation.eos_token_id is not None else self.tokeniser.eos_token_id
+        if ends is None:
+            raise InputError(f"{self.name} has no token that ends a text, so it would never stop writing.")
+        self.ends: list[int] = ends if isinstance(ends, list) else [ends]
+        self.opening: list[int] = []  # the decoder's first token, and any that it must write next
+        self._lead: list[int] = []  # what the model writes by itself before any text
+        with reading(files):
+            self._end = self._open(generation) if self.has_encoder else self._end_of_turn()
+            self._empty = self._ids([""])[0]
+        stated = getattr(outline.config, "max_position_embeddings", None), self.tokeniser.model_max_length
+        self.length: int = min((most for most in stated if most and most < 1e7), default=_USUAL_LENGTH)
+        self.source_length = self.length - (0 if self.has_encoder else min(self.length // 2, _ROOM_TO_ANSWER))
+        self.prompt_length = len(self._empty)
+        if self.prompt_length >= self.source_length:
+            raise InputError(f"The prompt fills all {self.source_length:,} tokens that {self.name} reads.")
+
+    def sources(self, texts: Sequence[str], cut: bool = True) -> list[Source]:
+        """With `cut`, an overlong sentence loses its end, and keeps what the prompt puts after it."""
+        sources = []
+        for ids in self._ids(texts):
+            start = _shared(ids[:-1], self._empty)
+            end = len(ids) - _shared(ids[:start:-1], self._empty[start:][::-1])
+            over = max(0, len(ids) - self.source_length) * cut
+            sources.append(Source((*ids[: end - over], *ids[end:]), start, end - over))
+        return sources
+
+    def targets(self, texts: Sequence[str]) -> list[list[int]]:
+        """What the decoder writes after `opening`, with the token that ends it."""
+        found = self.tokeniser(text_target=list(texts), add_special_tokens=False).input_ids if texts else []
+        return [[*self._lead, *ids, self._end] for ids in found]
+
+    def room(self, source: Source) -> int:
+        """The most tokens that can be written for it."""
+        return self.length - len(self.opening if self.has_encoder else source.ids)
+
+    def text(self, ids: Sequence[int]) -> str:
+        written = [token for token in ids if token not in self.ends]
+        return self.tokeniser.decode(written, skip_special_tokens=True).strip()
+
+    def pieces(self, ids: Sequence[int], text: str) -> list[str]:
+        """`text` cut into a piece for each token. A piece is empty for a special token or half a letter."""
+        spelt = self.text(ids)
+        # The tokeniser may have normalised the text, or dropped letters that it lacks.
+        places = [0] * (len(spelt) + 1)
+        for _, start, end, first, last in SequenceMatcher(None, spelt, text, autojunk=False).get_opcodes():
+            places[start : end + 1] = [min(first + step, last) for step in range(end - start + 1)]
+        cuts = [places[_shared(self.text(ids[:count]), spelt)] for count in range(1, len(ids))]
+        cuts = [0, *(max(cuts[: count + 1]) for count in range(len(cuts))), len(text)]
+        return [text[start:end] for start, end in pairwise(cuts)][: len(ids)]
+
+    def unspelt(self, text: str) -> list[str]:
+        """The words that hold a letter which the tokeniser lacks."""
+        words = list(dict.fromkeys(text.split()))
+        found = self.tokeniser(words, add_special_tokens=False).input_ids if words else []
+        return [word for word, ids in zip(words, found, strict=True) if self.unknowns(ids)]
+
+    def unknowns(self, ids: Sequence[int]) -> int:
+        unknown = self.tokeniser.unk_token_id
+        return 0 if unknown in self.ends else ids.count(unknown)
+
+    def _ids(self, texts: Sequence[str]) -> list[list[int]]:
+        prompts = [self.prompt.replace("{}", text) for text in texts]
+        if self.chat:
+            prompts = [self._chat(prompt) for prompt in prompts]
+        elif not self.has_encoder:
+            prompts = [prompt + "\n" for prompt in prompts]
+        return self.tokeniser(prompts, add_special_tokens=not self.chat).input_ids if prompts else []
+
+    def _chat(self, *turns: str) -> str:
+        roles = zip(("user", "assistant"), turns, strict=False)
+        return self.tokeniser.apply_chat_template(
+            [{"role": role, "content": text} for role, text in roles],
+            tokenize=False,
+            add_generation_prompt=len(turns) == 1,
+            enable_thinking=False,
+        )
+
+    def _end_of_turn(self) -> int:
+        closing = self._chat("?", _MARKER).partition(_MARKER)[2] if self.chat else ""
+        ids = self.tokeniser(closing, add_special_tokens=False).input_ids
+        return next((token for token in ids if token in self.ends), self.ends[0])
+
+    def _open(self, generation: Any) -> int:
+        """Set `opening` from what the tokeniser puts around a target, and return the token that ends one."""
+        around = self.tokeniser(text_target="").input_ids
+        self._lead = list(takewhile(lambda token: token not in self.ends, around))
+        start = generation.decoder_start_token_id
+        if around[
+            len(self._lead) + 1 :
+        ]:  # the first mBART ends a target with its language, and starts from it
+            start = around[-1]
+        self.opening = [generation.bos_token_id if start is None else start]
+        if self.languages:
+            self.opening, self._lead = self.opening + self._lead, []
+        elif (forced := generation.forced_bos_token_id) is not None:
+            self.opening.append(forced)
+            self._lead = [token for token in self._lead if token != forced]
+        return self.ends[0]
+
+    def _set_languages(self, source: str | None, target: str | None) -> dict[str, str]:
+        tokeniser = self.tokeniser
+        if not hasattr(tokeniser, "src_lang"):
+            if source or target:
+                raise InputError(f"{self.name} has no language codes. Name the language in the prompt.")
+            return {}
+        codes = sorted(
+            getattr(tokeniser, "lang_code_to_id", None)
+            or filter(_LANGUAGE_CODE.fullmatch, tokeniser.get_added_vocab())
+        )
+        for side, code in (("source", source), ("target", target)):
+            if code not in codes:
+                close = [known for known in codes if code and known.startswith(code[:2].lower())]
+                shown = get_close_matches(code or "", close, n=6, cutoff=0) or codes
+                raise InputError(
+                    f"{self.name} needs the setting {side}_language to be one of its {len(codes)} codes, "
+                    f"such as {listed(shown)}"
+                )
+        assert source and target
+        tokeniser.src_lang, tokeniser.tgt_lang = source, target
+        return {"src_lang": source, "tgt_lang": target}
+
+
+def files_of(config: LEMSConfig) -> ModelFiles:
+    assert config.model and config.revision, "the config is not resolved"
+    return ModelFiles(config.model, config.revision)
+
+
+def codec_of(config: LEMSConfig) -> Codec:
+    return _codec(files_of(config), config.prompt, (config.source_language, config.target_language))
+
+
+_codec = lru_cache(maxsize=4)(Codec)
+
+
+def _shared(first: Sequence[Any], second: Sequence[Any]) -> int:
+    """The length of the start that they share."""
+    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False)))

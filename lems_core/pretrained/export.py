@@ -1,0 +1,69 @@
+"""A filter as an ordinary PEFT adapter, with the few lines that use it."""
+
+from pathlib import Path
+from typing import Any
+
+from safetensors.torch import save_file
+
+from lems_core.pretrained.codec import Codec
+from lems_core.pretrained.files import ModelFiles
+from lems_core.pretrained.network import Network
+
+_README = """\
+# A LoRA adapter for {title}
+
+Made by LEMS Explorer. Run this in the adapter's folder:
+
+```python
+from peft import PeftModel
+from transformers import {loader}, AutoTokenizer
+
+tokenizer = AutoTokenizer.from_pretrained({tokeniser})
+model = PeftModel.from_pretrained({loader}.from_pretrained({model}), ".")
+
+
+def predict(source):
+    text = {prompt!r}.replace("{{}}", source)
+    inputs = {inputs}
+    ids = model.generate(**inputs, **{settings!r})[0]
+    return tokenizer.decode(ids{written}, skip_special_tokens=True).strip()
+```
+"""
+_CHAT = (
+    'tokenizer.apply_chat_template([{"role": "user", "content": text}], add_generation_prompt=True, '
+    'enable_thinking=False, return_tensors="pt")'
+)
+
+
+def export_adapter(
+    adapter: Any, network: Network, files: ModelFiles, codec: Codec, settings: dict[str, Any], folder: Path
+) -> None:
+    """`settings` are `generate`'s arguments."""
+    revision = None if files.is_folder else files.revision
+    task = "SEQ_2_SEQ_LM" if codec.has_encoder else "CAUSAL_LM"
+    folder.mkdir(parents=True, exist_ok=True)
+    lora = network.lora(adapter.rank, task_type=task, base_model_name_or_path=files.name, revision=revision)
+    lora.save_pretrained(str(folder))
+    weights = {
+        f"base_model.model.{name}.lora_{half}.weight": matrix.detach().cpu()
+        for half, matrices in (("A", adapter.down), ("B", adapter.up))
+        for name, matrix in zip(network.adapted, matrices, strict=True)
+    }
+    save_file(weights, folder / "adapter_model.safetensors", {"format": "pt"})
+
+    def arguments(**named: str | None) -> str:
+        given = [f"{name}={value!r}" for name, value in (named | {"revision": revision}).items() if value]
+        return ", ".join([repr(files.name), *given])
+
+    plain = "text" if codec.has_encoder else r'text + "\n"'
+    readme = _README.format(
+        title=files.title,
+        loader="AutoModelForSeq2SeqLM" if codec.has_encoder else "AutoModelForCausalLM",
+        tokeniser=arguments(**codec.languages),
+        model=arguments(dtype=str(network.model.dtype).removeprefix("torch.")),
+        prompt=codec.prompt,
+        inputs=_CHAT if codec.chat else f'tokenizer({plain}, return_tensors="pt")',
+        settings=settings,
+        written="" if codec.has_encoder else '[inputs["input_ids"].shape[1] :]',
+    )
+    (folder / "README.md").write_text(readme, encoding="utf-8")

@@ -1,0 +1,168 @@
+"""One frozen copy of a model's weights, into which adapters are swapped."""
+
+import math
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import peft
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from transformers.pytorch_utils import Conv1D
+
+from bitext import InputError
+from fitting.monitor import SILENT
+from lems_core.pretrained.codec import Source
+from lems_core.pretrained.files import ModelFiles
+from lems_core.pretrained.outline import outline_of, reading
+
+STATE_BYTES = 2**30  # kept of encoder states; those of any further sentences are worked out each time
+_ENCODED_TOKENS = 2_048  # in a batch
+
+
+class Adapter(nn.Module):
+    """Adds `up @ down` to each linear layer of the decoder. At rank 0 it is the model itself."""
+
+    def __init__(self, shapes: Sequence[tuple[int, int]], rank: int) -> None:
+        super().__init__()
+        self.rank = rank
+        self.down = nn.ParameterList((2 * torch.rand(rank, read) - 1) / math.sqrt(read) for read, _ in shapes)
+        self.up = nn.ParameterList(torch.zeros(written, rank) for _, written in shapes)
+
+
+class Network:
+    def __init__(self, files: ModelFiles, weights: str, device: torch.device) -> None:
+        outline, folder, self.device = outline_of(files), files.fetch(SILENT), device
+        with reading(files):
+            self.model, found = outline.loader.from_pretrained(
+                folder, dtype=getattr(torch, weights), trust_remote_code=False, output_loading_info=True
+            )
+        if missing := sorted(found["missing_keys"]):
+            raise InputError(f"{files.name} cannot generate text: its weights lack {missing[0]}.")
+        self.has_encoder: bool = outline.config.is_encoder_decoder
+        decoder = set(self.model.get_decoder().modules()) - {self.model.get_output_embeddings()}
+        self.adapted = [
+            name
+            for name, part in self.model.named_modules()
+            if part in decoder and type(part) in (nn.Linear, Conv1D)
+        ]
+        with torch.random.fork_rng([]):  # a seed gives the same adapter, whether or not the model was loaded
+            peft.inject_adapter_in_model(self.lora(1), self.model)
+            self._layers = [self.model.get_submodule(name) for name in self.adapted]
+            self.shapes = [(layer.in_features, layer.out_features) for layer in self._layers]
+            self.bare = Adapter(self.shapes, 0).to(device)
+        self.model.requires_grad_(False).to(device).eval()
+        self.width: int = self.model.get_output_embeddings().weight.shape[1]
+        self._lock = threading.RLock()  # the app's visitors share the model
+        self._states: dict[Source, Tensor] = {}
+        self._kept_bytes = 0
+
+    def lora(self, rank: int, **settings: Any) -> peft.LoraConfig:
+        """With alpha equal to the rank, one set of layers serves adapters of any rank."""
+        transposed = any(isinstance(part, Conv1D) for part in self.model.modules())
+        return peft.LoraConfig(
+            r=rank, lora_alpha=rank, target_modules=self.adapted, fan_in_fan_out=transposed, **settings
+        )
+
+    @contextmanager
+    def using(self, adapter: Any) -> Iterator[None]:
+        with self._lock:
+            for layer, down, up in zip(self._layers, adapter.down, adapter.up, strict=True):
+                layer.lora_A.default.weight, layer.lora_B.default.weight = down, up
+            yield
+
+    def states(self, sources: Sequence[Source]) -> list[Tensor]:
+        """The encoder's, (tokens, width), on the CPU. Of a model without one, only the sentence vector."""
+        with self._lock:
+            found = {source: self._states[source] for source in sources if source in self._states}
+            fresh = [source for source in dict.fromkeys(sources) if source not in found]
+            for rows in like_lengths([len(source.ids) for source in fresh], _ENCODED_TOKENS):
+                batch = [fresh[row] for row in rows]
+                for source, states in zip(batch, self._encode(batch), strict=True):
+                    found[source] = states
+                    if self._kept_bytes + states.nbytes <= STATE_BYTES:
+                        self._states[source] = states
+                        self._kept_bytes += states.nbytes
+        return [found[source] for source in sources]
+
+    def vectors(self, sources: Sequence[Source]) -> Tensor:
+        """h: the mean state of the sentence's tokens and those after them, (sentences, width)."""
+        vectors = torch.empty(len(sources), self.width)
+        for rows in like_lengths([len(source.ids) for source in sources], 8 * _ENCODED_TOKENS):
+            for row, states in zip(rows, self.states([sources[row] for row in rows]), strict=True):
+                vectors[row] = states[sources[row].start :].float().mean(0) if self.has_encoder else states
+        return vectors
+
+    def memory(self, sources: Sequence[Source]) -> dict[str, Any]:
+        """What an encoder-decoder's decoder attends to, as the model's arguments."""
+        states = nn.utils.rnn.pad_sequence(self.states(sources), batch_first=True).to(self.device)
+        _, real = self.padded([source.ids for source in sources])
+        return {"encoder_outputs": (states,), "attention_mask": real}
+
+    def forced(
+        self, sources: Sequence[Source], opening: list[int], targets: Sequence[list[int]], **wanted: bool
+    ) -> tuple[Tensor, Any]:
+        """Each target token's negative log likelihood, in one row, and the model's own output."""
+        starts = [opening if self.has_encoder else source.ids for source in sources]
+        ids, real = self.padded(
+            [[*start, *target[:-1]] for start, target in zip(starts, targets, strict=True)]
+        )
+        first = torch.tensor([len(start) - 1 for start in starts], device=self.device)
+        scored = real & (torch.arange(ids.shape[1], device=self.device) >= first[:, None])
+        # Padding comes last, where causal attention never sees it.
+        inputs = self.memory(sources) | {"decoder_input_ids": ids} if self.has_encoder else {"input_ids": ids}
+        # The output layer is a third of the work, so it skips the prompt and the padding.
+        head = self.model.get_output_embeddings()
+        with head.register_forward_pre_hook(lambda _, given: given[0][scored][None]):
+            output = self.model(**inputs, use_cache=False, **wanted)
+        labels = torch.tensor([token for target in targets for token in target], device=self.device)
+        return functional.cross_entropy(output.logits.squeeze(0).float(), labels, reduction="none"), output
+
+    def attention(self, source: Source, opening: list[int], target: list[int]) -> tuple[Tensor, Tensor]:
+        """The target's losses, and its mean attention over layers and heads, (target, source tokens)."""
+        usual = self.model.config._attn_implementation
+        self.model.set_attn_implementation("eager")  # the fused kernels keep no weights
+        try:
+            losses, output = self.forced([source], opening, [target], output_attentions=True)
+        finally:
+            self.model.set_attn_implementation(usual)
+        layers = output.cross_attentions if self.has_encoder else output.attentions
+        return losses, torch.cat(layers).float().mean((0, 1))[-len(target) :, : len(source.ids)]
+
+    def padded(self, rows: Sequence[Sequence[int]], left: bool = False) -> tuple[Tensor, Tensor]:
+        """The ids, and where they are real. A row's own first token pads it, so no penalty changes."""
+        longest = max(map(len, rows))
+        ids, real = np.empty((len(rows), longest), np.int64), np.zeros((len(rows), longest), bool)
+        for number, row in enumerate(rows):
+            place = slice(longest - len(row), None) if left else slice(len(row))
+            ids[number] = row[0]
+            ids[number, place], real[number, place] = row, True
+        return torch.from_numpy(ids).to(self.device), torch.from_numpy(real).to(self.device)
+
+    @torch.no_grad()
+    def _encode(self, sources: Sequence[Source]) -> list[Tensor]:
+        ids, real = self.padded([source.ids for source in sources])
+        with torch.autocast(self.device.type, enabled=False):
+            if self.has_encoder:
+                states = self.model.get_encoder()(input_ids=ids, attention_mask=real)[0].cpu()
+                return [own[: len(source.ids)].clone() for own, source in zip(states, sources, strict=True)]
+            with self.using(self.bare):
+                states = self.model.get_decoder()(input_ids=ids, use_cache=False)[0].float().cpu()
+        return [own[one.start : len(one.ids)].mean(0) for own, one in zip(states, sources, strict=True)]
+
+
+network_of = lru_cache(maxsize=1)(Network)  # every backbone, seed and filter of a model shares it
+
+
+def like_lengths(lengths: Sequence[int], tokens: int) -> Iterator[list[int]]:
+    """Rows in batches of about `tokens` with their padding, longest first."""
+    rows = sorted(range(len(lengths)), key=lambda row: -lengths[row])
+    start = 0
+    while start < len(rows):
+        count = max(1, tokens // lengths[rows[start]])
+        yield rows[start : start + count]
+        start += count

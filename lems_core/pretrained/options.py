@@ -1,0 +1,34 @@
+"""The pretrained backbone's own settings. They are read without torch."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from fitting.settings import setting
+
+
+def _setting(default: Any, kind: type, about: str, allowed: tuple[Any, ...] = ()) -> Any:
+    return setting(default, "backbone", kind, about, allowed, since=2)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PretrainedOptions:
+    implementation: ClassVar[str] = "lems_core.pretrained.backbone:PretrainedBackbone"
+    chosen_by: ClassVar[str | None] = "model"
+    called: ClassVar[str] = "a pretrained model"
+    extra: ClassVar[str | None] = "pretrained"
+    small: ClassVar[bool] = False
+    training_sample: ClassVar[int] = 100
+    presets: ClassVar[dict[str, dict[str, Any]]] = {"quick": {"beam": 1}}
+
+    model: str | None = _setting(
+        None, str, "A pretrained model: its name on the Hugging Face hub, or a folder."
+    )
+    revision: str | None = _setting(None, str, "The model's branch, tag or commit; a folder's checksum.")
+    prompt: str = _setting("", str, "Goes before each source, or around it if it holds {}.")
+    source_language: str | None = _setting(None, str, "A multilingual model's code, such as eng_Latn.")
+    target_language: str | None = _setting(None, str, "A multilingual model's code, such as fra_Latn.")
+    frozen: bool = _setting(False, bool, "Train nothing: cluster and decode with the model as it is.")
+    rank: int | None = _setting(None, int, "Rank of each LoRA adapter.", (1, 512))
+    weights: str | None = _setting(
+        None, str, "How the model's own weights are held.", ("float32", "bfloat16")
+    )
