@@ -72,18 +72,28 @@ class Analysis:
     def measure(self, system: str, against: str | None = None, key: str | None = None) -> Measure:
         """For each held-out row. With `against`, the system's value less the other's."""
         atlas = self.atlas(system)
-        own = self._keep(partial(measure_of, atlas, key), "measure", system, key)
+        own = self._own(system, key)
         if against is None:
-            return replace(own, values=np.where(atlas.held_out, own.values, np.nan))
-        pairs, other = self.comparison(system, against).pairs, measure_of(self.atlas(against), own.key)
-        if own.column and own.column == other.column and against not in self.guests:
-            raise InputError(
-                f"There is one column {own.name}, so it cannot tell two systems apart. "
-                f"Give each its own, named {own.name}:{system} and {own.name}:{against}."
-            )
+            return own
+        if obstacle := self.obstacle(system, against, key):
+            raise InputError(obstacle)
+        pairs, other = self.comparison(system, against).pairs, self._own(against, own.key)
         values = np.full(len(atlas), np.nan)
         values[pairs["row_b"]] = own.values[pairs["row_b"]] - other.values[pairs["row_a"]]
         return replace(own, values=values)
+
+    def obstacle(self, system: str, against: str, key: str | None) -> str | None:
+        """Why two systems cannot be compared by a measure, if they cannot."""
+        own = self._own(system, key)
+        self.comparison(system, against)
+        if not self.has_measure(against, own.key):
+            return f"{against} has no scores by {own.name}, so choose another measure to compare them."
+        if own.column and own.column == self._own(against, own.key).column and against not in self.guests:
+            return (
+                f"There is one column {own.name}, so it cannot tell two systems apart. "
+                f"Give each its own, named {own.name}:{system} and {own.name}:{against}."
+            )
+        return None
 
     def has_measure(self, system: str, key: str | None) -> bool:
         return key is None or any(
@@ -228,6 +238,13 @@ class Analysis:
             return _RECORDS[fields.pop("")](**fields) if "" in fields else fields
 
         return cls(evaluation, json.loads(text, object_hook=record))
+
+    def _own(self, system: str, key: str | None) -> Measure:
+        def work() -> Measure:
+            found = measure_of(self.atlas(system), key)
+            return replace(found, values=np.where(self.atlas(system).held_out, found.values, np.nan))
+
+        return self._keep(work, "measure", system, key)
 
     def _atlas(self, system: str) -> Atlas:
         atlas = Atlas(self.evaluation, system)

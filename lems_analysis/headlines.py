@@ -11,6 +11,7 @@ from lems_analysis.scores import METRIC_NAMES
 from lems_analysis.weak_slices import Finding, Findings
 
 _SHOWN = 3  # of each topic
+_OFTEN = 0.005  # a kind of error in this share of the outputs gets its own headline
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,11 +38,8 @@ class View:
         """The best system against the next, or a given one against the best."""
         able = [name for name in analysis.ranked() if analysis.has_measure(name, key)]
         system = system or next(iter(able), analysis.ranked()[0])
-        own = analysis.measure(system, None, key).column
         rivals = (name for name in able if name != system)
-        against = next(
-            (name for name in rivals if not own or analysis.measure(name, None, key).column != own), None
-        )
+        against = next((name for name in rivals if not analysis.obstacle(system, name, key)), None)
         return cls(analysis, system, against, key)
 
     @property
@@ -82,10 +80,11 @@ class View:
             )
             for each in self.slices.slices[:_SHOWN]
         ]
-        subject = f"The gap to {self.against} is" if self.against else f"{self.system} does"
-        nothing = (
-            f"{subject} much the same on every slice." if self.slices.visible else "No slice could be tested."
-        )
+        nothing = f"No weak slice of {self.system} stands out from chance."
+        if self.against:
+            nothing = f"No slice's gap to {self.against} differs from the rest's by more than chance."
+        if not self.slices.visible:
+            nothing = "No slice could be tested."
         return found or [Headline(topic=topic, text=nothing, detail=self.reach())]
 
     def reach(self) -> str:
@@ -149,8 +148,11 @@ class View:
     def _kinds(self) -> list[Headline]:
         kinds, total = self.analysis.kinds(self.system), int(self.analysis.atlas().held_out.sum())
         common = sorted((kind for kind in kinds if kinds[kind]), key=lambda kind: -len(kinds[kind]))
-        topic = "What goes wrong"
-        return [
+        topic, frequent = (
+            "What goes wrong",
+            [kind for kind in common[:_SHOWN] if len(kinds[kind]) >= _OFTEN * total],
+        )
+        found = [
             Headline(
                 topic=topic,
                 text=f"{KINDS[kind].name}: {len(kinds[kind]):,} of {total:,} outputs.",
@@ -158,8 +160,22 @@ class View:
                 rows=kinds[kind],
                 query=f"error:{kind}",
             )
-            for kind in common[:_SHOWN]
-        ] or [Headline(topic=topic, text="No output is empty, copied, looping or of an odd length.")]
+            for kind in frequent
+        ]
+        if rest := common[len(frequent) :]:
+            rows = sorted(set[int]().union(*(kinds[kind] for kind in rest)))
+            found.append(
+                Headline(
+                    topic=topic,
+                    text=f"{'Other' if found else 'Gross'} errors: {len(rows):,} of {total:,} outputs.",
+                    detail="; ".join(f"{KINDS[kind].name}: {len(kinds[kind]):,}" for kind in rest) + ".",
+                    rows=rows,
+                    query=" or ".join(f"error:{kind}" for kind in rest),
+                )
+            )
+        return found or [
+            Headline(topic=topic, text="No output is empty, copied, looping or of an odd length.")
+        ]
 
     def _usage(self) -> list[Headline]:
         usage, found = self.analysis.usage(self.system), []

@@ -148,9 +148,8 @@ class InspectionRequest:
     name: str | None = None
 
     @classmethod
-    def of(
+    def planned(
         cls,
-        store: Store,
         data: SystemOutputs,
         *,
         vectors: np.ndarray | None = None,
@@ -158,19 +157,34 @@ class InspectionRequest:
         facts: str | None = None,
         name: str | None = None,
     ) -> Self:
-        if vectors is not None and encoder:
-            raise InputError("Give your own vectors or an encoder, not both.")
-        name = name and checked_name(name)
+        """Checks the inputs, and writes nothing."""
         if vectors is None:
             stage = stage_id("vectors", sources=data.sources, encoder=encoder, revision=REVISION)
+        elif encoder:
+            raise InputError("Give your own vectors or an encoder, not both.")
         else:
             given = checked_vectors(vectors, len(data))
             stage = stage_id("vectors", shape=given.shape, given=hashlib.sha256(given).hexdigest())
-            store.build(stage, lambda out, work: _save_vectors(given, out))
-        text = _outputs_text(data, facts)
-        outputs = stage_id("outputs", text=text)
-        store.build(outputs, lambda out, work: (out / "outputs.json").write_text(text, "ascii"))
-        return cls(dataset=data.name, outputs=outputs, vectors=stage, encoder=encoder, name=name)
+        outputs = stage_id("outputs", text=_outputs_text(data, facts))
+        return cls(
+            dataset=data.name,
+            outputs=outputs,
+            vectors=stage,
+            encoder=encoder,
+            name=name and checked_name(name),
+        )
+
+    @classmethod
+    def of(cls, store: Store, data: SystemOutputs, **options: Any) -> Self:
+        """As `planned`, with the inputs stored."""
+        request, vectors = cls.planned(data, **options), options.get("vectors")
+        if vectors is not None:
+            store.build(
+                request.vectors, lambda out, work: _save_vectors(checked_vectors(vectors, len(data)), out)
+            )
+        text = _outputs_text(data, options.get("facts"))
+        store.build(request.outputs, lambda out, work: (out / "outputs.json").write_text(text, "ascii"))
+        return request
 
     @property
     def id(self) -> str:

@@ -97,7 +97,8 @@ def slices_table(view: View) -> Table:
         [
             each.label,
             f"{len(each.rows):,}",
-            *(view.figure(value, signed) for value in (each.inside.value, each.outside)),
+            view.figure(each.inside.value, signed) + f" ({view.span(each.inside.interval)})" * signed,
+            view.figure(each.outside, signed),
             view.figure(each.delta.value, True),
             view.span(each.delta.interval),
             f"{'≤ ' * (each.p_value <= LEAST_P)}{each.p_value:.3f}",
@@ -175,7 +176,7 @@ def usage_table(view: View) -> Table:
         if phrases
     ]
     return Table(
-        f"Words that it uses unlike {other}",
+        f"Words used more or less than in {other}",
         "How many times each is written. Only differences that hold after correction are listed.",
         pd.DataFrame(cells, columns=["Use", "Phrase", f"Times in {view.system}", f"In {other}"]),
         f'<div class="lems-halves">{"".join(halves)}</div>'

@@ -6,9 +6,9 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from lems_app.figures.spreadsheets import csv_bytes, excel_bytes, json_lines_bytes
+from lems_app.figures.spreadsheets import csv_bytes, excel_bytes, json_lines_bytes, latex_bytes
 
-_FORMATS = {
+_FORMATS: dict[str, tuple[str, Callable[[pd.DataFrame], bytes]]] = {
     "CSV": ("csv", csv_bytes),
     "Excel": ("xlsx", excel_bytes),
     "JSON Lines": ("jsonl", json_lines_bytes),
@@ -16,15 +16,19 @@ _FORMATS = {
 
 
 def download_table(
-    table: pd.DataFrame | Callable[[], pd.DataFrame], name: str, label: str = "Download"
+    table: pd.DataFrame | Callable[[], pd.DataFrame], name: str, label: str = "Download", caption: str = ""
 ) -> None:
-    """`name` is the file's stem, and must be unique on the page. Nothing is written until someone asks."""
+    """`name` is the file's stem, and must be unique on the page. Nothing is written until someone asks.
+
+    A table with a `caption` is one for a paper, and is offered as LaTeX too.
+    """
 
     def contents(write: Callable[[pd.DataFrame], bytes]) -> bytes:
         return write(table if isinstance(table, pd.DataFrame) else table())
 
+    formats = _FORMATS | ({"LaTeX": ("tex", partial(latex_bytes, caption=caption))} if caption else {})
     with st.popover(label, icon=":material/download:"):
-        for title, (suffix, write) in _FORMATS.items():
+        for title, (suffix, write) in formats.items():
             file = f"{name}.{suffix}"
             st.download_button(
                 title,

@@ -1,7 +1,7 @@
 """One line of help for each term that the pages use. Pass it as a widget's `help`."""
 
 HELP = {
-    "run": "A trained model, with its data and its scores.",
+    "run": "A trained model with its data and scores, or systems' outputs on a test set.",
     "study": "Models trained at several filter counts and seeds, and compared with controls.",
     "traam": "A trained TRAAM network, with the bilingual phrases that it has seen.",
     "bitoken_recovery": "The share of bitokens that are recognised, among all, from their parent's vector.",

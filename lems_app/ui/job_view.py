@@ -10,7 +10,7 @@ from lems_app.jobs import Job, Status, statuses
 from lems_app.store import Manifest, Store
 from lems_app.ui.chart import chart
 from lems_app.ui.memory import memory
-from lems_app.ui.shell import guarded, link_to
+from lems_app.ui.shell import guarded, link_to, picker_of
 from lems_app.ui.text import literal
 
 _EARLIER = 20
@@ -22,7 +22,8 @@ _COLOURS: dict[str, Literal["blue", "green", "red", "orange"]] = {
 }
 # For each kind of result, the pages that show it and what their links say.
 _LINKS = {
-    "run": {"Home": "Try it", "Latent map": "See its map"},
+    "run": {"Home": "Try it", "Latent map": "See its map", "Errors": "See its errors"},
+    "evaluation": {"Errors": "See the errors", "Latent map": "See the map"},
     "study": {"Filter count": "Read the verdict"},
     "traam": {"TRAAM": "Explore its phrases"},
 }
@@ -75,7 +76,7 @@ def show_job(job: Job) -> None:
 
 def result_links(manifest: Manifest) -> None:
     for title, label in _LINKS[manifest.kind].items():
-        link_to(title, label, **{manifest.kind: manifest.id})
+        link_to(title, label, **{picker_of(manifest): manifest.id})
 
 
 def _heading(job: Job, status: Status, result: Manifest | None) -> None:

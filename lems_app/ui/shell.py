@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Literal
 
 import streamlit as st
 
@@ -16,6 +17,7 @@ from lems_app.ui.text import literal
 PAGES = {
     "Home": ("app.py", ":material/chat:"),
     "Latent map": ("pages/1_Latent_map.py", ":material/scatter_plot:"),
+    "Errors": ("pages/6_Errors.py", ":material/troubleshoot:"),
     "Filter count": ("pages/2_Filter_count.py", ":material/stacked_line_chart:"),
     "TRAAM": ("pages/3_TRAAM.py", ":material/account_tree:"),
     "Train": ("pages/4_Train.py", ":material/model_training:"),
@@ -70,18 +72,37 @@ def link_to(title: str, label: str | None = None, **query: str) -> None:
     st.page_link(script, label=label or title, icon=icon, query_params=query)
 
 
+def picker_of(manifest: Manifest) -> str:
+    """Stored outputs are chosen as runs are."""
+    return "run" if manifest.kind == "evaluation" else manifest.kind
+
+
 def select(manifest: Manifest) -> None:
     """Make this the chosen run, study or TRAAM run, on every page."""
-    _choices()[manifest.kind] = st.query_params[manifest.kind] = manifest.id
+    _choices()[picker_of(manifest)] = st.query_params[picker_of(manifest)] = manifest.id
 
 
-def choose(store: Store, kind: str = "run") -> Manifest | None:
-    """The sidebar's picker among manifests of one kind. None when there are none."""
+def choose(
+    store: Store, kind: str = "run", outputs: Literal["too", "first"] | None = None
+) -> Manifest | None:
+    """The sidebar's picker among manifests of one kind. None when there are none.
+
+    `outputs` offers stored outputs too. With "first", the user's newest is taken until they choose a run.
+    """
     label, demo = _KINDS[kind]
-    manifests = {manifest.id: manifest for manifest in store.manifests(kind)}
+    offered = [manifest for manifest in store.manifests() if picker_of(manifest) == kind]
+    manifests = {manifest.id: manifest for manifest in offered if outputs or manifest.kind == kind}
     if not manifests:
         return None
-    wanted = _choices().get(kind)
+    wanted, unchosen = _choices().get(kind), f"unchosen-{kind}"
+    if outputs == "first" and wanted in (None, st.session_state.get(unchosen)):
+        own = (each.id for each in offered if each.kind != kind and not store.is_shipped(each.id))
+        wanted = next(own, wanted)
+    # Outputs that this page cannot show stay chosen for the pages that can.
+    aside = next((each for each in offered if each.id == wanted and each.id not in manifests), None)
+    if aside:
+        behind = aside.details.get("run", {}).get("id")
+        wanted = behind if behind in manifests else None
     known = {manifest.name: manifest for manifest in manifests.values()} | manifests
     chosen = known.get(wanted or demo) or known.get(demo) or next(iter(manifests.values()))
     slot = st.empty()  # always there, since a chart that moves down the page starts afresh
@@ -90,7 +111,12 @@ def choose(store: Store, kind: str = "run") -> Manifest | None:
             literal(f"There is no {label} “{wanted[:80]}” here, so this is {chosen.name}."),
             icon=":material/search_off:",
         )
-    select(chosen)
+    if not aside:
+        select(chosen)
+    if not wanted:
+        st.session_state[unchosen] = chosen.id
+    elif wanted != st.session_state.get(unchosen):
+        st.session_state.pop(unchosen, None)
     key = f"picker-{kind}"
     st.session_state[key] = chosen.id
     st.sidebar.selectbox(

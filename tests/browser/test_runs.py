@@ -60,22 +60,18 @@ def test_a_run_is_renamed_exported_deleted_and_imported(app, app_store, two_runs
 
 def test_two_runs_are_compared_until_one_is_deleted(app, app_store, two_runs):
     weak, strong = two_runs
-    app.open("Runs")
-    app.page.get_by_role("tab", name="Compare two").click()
-    for side, run in zip("AB", two_runs, strict=True):
-        app.settle()
-        app.keyed(f"compare-{side}").get_by_role("combobox").click()
-        app.page.get_by_role("option", name=run.name, exact=True).click()
-    scores = [f"{run.details['metrics']['test']['exact']:.1f}" for run in (weak, strong)]
-    verdict = "B scores higher than A. Exact match is {} for A and {} for B".format(*scores)
-    expect(app.page.get_by_text(verdict)).to_be_visible()
+    app.open("Errors", run=weak.id)
+    app.options(f"against-{weak.id}").get_by_text("Run: strong").click()
+    expect(app.keyed("headlines")).to_contain_text("strong scores higher than weak")
+    app.page.get_by_role("tab", name="Against").click()
+    app.page.get_by_role("radio", name="test").click()
+    scores = "".join(f"{run.details['metrics']['test']['exact']:.1f}" for run in (weak, strong))
+    expect(app.keyed("table-scores")).to_contain_text(f"Exact match{scores}")
     expect(app.page.get_by_role("row").filter(has_text="Passes over the data")).to_contain_text("epochs120")
-    gains = app.chart("score-differences").evaluate("plot => plot.data.map(trace => trace.x[0])")
-    assert gains[0] == pytest.approx(float(scores[1]) - float(scores[0]), abs=0.1)
 
     app_store.delete(strong.id)
     app.page.get_by_role("radio", name="dev").click()
-    expect(app.page.get_by_text("B scores higher than A. Exact match is")).to_have_count(0)
+    expect(app.page.get_by_role("tab", name="Against")).to_have_count(0)
 
 
 def test_a_run_in_a_later_format_is_explained_and_can_be_deleted(app, app_store):

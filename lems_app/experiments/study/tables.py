@@ -11,7 +11,7 @@ from lems_analysis.statistics import Estimate
 from lems_app.experiments.study.report import Report
 from lems_app.experiments.study.verdict import signed, span
 
-_LATEX = str.maketrans(
+LATEX = str.maketrans(
     {char: f"\\{char}" for char in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
@@ -93,7 +93,7 @@ def latex(report: Report) -> str:
     table = summary(report)
 
     def line(cells: Sequence[str]) -> str:
-        name, *figures = (cell.translate(_LATEX) for cell in cells)
+        name, *figures = (cell.translate(LATEX) for cell in cells)
         return " & ".join([name, *(figure.replace("-", "$-$") for figure in figures)]) + r" \\"
 
     return "\n".join(
@@ -101,7 +101,7 @@ def latex(report: Report) -> str:
             r"% Needs \usepackage{booktabs}, and XeLaTeX or LuaLaTeX if the data is named in another script",
             r"\begin{table}",
             r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
-            rf"\caption{{{caption(report).translate(_LATEX)}}}",
+            rf"\caption{{{caption(report).translate(LATEX)}}}",
             rf"\begin{{tabular}}{{l{'r' * (len(table[0]) - 1)}}}",
             r"\toprule",
             line(list(table[0])),

@@ -178,7 +178,7 @@ def _read(
 ) -> Chosen:
     notes: list[str] = []
     with TemporaryDirectory() as folder:
-        paths = {role: [_saved(file, Path(folder)) for file in chosen] for role, chosen in files.items()}
+        paths = {role: [saved(file, Path(folder)) for file in chosen] for role, chosen in files.items()}
         loaded = load(
             [name] if name else paths["train"],
             dev=paths.get("dev", ()),
@@ -200,7 +200,7 @@ def _read(
     )
 
 
-def _saved(file: UploadedFile, folder: Path) -> str:
+def saved(file: UploadedFile, folder: Path) -> str:
     """Under its own name, which messages quote, in a folder of its own, since two may share a name."""
     path = folder / file.file_id / (Path(file.name).name or "upload")
     path.parent.mkdir()

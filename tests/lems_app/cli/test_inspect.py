@@ -1,0 +1,187 @@
+import json
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+import sacrebleu
+from typer.testing import CliRunner
+
+from bitext import InputError
+from bitext.outputs import read_outputs
+from fitting import Monitor
+from lems_analysis.outputs import scores_of
+from lems_analysis.scores import corpus_scores
+from lems_app.cli import app
+from lems_app.experiments.inspection import Inspection, inspect
+from lems_app.jobs import Job
+from lems_app.store import Store
+from tests.made_up_outputs import COPIED, COUNT, EMPTY, made_up_outputs, written
+from tests.tiny import tiny_dataset, tiny_request
+
+QUESTIONS = list(range(0, COUNT, 6))
+
+
+def lems(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
+def printed(*arguments):
+    result = lems(*arguments, "--json")
+    assert result.exit_code == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+@pytest.fixture
+def files(tmp_path):
+    return written(tmp_path)
+
+
+@pytest.fixture
+def command(files):
+    systems = [f"--system={name}={files[name]}" for name in ("faulty", "good")]
+    return ["inspect", files["source"], *systems, "--ref", files["first"], "--ref", files["second"]]
+
+
+def test_scores_are_those_of_sacrebleus_own_command(files, command):
+    ours = printed(*command)
+    for system in ("faulty", "good"):
+        theirs = [sys.executable, "-m", "sacrebleu", files["first"], files["second"], "-i", files[system]]
+        found = json.loads(subprocess.check_output([*theirs, "-m", "bleu", "chrf", "-w", "6"]))
+        for metric, expected in zip(["bleu", "chrf"], found, strict=True):
+            assert ours["systems"][system][metric] == pytest.approx(expected["score"], abs=1e-5)
+            assert ours["signatures"][metric] == expected["signature"]
+
+
+@pytest.mark.public_data
+def test_chinese_is_scored_as_sacrebleu_scores_it():
+    data = read_outputs("wmt22-en-zh", systems={"DLUT": "DLUT"})
+    ours = corpus_scores(scores_of(data).statistics["DLUT"])["bleu"]
+    assert ours == pytest.approx(
+        sacrebleu.corpus_bleu(data.systems["DLUT"], data.references, tokenize="zh").score
+    )
+
+
+def test_planted_faults_survive_an_export(files, command, tmp_path, monkeypatch):
+    printed(*command, "--column", f"document={files['document']}", "--name", "mine")
+    lems("export", "mine", tmp_path / "mine.lems")
+    monkeypatch.setenv("LEMS_HOME", str(tmp_path / "another home"))
+    lems("import", tmp_path / "mine.lems")
+    for against in ([], ["--against", "good"]):
+        [found] = printed("slices", "mine", *against)["slices"]
+        assert (found["rows"], found["query"]) == (QUESTIONS, '"?"')
+        assert found["interval"][0] < found["delta"] < found["interval"][1] < 0 < found["p_value"] < 0.05
+    assert printed("slices", "mine", "--system", "good")["slices"] == []
+    assert "None stands out" in lems("slices", "mine", "--system", "good").stdout
+    kinds = printed("errors", "mine")["kinds"]
+    assert (kinds["empty"], kinds["untranslated"], kinds["repeated"]) == ([EMPTY], [COPIED], [])
+    assert set(QUESTIONS) >= set(kinds["too_short"]) and len(kinds["too_short"]) > 0.9 * len(QUESTIONS)
+    assert re.search(r"Empty +1", lems("errors", "mine").stdout)
+    assert "It has faulty" in lems("errors", "mine", "--system", "other").stderr
+
+    lems("report", "mine", tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert "good gains on faulty where the source has “?”" in page
+    assert not re.search(r"<b>b</b>|<script|src=|href=|url\(", page)
+    assert "not a web page" in lems("report", "mine", files["good"]).stderr
+
+
+def test_a_detached_job_without_references(files, tmp_path):
+    started = printed("inspect", files["source"], "--system", files["faulty"], "--detach")
+    run = Job(Store(), started["job"]).wait(lambda status: None).result
+    assert printed("errors", run)["kinds"]["untranslated"] == [COPIED]
+    assert lems("report", run, tmp_path / "report.html").exit_code == 0
+    assert (
+        "faulty.txt is weaker where" in lems("inspect", files["source"], "--system", files["faulty"]).stdout
+    )
+
+
+def test_own_vectors(command, tmp_path):
+    vectors = np.random.default_rng(0).normal(size=(COUNT, 5)) * 1e6
+    np.save(tmp_path / "v.npy", vectors)
+    pd.DataFrame({"id": range(COUNT), "embedding": list(vectors)}).to_parquet(tmp_path / "v.parquet")
+    [run] = {printed(*command, "--vectors", tmp_path / name)["run"] for name in ("v.npy", "v.parquet")}
+    stored = Inspection(Store(), Store().find(run)).spaces["after"]
+    assert stored == pytest.approx(vectors / np.abs(vectors).max(), abs=1e-3)
+    refused = {
+        "239 vectors": vectors[1:],
+        "NaN": vectors * np.nan,
+        "shape": vectors[0],
+        "cannot be read": [{}],
+    }
+    for message, bad in refused.items():
+        np.save(tmp_path / "v.npy", bad)
+        assert message in lems(*command, "--vectors", tmp_path / "v.npy").stderr
+
+
+def test_vectors_from_an_encoder(command, tmp_path):
+    transformers, sources = pytest.importorskip("transformers"), made_up_outputs()["source"]
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(set(" ".join(sources).split()))]
+    tokeniser = transformers.BertTokenizer({word: at for at, word in enumerate(words)})
+    sizes = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1, "intermediate_size": 8}
+    model = transformers.BertModel(transformers.BertConfig(vocab_size=len(words), **sizes)).eval()
+    for part in (tokeniser, model):
+        part.save_pretrained(tmp_path / "encoder")
+    run = printed(*command, "--encoder", tmp_path / "encoder")["run"]
+    stored = Inspection(Store(), Store().find(run)).spaces["after"][7].astype(float)
+    alone = model(**tokeniser(sources[7], return_tensors="pt")).last_hidden_state[0].mean(0).detach().numpy()
+    assert stored / np.linalg.norm(stored) == pytest.approx(alone / np.linalg.norm(alone), abs=0.01)
+    assert "cannot be opened" in lems(*command, "--encoder", tmp_path).stderr
+
+
+def test_the_python_call():
+    lines = made_up_outputs()
+    comet = [0.8 - 0.3 * (row % 2) + row / 1e4 for row in range(COUNT)]
+    columns = {"comet": comet, "genre": ["a", "b"] * (COUNT // 2)}
+    made = inspect(lines["source"], {"good": lines["good"]}, [lines["first"]], columns=columns, name="mine")
+    assert made.scores["good"]["chrf"] == pytest.approx(
+        sacrebleu.corpus_chrf(lines["good"], [lines["first"]]).score
+    )
+    assert printed("slices", "mine", "--measure", "comet")["slices"][0]["label"] == "genre is b"
+    with pytest.raises(InputError, match="one string"):
+        inspect(["a", "b"], {"good": "ab"})
+
+
+@pytest.mark.parametrize("outputs", [["eins"], [""], ["", "", ""], ["x y"] * 25])
+def test_tiny_or_uniform_test_sets(outputs, tmp_path):
+    sources = [f"one {row}" for row in range(len(outputs))]
+    columns = {"document": ["only"] * len(outputs)}
+    inspect(sources, {"a": outputs, "b": outputs, "c": sources}, [outputs], columns=columns, name="tiny")
+    assert printed("slices", "tiny", "--against", "b")["slices"] == []
+    assert lems("report", "tiny", tmp_path / "report.html").exit_code == 0
+
+
+def test_a_trained_run_is_kept_on_a_new_test_set_and_outlives_its_run(tmp_path):
+    store, pairs = Store(), tiny_dataset().test
+    tiny_request(store, "trained").run(store, Monitor())
+    sources = [f"{pairs.sources[0]} zebra", *pairs.sources[1:]]
+    table = pd.DataFrame({"source": sources, "target": pairs.targets, "genre": "news"})
+    table.to_csv(tmp_path / "new.tsv", sep="\t", index=False)
+    plain = printed("evaluate", "trained", tmp_path / "new.tsv")
+    kept = printed("evaluate", "trained", tmp_path / "new.tsv", "--keep", "kept")
+    assert kept == plain | {"run": store.find("kept").id}
+    assert (
+        printed(
+            "slices",
+            "kept",
+        )["system"]
+        == "trained"
+    )
+    store.delete("trained")
+    opened = Inspection(store, store.find("kept"))
+    assert opened.model.predict(sources) == opened.systems["trained"].texts
+    assert set(opened.table["column:genre"]) == {"news"}
+    assert opened.table["column:unseen_word"].tolist()[:2] == ["yes", "no"]
+
+
+def test_files_to_a_report_import_nothing_heavy(command, tmp_path):
+    commands = [[*map(str, command), "--name", "x"], ["report", "x", str(tmp_path / "x.html")]]
+    script = (
+        f"import sys\nfrom lems_app.cli import app\n"
+        f"for each in {commands!r}: app(each, standalone_mode=False)\n"
+        "assert not {'torch', 'sklearn', 'umap', 'plotly', 'streamlit'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+    assert (tmp_path / "x.html").exists()
