@@ -8,6 +8,7 @@ from lems_analysis.analysis import Analysis
 from lems_analysis.atlas import Atlas
 from lems_analysis.scores import METRIC_NAMES, score
 from lems_analysis.vectors import COLLAPSED_RANK
+from lems_app.experiments.inspection import analysis_of, open_evaluation
 from lems_app.experiments.runs import Run
 from lems_app.store import Manifest, Store
 from lems_app.ui.glossary import HELP
@@ -39,7 +40,7 @@ def chosen_atlas(store: Store) -> tuple[Manifest, Atlas]:
 
 def chosen_system(store: Store) -> Opened:
     """Of any evaluation. Where it has several systems, the sidebar offers them, and a link may name one."""
-    manifest = _required(choose(store))
+    manifest = _required(choose(store, outputs="too"))
     analysis = _analysis(store, manifest, manifest.id)
     evaluation, systems, key = analysis.evaluation, list(analysis.evaluation.systems), f"system-{manifest.id}"
     if (linked := st.query_params.pop("system", None)) and len(systems) > 1:
@@ -59,7 +60,7 @@ def _required(manifest: Manifest | None) -> Manifest:
 
 @st.cache_resource(max_entries=2, show_spinner="Opening the run")
 def _analysis(_store: Store, _manifest: Manifest, run_id: str) -> Analysis:
-    return Analysis(Run(_store, _manifest))
+    return analysis_of(open_evaluation(_store, _manifest))
 
 
 def show_summary(atlas: Atlas) -> None:

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from lems_app.jobs import Job, statuses
 from tests.made_up_outputs import COUNT, MARKUP, written
 
 pytestmark = pytest.mark.browser
@@ -44,7 +45,9 @@ def test_uploaded_outputs_are_analysed_read_and_exported(app, app_store, tmp_pat
     dialog = app.page.get_by_role("dialog")
     expect(dialog.locator(".lems-examples tr")).to_have_count(1 + COUNT // 6)
     expect(dialog).to_contain_text(MARKUP)
-    dialog.get_by_role("button", name="Close").click()
+    dialog.get_by_role("link", name="Map").click()
+    expect(app.page.locator(".lems-count")).to_have_text(str(COUNT // 6))
+    app.page.get_by_test_id("stSidebar").get_by_role("link", name="Errors").click()
 
     app.page.get_by_role("tab", name="Where").click()
     app.keyed("table-own-slices").get_by_role("button", name="Download").click()
@@ -58,6 +61,9 @@ def test_uploaded_outputs_are_analysed_read_and_exported(app, app_store, tmp_pat
     app.open()
     app.page.get_by_test_id("stSidebar").get_by_role("link", name="Errors").click()
     expect(app.keyed("headlines")).to_contain_text("good scores higher than faulty")
+    for status in statuses(app_store):
+        if status.active:  # the map's UMAP
+            Job(app_store, status.id).cancel()
     app_store.delete("uploaded")
 
 
