@@ -130,6 +130,14 @@ class Analysis:
         measure = self.measure(system, against, key)
         known, documents = np.isfinite(measure.values), self.documents
 
+        def mean(rows: np.ndarray) -> Mean:
+            values = measure.values[rows]
+            # A few sentences that are all right show no spread, though the next might be wrong.
+            spread = 0.0 if np.ptp(values) else float(measure.values[known].var())
+            found = mean_of(values, None if documents is None else documents[rows], spread)
+            low, high = (-np.inf, np.inf) if measure.column else (-100 if against else 0, 100)
+            return replace(found, interval=(max(found.interval[0], low), min(found.interval[1], high)))
+
         def work() -> list[Group]:
             return [
                 Group(
@@ -137,7 +145,7 @@ class Analysis:
                     label=label,
                     query=query,
                     sentences=int(rows.sum()),
-                    mean=mean_of(measure.values[rows], None if documents is None else documents[rows]),
+                    mean=mean(rows),
                 )
                 for by, label, query, mask in self._groups
                 if (rows := mask & known).sum() >= (LEAST if by else 2) and USER_COLUMN + by != measure.column
@@ -173,7 +181,9 @@ class Analysis:
                 wanted = [Tokens(theirs.tolist()) if against in self.guests else self._tokens(against)]
             if not wanted:
                 return Usage(missed=[], overused=[])
-            return usage(self._tokens(system), wanted, units[self.atlas().held_out])
+            return usage(
+                self._tokens(system), wanted, units[self.atlas().held_out], self.evaluation.metric == "bleu"
+            )
 
         return self._answer(work, "usage", system, against)
 

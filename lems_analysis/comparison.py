@@ -102,9 +102,8 @@ class Comparison:
                 a, b = (
                     sentence_values(by_document(each, documents), partial(score, metric)) for each in counts
                 )
-                found.append(
-                    ScorePair(metric=metric, a=float(a.mean()), b=float(b.mean()), gain=difference(b, a))
-                )
+                totals = [float(score(metric, each.sum(axis=0))) for each in counts]
+                found.append(ScorePair(metric=metric, a=totals[0], b=totals[1], gain=difference(b, a)))
         return found
 
     @property

@@ -39,7 +39,7 @@ KINDS = {
 }
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 _TOKEN = re.compile(
-    rf"[{_UNSPACED}]|[^\s{_UNSPACED}!-/:-@\[-`{{-~¡«»¿\u2010-\u2027\u3000-\u303f！（），：；？]+"
+    rf"[{_UNSPACED}]|[^\s{_UNSPACED}!-/:-@\[-^`{{-~¡«»¿\u2010-\u2027\u3000-\u303f！（），：；？]+"
 )
 _NUMBER = re.compile(r"\d+(?:(?:[.,:'’/٫٬-]|\s(?=\d{3}\b))\d+)*")
 _PLACEHOLDER = re.compile(PLACEHOLDER, re.ASCII)

@@ -89,10 +89,10 @@ def correlation(predictor: np.ndarray, values: np.ndarray) -> Estimate | None:
     return _mean_of_table(np.einsum("sm,smn->sn", weights, values), 1, bound=1.0)
 
 
-def mean_of(values: np.ndarray, documents: np.ndarray | None) -> Mean:
+def mean_of(values: np.ndarray, documents: np.ndarray | None, least_variance: float = 0.0) -> Mean:
     """`documents` numbers each value's. Sentences of one document rise and fall together."""
     variance, units = _variance(values, documents)
-    return _around(values.mean(), variance, units)
+    return _around(values.mean(), max(variance, least_variance / len(values)), units)
 
 
 def gap_between(values: np.ndarray, inside: np.ndarray, documents: np.ndarray | None) -> Mean:

@@ -62,10 +62,11 @@ class Tokens:
         return np.repeat(np.arange(len(self.lengths)), self.lengths)
 
 
-def usage(made: Tokens, wanted: Sequence[Tokens], units: np.ndarray) -> Usage:
+def usage(made: Tokens, wanted: Sequence[Tokens], units: np.ndarray, prose: bool) -> Usage:
     """A paired test of each n-gram's counts over `units`, which number the documents or distinct sentences.
 
     A unit of -1 is left out. Bonferroni's correction keeps the chance of any false phrase under ALPHA.
+    Outside `prose`, as in logical forms, only single words count, and no variables.
     """
     words, each = _shared([made, *wanted])
     ids, sizes = np.concatenate(each), list(map(len, each))
@@ -76,7 +77,7 @@ def usage(made: Tokens, wanted: Sequence[Tokens], units: np.ndarray) -> Usage:
     sentence = np.append(side * len(units) + row, [-1] * _ORDERS)
     starts = np.flatnonzero(((units >= 0) & ((references > 0) | (len(wanted) == 1)))[row])
     codes, tested, found = np.zeros(len(starts), np.int64), 0, []
-    for order in range(_ORDERS):
+    for order in range(_ORDERS if prose else 1):
         whole = sentence[starts + order] == sentence[starts]
         starts = starts[whole]
         codes = pd.factorize(codes[whole] * len(words) + ids[starts + order])[0]
@@ -92,7 +93,8 @@ def usage(made: Tokens, wanted: Sequence[Tokens], units: np.ndarray) -> Usage:
         tested += len(z)
         for at in np.flatnonzero(np.abs(z) > 2):
             parts = list(words[ids[example[at] : example[at] + order + 1]])
-            found.append((z[at], parts, counts[0][at], counts[1][at]))
+            if prose or len(parts[0]) > 1 or not parts[0].isascii():
+                found.append((z[at], parts, counts[0][at], counts[1][at]))
     threshold = -ndtri(ALPHA / 2 / max(tested, 1))
 
     def surest(sign: int) -> list[Phrase]:

@@ -46,7 +46,9 @@ def choose_view(store: Store) -> View:
         if run.id != manifest.id and run.name not in systems
     }
     with st.container(horizontal=True, vertical_alignment="bottom", key="errors-controls"):
-        system = st.selectbox("System", systems, key=kept(f"system-{manifest.id}"), disabled=len(systems) < 2)
+        system = st.selectbox(
+            "System", systems, key=kept(f"errors-system-{manifest.id}"), disabled=len(systems) < 2
+        )
         rivals = [name for name in systems if name != system]
         against = st.selectbox(
             "Against",

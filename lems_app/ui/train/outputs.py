@@ -57,7 +57,7 @@ def show(store: Store) -> None:
     with right, guarded():
         st.subheader("2. Analyse", anchor=False)
         name_box()
-        start_button(store, read and _plan(store, read), "Analyse the outputs")
+        start_button(store, _plan(store, read) if read else None, "Analyse the outputs")
 
 
 def _plan(store: Store, read: _Read) -> Plan:
