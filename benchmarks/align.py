@@ -1,8 +1,12 @@
 """Alignment error and time of `lems traam align`, beside eflomal's two directions intersected.
 
-    python benchmarks/align.py [--corpus hansards] [--pairs 2000] [--json]
+    python benchmarks/align.py [--corpus hansards] [--xl-wa FOLDER] [--pairs 2000] [--json]
 
 The first run installs eflomal under .peers/, which needs a C compiler.
+
+XL-WA (Martelli et al., 2023; CC BY-NC-SA 4.0) is not downloaded. From SapienzaNLP/XL-WA, save columns 1 and 2
+of a language's test, dev and train files, in that order and in lower case, as en-XX.tsv, and column 3 of its
+test file as en-XX.gold.
 """
 
 import argparse
@@ -19,6 +23,7 @@ from pathlib import Path
 from benchmarks.peers import peer_python
 from bitext import Corpus
 from bitext.datasets import Links, gold_links, load_pairs, word_list
+from traam_core.gold_links import alignment_scores, read_gold
 
 # The defaults were chosen on this many of Hansards' gold pairs; the others are reported apart.
 TUNED_ON = 150
@@ -40,10 +45,7 @@ def read_links(line: str) -> Links:
 
 
 def error_rate(found: Sequence[Links], gold: Gold) -> float:
-    """Och and Ney's alignment error rate, out of 100."""
-    pairs = list(zip(found[: len(gold)], gold, strict=True))
-    hits = sum(len(links & sure) + len(links & possible) for links, (sure, possible) in pairs)
-    return 100 * (1 - hits / sum(len(links) + len(sure) for links, (sure, _) in pairs))
+    return alignment_scores(found, gold)["error_rate"]
 
 
 def hansards() -> Task:
@@ -83,6 +85,13 @@ def telugu() -> Task:
         for source, target in corpus
     ]
     return Task(corpus, [(links, links) for links in listed], incomplete=True)
+
+
+def xl_wa(folder: Path, language: str) -> Task:
+    """The defaults were chosen on the first half of its gold pairs."""
+    gold = read_gold((folder / f"en-{language}.gold").read_text().splitlines(), language)
+    corpus = load_pairs([str(folder / f"en-{language}.tsv")]).corpus
+    return Task(corpus, list(gold), tuned_on=len(gold) // 2)
 
 
 TASKS: dict[str, Callable[[], Task]] = {
@@ -135,15 +144,21 @@ def measure(aligner: Aligner, task: Task, folder: Path) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--corpus", choices=TASKS, action="append", help="by default, all of them")
+    parser.add_argument(
+        "--xl-wa", type=Path, metavar="FOLDER", help="add each en-XX.tsv that has an en-XX.gold"
+    )
     parser.add_argument("--pairs", type=int, help="keep only the first pairs")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
     program = peer_python("eflomal", ["eflomal==2.0.0"]).with_name("eflomal-align")
+    tasks = {name: TASKS[name] for name in options.corpus or TASKS}
+    for path in sorted(options.xl_wa.glob("en-*.gold")) if options.xl_wa else ():
+        tasks[f"xl-wa-{path.stem}"] = partial(xl_wa, options.xl_wa, path.stem[3:])
     rows = []
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        for number, corpus in enumerate(options.corpus or TASKS):
-            task = TASKS[corpus]()
+        for number, corpus in enumerate(tasks):
+            task = tasks[corpus]()
             task = replace(task, gold=task.gold[: options.pairs])
             for file, lines in {"a.src": task.corpus.sources, "a.tgt": task.corpus.targets}.items():
                 (folder / file).write_text("\n".join(lines[: options.pairs]) + "\n", encoding="utf-8")

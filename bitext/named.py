@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from pathlib import Path
 
-from bitext import wmt22
+from bitext import pud, wmt22
 from bitext.corpus import Corpus, Dataset
 from bitext.downloads import Report, public_files, silent
 from bitext.errors import InputError
@@ -33,12 +33,21 @@ class NamedSet:
     # A test set with systems' outputs, and the files that it is made from. As a corpus, it is its references.
     outputs: Callable[[Sequence[Path]], Table] | None = None
     output_files: Files = ()
+    treebanks: Files = ()
 
     @property
     def files(self) -> list[str]:
         pairs = [path for parts in self.splits.values() for part in parts for path in part]
         return [
-            *dict.fromkeys([*pairs, *self.output_files, *self.words, *filter(None, [self.facts, self.links])])
+            *dict.fromkeys(
+                [
+                    *pairs,
+                    *self.output_files,
+                    *self.treebanks,
+                    *self.words,
+                    *filter(None, [self.facts, self.links]),
+                ]
+            )
         ]
 
     @property
@@ -52,6 +61,8 @@ class NamedSet:
     def load(self, report: Report = silent) -> Dataset:
         if self.generate:
             return self.generate()
+        if self.treebanks:
+            return Dataset(name=self.name, train=pud.corpus_of(self.fetch(report)))
         if self.outputs:
             return Dataset(name=self.name, train=wmt22.corpus_of(self.outputs(self.fetch(report))))
         splits = {split: self._read(parts, report) for split, parts in self.splits.items()}
@@ -189,6 +200,13 @@ _SETS = [
         published_split=False,
         lower_case=True,
         links="hansards/test.wa.nonullalign",
+    ),
+    NamedSet(
+        name="pud-en-fr",
+        description="News and Wikipedia, English to French: 1,000 pairs with treebanks' phrases, for TRAAM",
+        credit="Parallel Universal Dependencies and its annotators (Zeman et al., 2017), CC BY-SA 3.0.",
+        treebanks=pud.FILES,
+        published_split=False,
     ),
     NamedSet(
         name="telugu",

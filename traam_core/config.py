@@ -16,9 +16,12 @@ PRESETS: dict[str, dict[str, Any]] = {
         "contrast": 0.0,
         "context": 0.0,
         "unfolding": 0.0,
+        "distribution": 0.0,
         "regularisation": 1e-5,
     },
 }
+# What records from before this setting mean by its absence.
+FORMAT_1: dict[str, Any] = {"distribution": 0.0}
 _setting = partial(setting, stage="network")
 
 
@@ -41,10 +44,13 @@ class TRAAMConfig:
         1.0, kind=float, about="Weight of telling a reconstructed child from others.", allowed=(0, 100)
     )
     context: float = _setting(
-        0.5, kind=float, about="Weight of predicting the words around a biconstituent.", allowed=(0, 100)
+        4.0, kind=float, about="Weight of predicting the words around a biconstituent.", allowed=(0, 100)
     )
     unfolding: float = _setting(
         0.5, kind=float, about="Weight of reconstructing from reconstructions.", allowed=(0, 100)
+    )
+    distribution: float = _setting(
+        15.0, kind=float, about="Weight of showing how a biconstituent's words are used.", allowed=(0, 100)
     )
 
     def __post_init__(self) -> None:

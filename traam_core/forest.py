@@ -1,6 +1,7 @@
 """Many trees as flat arrays, with equal subtrees recognised as one biconstituent."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ class Batch(NamedTuple):
     order: np.ndarray  # (inner nodes,): 1 straight, -1 inverted
 
 
+@lru_cache(maxsize=1 << 16)
 def bitoken(leaf: Leaf) -> Leaf:
     """The form under which a leaf is counted."""
     return Leaf(*map(plain_text, leaf))
@@ -49,6 +51,10 @@ class Forest:
         self.order, self.height, self.identity = table[:, 4:].T
         self.spans = self._spans()
 
+    @cached_property
+    def sentences(self) -> list[tuple[list[str], list[str]]]:
+        return list(map(words, self.trees))
+
     def batch(self, trees: Sequence[int] | np.ndarray) -> Batch:
         chosen = np.sort(trees)
         nodes = np.concatenate([np.arange(self.starts[tree], self.starts[tree + 1]) for tree in chosen])
@@ -61,10 +67,9 @@ class Forest:
 
     def contexts(self) -> np.ndarray:
         """The words before and after each node in each language, numbered from 0: (nodes, 4)."""
-        sentences = [words(tree) for tree in self.trees]
         columns = []
         for side in (0, 1):
-            text = [word for sentence in sentences for word in ("", *map(plain, sentence[side]))] + [""]
+            text = [word for sentence in self.sentences for word in ("", *map(plain, sentence[side]))] + [""]
             numbers = {word: number for number, word in enumerate(dict.fromkeys(text))}
             tokens = np.array([numbers[word] for word in text])
             boundaries = np.flatnonzero(tokens == 0)[self.tree_of]

@@ -1,11 +1,18 @@
-"""The forms under which words are counted."""
+"""How a sentence is cut into tokens, and the forms under which they are counted."""
 
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
+from statistics import median
 
+import numpy as np
 import regex
 
+from bitext.splits import evenly
+from bitext.tokenisers import UNSPACED_SCRIPT, Words, are_symbols, are_words
+
 _EDGES = regex.compile(r"^[\p{P}\p{Cf}]+|[\p{P}\p{Cf}]+$")
+_SCRIPTS = Words(tokenised=False)
 
 
 @lru_cache(maxsize=1 << 18)
@@ -26,3 +33,39 @@ def plain_text(text: str) -> str:
 
 def has_word(text: str) -> bool:
     return text.isalnum() or any(map(str.isalnum, text))
+
+
+def numbered(items: list[str]) -> tuple[list[str], np.ndarray]:
+    """The distinct items in order of appearance, and each item's place among them."""
+    ids = {item: number for number, item in enumerate(dict.fromkeys(items))}
+    return list(ids), np.fromiter(map(ids.__getitem__, items), np.int32, len(items))
+
+
+def tokenise(text: str, unit: str) -> list[str]:
+    """Spaces divide `words`. `characters` keeps numbers and spaced scripts' words whole, unlike `letters`."""
+    if unit == "words":
+        return text.split()
+    if unit == "letters":
+        return [letter for word in text.split() for letter in regex.findall(r"\X", word)]
+    return "\n".join(_SCRIPTS.pieces(_SCRIPTS.split(text))).split()
+
+
+def choose_units(pairs: Sequence[tuple[str, str]], tokens: str | None) -> tuple[str, str]:
+    """For `tokenise`, each side's unit under the setting `tokens`."""
+    if tokens == "words" or not pairs:
+        return "words", "words"
+    sides = [evenly([pair[side] for pair in pairs], 1000) for side in (0, 1)]
+    source, target = sides
+    # A word is spelt against a word or its sounds. Against a sentence, it is a label.
+    lone = [
+        are_words(texts, least_new=0) and median(len(text.split()) for text in texts) == 1 for texts in sides
+    ]
+    spelt = [lone[0] and (lone[1] or are_symbols(target)), lone[1] and (lone[0] or are_symbols(source))]
+    units = []
+    for texts, letters in zip(sides, lone if tokens else spelt, strict=True):
+        words = [word for text in texts for word in text.split()]
+        characters = len(UNSPACED_SCRIPT.findall("".join(words)))
+        # Segmented words have two or three characters of such a script.
+        unspaced = characters > max((0 if tokens else 4) * len(words), len("".join(words)) / 4)
+        units.append("characters" if unspaced else "letters" if letters else "words")
+    return ("letters", "letters") if tokens and set(units) == {"words"} else (units[0], units[1])

@@ -19,10 +19,11 @@ from bitext import InputError
 from fitting import Monitor
 from fitting.devices import pick_device, using_threads
 from fitting.monitor import SILENT
-from traam_core.config import TRAAMConfig
+from traam_core.config import FORMAT_1, TRAAMConfig
+from traam_core.distributional import ending
 from traam_core.forest import Batch, Forest, bitoken
 from traam_core.network import Network
-from traam_core.training import Learner, train
+from traam_core.training import Objective, train
 from traam_core.trees import Leaf, Node, Tree
 
 _TREES_AT_ONCE = 512
@@ -34,6 +35,7 @@ class Weights:
     network: Network
     bitokens: list[Leaf]
     table: Tensor  # (bitokens, dim)
+    config: TRAAMConfig
 
     @cached_property
     def row_of(self) -> dict[Leaf, int]:
@@ -45,6 +47,8 @@ class Weights:
         for row, leaf in enumerate(self.bitokens):
             for side_and_word in enumerate(leaf):
                 found[side_and_word].append(row)
+            for side, text in enumerate(leaf):
+                found[side, f" {ending(text)}"].append(row)  # no word starts with a space
         return dict(found)
 
     def leaves(self, bitokens: Sequence[Leaf]) -> Tensor:
@@ -61,7 +65,12 @@ class Weights:
         if known := self._rows_by_word.get((side, word)):
             return normalize(self.table[known].mean(dim=0), dim=0)
         rng = np.random.default_rng([side, zlib.crc32(word.encode())])
-        return normalize(self.table.new_tensor(rng.standard_normal(self.table.shape[1])), dim=0)
+        own = normalize(self.table.new_tensor(rng.standard_normal(self.table.shape[1])), dim=0)
+        if not self.config.distribution or word.startswith(" "):
+            return own
+        # The first of several words, or the words with the same ending, tell what kind of word it is.
+        like = word.split()[0] if " " in word else f" {ending(word)}"
+        return normalize(own / 2 + self._word(side, like), dim=0)
 
     @torch.no_grad()
     def encode(self, forest: Forest) -> Iterator[tuple[Batch, Tensor]]:
@@ -91,12 +100,12 @@ class TRAAM:
         forest = Forest(tree for tree in trees if tree is not None)
         if not forest.height.any():
             raise InputError("TRAAM learns how bitokens combine, so it needs pairs of more than one word.")
-        learner = Learner(forest, self.config).to(self.device)
+        objective = Objective(forest, self.config).to(self.device)
         # The products are too small to share out, and so the result does not depend on the cores.
         with using_threads(1):
-            train(learner, monitor)
-        table = learner.leaves(np.arange(len(forest.bitokens))).detach()
-        self._weights = Weights(learner.network.requires_grad_(False), forest.bitokens, table)
+            train(objective, monitor)
+        table = objective.leaves(np.arange(len(forest.bitokens))).detach()
+        self._weights = Weights(objective.network.requires_grad_(False), forest.bitokens, table, self.config)
         return self
 
     @property
@@ -168,9 +177,9 @@ class TRAAM:
             json.loads((folder / "traam.json").read_bytes()),
             load_file(folder / "traam.safetensors"),
         )
-        model = cls(TRAAMConfig(**record["config"]), device)
+        model = cls(TRAAMConfig(**FORMAT_1 | record["config"]), device)
         table, network = tensors.pop("table"), Network(model.config.dim).requires_grad_(False)
         network.load_state_dict(tensors)
         bitokens = [Leaf(*sides) for sides in record["bitokens"]]
-        model._weights = Weights(network.to(model.device), bitokens, table.to(model.device))
+        model._weights = Weights(network.to(model.device), bitokens, table.to(model.device), model.config)
         return model

@@ -8,6 +8,7 @@ import torch
 from scipy.cluster.hierarchy import fcluster, linkage
 from sklearn.metrics import adjusted_rand_score
 
+from traam_core.catalogue import directions
 from traam_core.forest import Forest, bitoken
 from traam_core.model import TRAAM, nearest
 from traam_core.trees import Leaf, Node, Tree
@@ -21,9 +22,9 @@ def memory_scores(model: TRAAM, forest: Forest) -> dict[str, float]:
     if not forest.height.any():
         return {}
     weights = model.weights
-    # The rivals are all bitokens: those of training, and those that only these trees have.
-    rivals = {leaf: row for row, leaf in enumerate(dict.fromkeys([*weights.bitokens, *forest.bitokens]))}
-    table, row_of = weights.leaves(list(rivals)), np.array([rivals[leaf] for leaf in forest.bitokens])
+    # The candidates are all bitokens: those of training, and those that only these trees have.
+    candidates = {leaf: row for row, leaf in enumerate(dict.fromkeys([*weights.bitokens, *forest.bitokens]))}
+    table, row_of = weights.leaves(list(candidates)), np.array([candidates[leaf] for leaf in forest.bitokens])
     recovered, ordered = [], []
     for batch, vectors in weights.encode(forest):
         order, rebuilt = weights.network.reconstruct(vectors[batch.levels[0] :])
@@ -58,6 +59,33 @@ def category_ari(vectors: np.ndarray, categories: Sequence[str]) -> float:
     """The adjusted Rand index of a Ward cut into as many groups as there are categories."""
     groups = fcluster(linkage(vectors, "ward"), len(set(categories)), "maxclust")
     return 100 * float(adjusted_rand_score(categories, groups))
+
+
+def phrase_nodes(
+    forest: Forest, phrases: Sequence[Mapping[tuple[int, int], str]], side: int
+) -> dict[int, str]:
+    """For each phrase of one language that the trees have: its largest node, and its category."""
+    spans = map(tuple, forest.spans[:, 2 * side : 2 * side + 2].tolist())
+    nodes = {place: node for node, place in enumerate(zip(forest.tree_of.tolist(), spans, strict=True))}
+    return {
+        nodes[tree, span]: category
+        for tree, known in enumerate(phrases)
+        for span, category in known.items()
+        if (tree, span) in nodes
+    }
+
+
+def category_scores(vectors: np.ndarray, nodes: Mapping[int, str], forest: Forest) -> dict[str, float]:
+    """ARI, and how often a node's category is the commonest among its 5 nearest in other sentences."""
+    categories, sentence = np.array(list(nodes.values())), forest.tree_of[list(nodes)]
+    cosines = directions(vectors) @ directions(vectors).T
+    cosines[sentence[:, None] == sentence] = -np.inf
+    nearest_five = categories[np.argsort(-cosines, axis=1, kind="stable")[:, :5]]
+    votes = [Counter(row).most_common(1)[0][0] for row in nearest_five.tolist()]
+    return {
+        "category_neighbours": 100 * float(np.mean(votes == categories)),
+        "category_ari": category_ari(vectors, categories.tolist()),
+    }
 
 
 def _counted(tree: Tree) -> Tree:

@@ -12,18 +12,21 @@ from fitting.epochs import resumable_epochs
 from traam_core.config import TRAAMConfig
 from traam_core.forest import Batch, Forest
 from traam_core.network import Network, node_error, rows
+from traam_core.profiles import Profiles
 
 TASK = "Training the network"
 _INITIAL_SPREAD = 0.1
 # Cosines are multiplied by these before a softmax. Soft for contexts, so that like contexts pull together.
 _LEAF_SHARPNESS, _CONTEXT_SHARPNESS = 16.0, 5.0
-_CONTEXT_RIVALS = 128
+_CONTEXT_NEGATIVES = 128
 # How often unfolding starts again from a true vector: no vector can hold all of a long sentence.
 _FRESH = 0.25
+# A vector's first dimensions learn its profile at this length. The rest is room for remembering its words.
+_PROFILE_LENGTH = 0.9
 
 
-class Learner(nn.Module):
-    """The network, with the parameters that only training needs."""
+class Objective(nn.Module):
+    """The loss: the network, with the parameters that only training needs."""
 
     def __init__(self, forest: Forest, config: TRAAMConfig) -> None:
         super().__init__()
@@ -34,12 +37,19 @@ class Learner(nn.Module):
             numbers = {word: number for number, word in enumerate(dict.fromkeys(side), parts[-1].max() + 1)}
             parts.append(np.array([numbers[word] for word in side]))
         self.parts, self.contexts = np.stack(parts, axis=1), forest.contexts()
+        self.profiles = Profiles(forest, max(1, config.dim // 4)) if config.distribution else None
         self.network = Network(config.dim)
         self.part_vectors = nn.Parameter(torch.empty(self.parts.max() + 1, config.dim))
         self.context_vectors = nn.Parameter(torch.empty(self.contexts.max() + 1, config.dim))
         generator = torch.Generator().manual_seed(config.seed)
         for parameter in self.parameters():
             nn.init.normal_(parameter, std=_INITIAL_SPREAD, generator=generator)
+        if self.profiles:
+            # Most bitokens are met too seldom to learn their profiles, so they start from them.
+            leaves = np.flatnonzero(forest.height == 0)
+            start = self.profiles.of(leaves[np.unique(forest.children[leaves, 0], return_index=True)[1]])
+            spread = _INITIAL_SPREAD * math.sqrt(len(parts) * config.dim)
+            self.part_vectors.data[: len(start), : start.shape[1]] += 1.5 * spread * torch.from_numpy(start)
 
     def leaves(self, bitokens: np.ndarray) -> Tensor:
         vectors = rows(self.part_vectors, self._tensor(self.parts[bitokens])).sum(dim=1)
@@ -70,6 +80,10 @@ class Learner(nn.Module):
             loss = loss + config.unfolding * reconstruction(seen)
         if config.context:
             loss = loss + config.context * self._context_loss(vectors, batch.nodes, rng)
+        if self.profiles:
+            wanted = self._tensor(self.profiles.of(batch.nodes)) * _PROFILE_LENGTH
+            error = (normalize(vectors)[:, : wanted.shape[1]] - wanted).square().sum(dim=1)
+            loss = loss + config.distribution * error.mean()
         # The probe only watches: it sends no gradient into the vectors.
         is_leaf = self._tensor(np.arange(len(seen)) < leaf_count).float()
         return loss + binary_cross_entropy_with_logits(network.leafness(seen.detach()), is_leaf)
@@ -77,31 +91,31 @@ class Learner(nn.Module):
     def _context_loss(self, vectors: Tensor, nodes: np.ndarray, rng: np.random.Generator) -> Tensor:
         """Each node picks out the four words around it from those around other nodes."""
         around = normalize(rows(self.context_vectors, self._tensor(self.contexts[nodes])).sum(dim=1))
-        rivals = rows(around, self._tensor(rng.integers(len(nodes), size=_CONTEXT_RIVALS)))
+        negatives = rows(around, self._tensor(rng.integers(len(nodes), size=_CONTEXT_NEGATIVES)))
         vectors = normalize(vectors) * _CONTEXT_SHARPNESS
         own = (vectors * around).sum(dim=1)
-        return (torch.logaddexp(own, (vectors @ rivals.T).logsumexp(dim=1)) - own).mean()
+        return (torch.logaddexp(own, (vectors @ negatives.T).logsumexp(dim=1)) - own).mean()
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self.part_vectors.device)
 
 
-def train(learner: Learner, monitor: Monitor) -> None:
-    config, forest = learner.config, learner.forest
+def train(objective: Objective, monitor: Monitor) -> None:
+    config, forest = objective.config, objective.forest
     branching = np.flatnonzero(np.diff(forest.starts) > 1)
     per_epoch = math.ceil(len(branching) / config.batch_size)
     epochs = math.ceil(config.steps / per_epoch)
     total = epochs * per_epoch
     # Adam's weight decay adds 2λθ to the gradient, which is the slides' λ‖θ‖².
-    optimizer = torch.optim.Adam(learner.parameters(), weight_decay=2 * config.regularisation, fused=True)
-    for epoch, rng in resumable_epochs(TASK, epochs, learner, optimizer, config.seed, monitor):
+    optimizer = torch.optim.Adam(objective.parameters(), weight_decay=2 * config.regularisation, fused=True)
+    for epoch, rng in resumable_epochs(TASK, epochs, objective, optimizer, config.seed, monitor):
         losses = []
         for step, trees in enumerate(
             np.array_split(rng.permutation(branching), per_epoch), epoch * per_epoch
         ):
             share = min((step + 1) / (0.05 * total), 1, 2 * (1 - step / total))
             optimizer.param_groups[0]["lr"] = config.learning_rate * share
-            loss = learner.loss(forest.batch(trees), rng)
+            loss = objective.loss(forest.batch(trees), rng)
             optimizer.zero_grad()
             loss.backward()
             optimizer.step()

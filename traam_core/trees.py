@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import reduce
+from itertools import product
 from typing import NamedTuple
 
 from bitext import InputError
@@ -44,6 +45,10 @@ class Span(NamedTuple):
     target_start: int
     target_end: int
 
+    def links(self) -> list[Link]:
+        """Each of its source words with each of its target words."""
+        return list(product(range(*self[:2]), range(*self[2:])))
+
 
 def notation(tree: Tree) -> str:
     if isinstance(tree, Leaf):
@@ -73,13 +78,7 @@ def spans(tree: Tree, source_start: int = 0, target_start: int = 0) -> Iterator[
 
 def links(tree: Tree) -> list[Link]:
     """The word positions that the tree's bitokens pair, source first."""
-    return [
-        (i, j)
-        for subtree, span in spans(tree)
-        if isinstance(subtree, Leaf)
-        for i in range(span.source_start, span.source_end)
-        for j in range(span.target_start, span.target_end)
-    ]
+    return [link for subtree, span in spans(tree) if isinstance(subtree, Leaf) for link in span.links()]
 
 
 _SIDE = r"((?:\\.|[^\\\[\]<>/])*)"

@@ -1,7 +1,8 @@
 """`lems traam`: word links, biparse trees, and training the network."""
 
 import sys
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,19 +14,13 @@ from bitext.wording import counted, places
 from fitting.settings import from_preset, setting_names
 from lems_app.cli import options as shared
 from lems_app.cli.jobs import carry_out
-from lems_app.cli.output import (
-    Json,
-    print_json,
-    print_settings,
-    print_table,
-    say,
-    show,
-)
+from lems_app.cli.output import Json, print_json, print_settings, print_table, say, show
 from traam_core import BiparserConfig, TRAAMConfig
 from traam_core.config import PRESETS
 
 if TYPE_CHECKING:
-    from bitext.readers import ReadOptions
+    from bitext.datasets import Links
+    from bitext.readers import Reading, ReadOptions
     from traam_core import BracketingITG
 
 app = typer.Typer(
@@ -46,49 +41,62 @@ MaxWords = Annotated[
     int | None,
     typer.Option(help="Longest sentence that is parsed.", show_default=str(BiparserConfig.max_words)),
 ]
-Lines = Callable[["BracketingITG", list[tuple[str, str]]], list[str]]
+_EMPTY_LINES = "The line is empty for a row that was skipped or is too long."
 
 
-def _line_command(name: str, about: str, lines_of: Lines) -> None:
-    """Register a command that prints one line for each row of its input."""
+@app.command(help=f"Print each pair's word links as i-j: 0-based, source first. {_EMPTY_LINES}")
+@shared.reads_files
+def align(
+    data: shared.Data,
+    gold: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Print scores against these links: i-j is sure, i?j possible."),
+    ] = None,
+    word_list: WordList = None,
+    max_words: MaxWords = None,
+    settings: Settings = None,
+    as_json: Json = False,
+    *,
+    options: "ReadOptions",
+) -> None:
+    from bitext.datasets import load_pairs
+    from traam_core.gold_links import alignment_scores
 
-    @app.command(name, help=f"{about} The line is empty for a row that was skipped or is too long.")
-    @shared.reads_files
-    def command(
-        data: shared.Data,
-        word_list: WordList = None,
-        max_words: MaxWords = None,
-        settings: Settings = None,
-        *,
-        options: "ReadOptions",
-    ) -> None:
-        from bitext.datasets import load_pairs
-        from traam_core import BracketingITG
-
-        config = from_preset(
-            BiparserConfig, {"default": {}}, "default", shared.parse_settings(settings, max_words=max_words)
-        )
-        read = load_pairs(data, options, say)
-        usable = {row: pair for row, pair in zip(read.rows, read.corpus, strict=True) if config.fits(*pair)}
-        if too_long := [row + 1 for row in read.rows if row not in usable]:
-            say(f"{_left_out(len(too_long), config)} Their lines are empty: {places('row', too_long)}.")
-        _note_unspaced(read.corpus)
-        grammar = BracketingITG(config).fit(usable.values(), _word_list(data, word_list))
-        say(f"Learnt from {len(usable):,} pairs that {grammar.inversion_rate:.0%} of joins invert the order.")
-        lines = dict(zip(usable, lines_of(grammar, list(usable.values())), strict=True))
-        sys.stdout.buffer.write("".join(f"{lines.get(row, '')}\n" for row in range(read.row_count)).encode())
+    config, read = _biparser(settings, max_words), load_pairs(data, options, say)
+    reference = None if gold is None else _gold(gold, read, config)
+    grammar, pairs = _learn(read, config, _word_list(data, word_list))
+    if reference:
+        pairs = {row: pair for row, pair in pairs.items() if row < len(reference)}
+    found = dict(zip(pairs, grammar.align(pairs.values()), strict=True))
+    links = [found.get(row) or [] for row in range(read.row_count)]
+    if not reference and as_json:
+        print_json({"links": links})
+    elif not reference:
+        _print_lines(" ".join(f"{i}-{j}" for i, j in row) for row in links)
+    elif as_json:
+        print_json(alignment_scores(links, reference) | {"pairs": len(reference)})
+    else:
+        scores = alignment_scores(links, reference).items()
+        rows = [(name.replace("_", " "), f"{value:.1f}") for name, value in scores]
+        print_table([f"On {counted(len(reference), 'gold pair')}", "Score"], rows)
 
 
-_line_command(
-    "align",
-    "Print each pair's word links as i-j: 0-based, source first, over space-separated words.",
-    lambda grammar, pairs: [" ".join(f"{i}-{j}" for i, j in links or ()) for links in grammar.align(pairs)],
-)
-_line_command(
-    "parse",
-    "Print each pair's biparse tree, in the notation that `lems traam train` reads.",
-    lambda grammar, pairs: list(map(str, grammar.parse(pairs))),
-)
+@app.command(help=f"Print each pair's biparse tree, as `lems traam train` reads it. {_EMPTY_LINES}")
+@shared.reads_files
+def parse(
+    data: shared.Data,
+    word_list: WordList = None,
+    max_words: MaxWords = None,
+    settings: Settings = None,
+    *,
+    options: "ReadOptions",
+) -> None:
+    from bitext.datasets import load_pairs
+
+    config, read = _biparser(settings, max_words), load_pairs(data, options, say)
+    grammar, pairs = _learn(read, config, _word_list(data, word_list))
+    trees = dict(zip(pairs, grammar.parse(pairs.values()), strict=True))
+    _print_lines(str(trees.get(row, "")) for row in range(read.row_count))
 
 
 @app.command()
@@ -122,7 +130,6 @@ def train(
     )
     config, name = TRAAMConfig.preset(preset, **chosen), name if name is None else checked_name(name)
     dataset, store = _dataset(data, test or (), options, limit), Store()
-    _note_unspaced(dataset.train)
     words = _word_list(data, word_list)
     request = TraamRequest.of(
         store, dataset, config, biparser=biparser, word_list=words, device=device, name=name
@@ -131,6 +138,7 @@ def train(
     if manifest is None:
         return
     details = manifest.details
+    _note_units(details.get("tokens", ()))
     if details["too_long"]:
         say(_left_out(details["too_long"], biparser))
     if as_json:
@@ -181,9 +189,57 @@ def _left_out(count: int, config: BiparserConfig) -> str:
     return f"Left out {counted(count, 'pair')} with over {config.max_words} words on a side (--max-words)."
 
 
-def _note_unspaced(corpus: Corpus) -> None:
-    from bitext.tokenisers import UNSPACED_SCRIPT
+def _note_units(units: Sequence[str]) -> None:
+    for side, unit in zip(("sources", "targets"), units, strict=False):
+        if unit != "words":
+            say(f"The {side} are read as {unit}, which links count. --set tokens=words splits at spaces.")
 
-    for side, texts in {"sources": corpus.sources[:200], "targets": corpus.targets[:200]}.items():
-        if sum(" " not in text and len(UNSPACED_SCRIPT.findall(text)) > 4 for text in texts) > len(texts) / 2:
-            say(f"The {side} have no spaces, so each counts as one word. Segment them into words first.")
+
+def _biparser(settings: list[str] | None, max_words: int | None) -> BiparserConfig:
+    chosen = shared.parse_settings(settings, max_words=max_words)
+    return from_preset(BiparserConfig, {"default": {}}, "default", chosen)
+
+
+def _learn(
+    read: "Reading", config: BiparserConfig, words: Corpus
+) -> tuple["BracketingITG", dict[int, tuple[str, str]]]:
+    """The grammar, and by their rows the pairs that it can parse."""
+    from traam_core.biparser.grammar import BracketingITG, LeftOut
+
+    with warnings.catch_warnings(action="ignore", category=LeftOut):
+        grammar = BracketingITG(config).fit(read.corpus, words)
+    _note_units(grammar.units)
+    pairs = {row: pair for row, pair in zip(read.rows, read.corpus, strict=True) if grammar.fits(*pair)}
+    if too_long := [row + 1 for row in read.rows if row not in pairs]:
+        say(f"{_left_out(len(too_long), config)} Their lines are empty: {places('row', too_long)}.")
+    say(f"Learnt from {len(pairs):,} pairs that {grammar.inversion_rate:.0%} of joins invert the order.")
+    return grammar, pairs
+
+
+def _gold(name: str, read: "Reading", config: BiparserConfig) -> "Sequence[tuple[Links, Links]]":
+    """A file's links, or a data set's, once it is sure that they are of these pairs."""
+    from bitext.datasets import NAMED_SETS, gold_links
+    from bitext.readers.text import lines_of, read_text
+    from traam_core.forms import choose_units, tokenise
+    from traam_core.gold_links import read_gold
+
+    named = name in NAMED_SETS and NAMED_SETS[name].links
+    gold = gold_links(name, say) if named else read_gold(lines_of(read_text(Path(name))), name)
+    if len(gold) > read.row_count:
+        raise InputError(
+            f"{name} has links for {len(gold):,} pairs, but the data has {read.row_count:,} rows."
+        )
+    units = choose_units(list(dict.fromkeys(read.corpus)), config.tokens)
+    for row, pair in zip(read.rows, read.corpus, strict=True):
+        if row < len(gold):
+            height, width = map(len, map(tokenise, pair, units))
+            if outside := sorted((i, j) for i, j in gold[row][1] if i >= height or j >= width):
+                raise InputError(
+                    f"{name}:{row + 1}: the link {outside[0][0]}-{outside[0][1]} is outside its pair of "
+                    f"{height} and {width} tokens. Links count from 0, source first, a line for each row."
+                )
+    return gold
+
+
+def _print_lines(lines: Iterable[str]) -> None:
+    sys.stdout.buffer.write("".join(f"{line}\n" for line in lines).encode())

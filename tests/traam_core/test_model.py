@@ -12,7 +12,7 @@ from traam_core import TRAAM, BracketingITG, Leaf, Node, TRAAMConfig, read_tree
 from traam_core.forest import Forest
 from traam_core.network import node_error
 from traam_core.scores import categories_of, category_ari, memory_scores
-from traam_core.training import Learner
+from traam_core.training import Objective
 from traam_core.trees import spans
 
 TINY = TRAAMConfig(dim=8, steps=12, batch_size=4)
@@ -144,10 +144,10 @@ def test_refusals(call, message):
 def test_a_gpu_gives_the_cpus_loss_gradients_and_vectors(device, tmp_path):
     forest, results = Forest(TREES), []
     for place in ("cpu", device):
-        learner = Learner(forest, TINY).to(place)
-        loss = learner.loss(forest.batch(range(len(TREES))), np.random.default_rng(0))
+        objective = Objective(forest, TINY).to(place)
+        loss = objective.loss(forest.batch(range(len(TREES))), np.random.default_rng(0))
         loss.backward()
-        results.append([loss.detach().cpu(), *(parameter.grad.cpu() for parameter in learner.parameters())])
+        results.append([loss.detach().cpu(), *(parameter.grad.cpu() for parameter in objective.parameters())])
     torch.testing.assert_close(*results, rtol=1e-3, atol=1e-4)
 
     on_gpu = TRAAM(replace(TINY, steps=150), device).fit(TREES)

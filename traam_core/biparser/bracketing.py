@@ -1,120 +1,152 @@
-"""From a parse's links to its tree.
+"""From a parse's bitokens to its tree.
 
-The grammar gives every bracketing of a run of straight joins the same weight. Among these the tree takes the
-one that breaks where neighbouring words stick together least, so that its subtrees read as phrases.
+The grammar gives the same weight to every bracketing of a run of joins, and to every place for a word that
+pairs with nothing. Among these the tree is built top down, each time at the likeliest phrase boundary.
 """
 
+import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
 from itertools import pairwise
-from typing import NamedTuple, Self
+from typing import Self
 
-from traam_core.biparser.cells import Words
-from traam_core.forms import has_word, plain
-from traam_core.trees import Leaf, Link, Node, Tree
+import numpy as np
+
+from traam_core.biparser.cells import Words, kernel
+from traam_core.distributional import BREAK, Text, ending, head_final, with_breaks
+from traam_core.trees import Leaf, Node, Span, Tree
+
+# A boundary's score: punctuation; or a word that often ends a clause, before one that seldom does, less the
+# two words' mutual information. Boundaries near the phrase's start come first, so trees branch to the right.
+_PUNCTUATION, _BEFORE, _AFTER, _MUTUAL, _DISTANCE = 12.0, 1.5, -0.7, -0.5, 0.3
 
 
 @dataclass(frozen=True)
-class Cohesion:
-    """For each language, how surely two neighbouring words predict each other, from 0 to 1."""
+class Boundaries:
+    """Where one language's phrases end. A head-final language is read backwards throughout."""
 
-    tables: list[dict[str, float]]
+    head_final: bool
+    words: dict[str, Sequence[float]]  # a word's count, and how often a break follows it
+    endings: dict[str, float]  # the same rate, for new words
+    bigrams: dict[str, int]  # those that recur
+    length: int
 
     @classmethod
-    def learn(cls, pairs: Iterable[Words]) -> Self:
-        tables = []
-        for sentences in zip(*pairs, strict=True):
-            texts = [list(map(plain, sentence)) for sentence in sentences]
-            seen = Counter(word for text in texts for word in text)
-            together = Counter(bigram for text in texts for bigram in pairwise(text))
-            tables.append(
-                {
-                    f"{first} {second}": round((count - 1) / (seen[first] * seen[second]) ** 0.5, 4)
-                    for (first, second), count in together.items()
-                    if count > 1
-                }
-            )
-        return cls(tables)
-
-    def after(self, side: int, sentence: list[str]) -> list[float]:
-        """The bond between each word and the next. Punctuation breaks a phrase."""
-        table = self.tables[side]
-        bonds = [
-            table.get(f"{plain(first)} {plain(second)}", 0.0)
-            if has_word(first) and has_word(second)
-            else -1.0
-            for first, second in pairwise(sentence)
-        ]
-        return [*bonds, -1.0]
-
-
-class _Part(NamedTuple):
-    tree: Tree
-    bond: float  # with the next part of its run
-
-
-class _Run(NamedTuple):
-    """Parts that are joined in one orientation, over the links of ranks `low` to `high` in the target."""
-
-    parts: list[_Part]
-    low: int
-    high: int
-    inverted: bool = False
-
-
-def bracket(pair: Words, links: list[Link], cohesion: Cohesion) -> Tree:
-    """`links` are in source order, and must be ones that the grammar can derive."""
-    source, target = pair
-    source_bonds, target_bonds = cohesion.after(0, source), cohesion.after(1, target)
-
-    def unpaired(source_words: range, target_words: range) -> list[_Part]:
-        return [_Part(Leaf(source[i], ""), source_bonds[i]) for i in source_words] + [
-            _Part(Leaf("", target[j]), target_bonds[j]) for j in target_words
-        ]
-
-    in_target = sorted(j for _, j in links)
-    rank_of = {j: rank for rank, j in enumerate(in_target)}
-    stack: list[_Run] = []
-    for number, (i, j) in enumerate(links):
-        rank = rank_of[j]
-        parts = unpaired(
-            range(links[number - 1][0] + 1 if number else 0, i),
-            range(in_target[rank - 1] + 1 if rank else 0, j),
+    def of(cls, text: Text, head_final: bool) -> Self:
+        is_word = np.minimum(np.arange(len(text.words)), 1)
+        by_word, by_ending = (
+            shares[:, 0].astype(float).round(4).tolist()
+            for shares in text.neighbours(is_word, -1 if head_final else 1)
         )
-        parts.append(_Part(Leaf(source[i], target[j]), (source_bonds[i] + target_bonds[j]) / 2))
-        run = _Run(parts, rank, rank)
-        while stack and (stack[-1].high + 1 == run.low or run.high + 1 == stack[-1].low):
-            run = _joined(stack.pop(), run)
-        stack.append(run)
-    last_source, last_target = (links[-1][0], in_target[-1]) if links else (-1, -1)
-    trailing = unpaired(range(last_source + 1, len(source)), range(last_target + 1, len(target)))
-    return _split([part for run in stack for part in _straight_parts(run)] + trailing)
+        bigrams = Counter(pairwise(text.tokens.tolist())).items()
+        return cls(
+            head_final,
+            dict(zip(text.words, zip(text.counts.tolist(), by_word, strict=True), strict=True)),
+            dict(zip(text.endings, by_ending, strict=True)),
+            {f"{text.words[a]} {text.words[b]}": count for (a, b), count in bigrams if a and b and count > 1},
+            len(text.tokens),
+        )
+
+    def scores(self, sentence: list[str]) -> list[float]:
+        """For the place before each word, and the one after the last."""
+        inner = [self._score(first[-1], second[0]) for first, second in pairwise(map(with_breaks, sentence))]
+        return [0.0, *inner, 0.0]
+
+    def _score(self, first: str, second: str) -> float:
+        if not first or not second:
+            return _PUNCTUATION
+        (count, before), (other_count, after) = (
+            self.words.get(word) or (1, self.endings.get(ending(word), self.endings[BREAK]))
+            for word in ((second, first) if self.head_final else (first, second))
+        )
+        # The sentence itself is one of a bigram's occurrences, and is not counted.
+        mutual = (self.bigrams.get(f"{first} {second}", 1) - 0.5) / (count * other_count / self.length + 0.5)
+        return (
+            _BEFORE * math.log(before + 0.01)
+            + _AFTER * math.log(after + 0.01)
+            + _MUTUAL * math.log(mutual)
+            + 2
+        )
 
 
-def _joined(left: _Run, right: _Run) -> _Run:
-    if left.high < right.low:
-        return _Run(_straight_parts(left) + _straight_parts(right), left.low, right.high)
-    first, second = (run.parts if run.inverted else [_Part(_split(run.parts), 0)] for run in (left, right))
-    return _Run(first + second, right.low, left.high, inverted=True)
+def learn_boundaries(pairs: Sequence[Words], inversion: float) -> list[Boundaries]:
+    texts = [Text(sentences) for sentences in zip(*pairs, strict=True)]
+    return list(map(Boundaries.of, texts, head_final(texts, inversion)))
 
 
-def _straight_parts(run: _Run) -> list[_Part]:
-    if not run.inverted:
-        return run.parts
-    return [_Part(reduce(lambda left, right: Node(left, right, True), (part.tree for part in run.parts)), 0)]
+def bracket(pair: Words, bitokens: list[Span], languages: Sequence[Boundaries]) -> Tree:
+    """`bitokens` must be in an order that the grammar can derive."""
+    starts = []  # of each side's units: a bitoken's words, or one word that pairs with nothing
+    for side, sentence in enumerate(pair):
+        inner = {at for span in bitokens for at in range(span[2 * side] + 1, span[2 * side + 1])}
+        starts.append([at for at in range(len(sentence) + 1) if at not in inner])
+    partner = np.full(len(starts[0]) - 1, -1)
+    for span in bitokens:
+        partner[starts[0].index(span.source_start)] = starts[1].index(span.target_start)
+    source, target = (np.array(languages[side].scores(pair[side]))[starts[side]] for side in (0, 1))
+    nodes = _split(source, target, partner, languages[0].head_final, languages[1].head_final).tolist()
+    trees: dict[int, Tree] = {}
+    for number, (a, b, c, d, left, inverted) in reversed(list(enumerate(nodes))):
+        if left:
+            trees[number] = Node(trees[left], trees[left + 1], bool(inverted))
+        else:
+            sides = pair[0][starts[0][a] : starts[0][b]], pair[1][starts[1][c] : starts[1][d]]
+            trees[number] = Leaf(*map(" ".join, sides))
+    return trees[0]
 
 
-def _split(parts: list[_Part]) -> Tree:
-    if len(parts) == 1:
-        return parts[0].tree
+@kernel
+def _split(
+    source: np.ndarray, target: np.ndarray, partner: np.ndarray, source_final: bool, target_final: bool
+) -> np.ndarray:
+    """A row for each node, parents first: its two spans, its left child's row or 0, and 1 if inverted."""
+    height, width = len(source) - 1, len(target) - 1
+    nodes = np.zeros((2 * (height + width), 6), np.int64)
+    nodes[0, 1], nodes[0, 3], count = height, width, 1
+    # The first and last target units that are linked from each source position onwards.
+    first, last = np.empty(height + 1, np.int64), np.empty(height + 1, np.int64)
+    for node in range(len(nodes)):
+        a, b, c, d = nodes[node, 0], nodes[node, 1], nodes[node, 2], nodes[node, 3]
+        if b - a + d - c <= 1 or (b - a == d - c == 1 and partner[a] >= 0):
+            continue
+        first[b], last[b] = d, c - 1
+        for i in range(b - 1, a - 1, -1):
+            first[i] = min(first[i + 1], partner[i]) if partner[i] >= 0 else first[i + 1]
+            last[i] = max(last[i + 1], partner[i])
+        # Where the heads are at opposite ends, a run of inverted joins gives up its head first.
+        only, low, high = -1, d, c - 1
+        for i in range(a, b if source_final != target_final else a):
+            if high >= c and c <= last[i] < low and (source_final or only < 0):
+                only = last[i]
+            if partner[i] >= 0:
+                low, high = min(low, partner[i]), max(high, partner[i])
+        low, high, best, cut_i, cut_j, cut_inverted = d, c - 1, -1e9, a, c, 0
+        for i in range(a, b + 1):
+            for inverted in range(1 + (high >= c and last[i] >= c and (only < 0 or only == last[i]))):
+                for j in range((last[i] if inverted else high) + 1, (low if inverted else first[i]) + 1):
+                    if (i == a and j == c) or (i == b and j == d):
+                        continue
+                    # A cut at a side's edge parts only the other side's words.
+                    total, sides = 0.0, 0
+                    if a < i < b:
+                        total, sides = source[i] - _far(b - i if source_final else i - a), 1
+                    if c < j < d:
+                        total, sides = total + target[j] - _far(d - j if target_final else j - c), sides + 1
+                    score = total / sides if sides else -1e6
+                    if score > best:
+                        best, cut_i, cut_j, cut_inverted = score, i, j, inverted
+            if i < b and partner[i] >= 0:
+                low, high = min(low, partner[i]), max(high, partner[i])
+        left, right = nodes[count], nodes[count + 1]
+        left[0], left[1], right[0], right[1] = a, cut_i, cut_i, b
+        early, late = (right, left) if cut_inverted else (left, right)
+        early[2], early[3], late[2], late[3] = c, cut_j, cut_j, d
+        nodes[node, 4], nodes[node, 5] = count, cut_inverted
+        count += 2
+    return nodes[:count]
 
-    def strength(cut: int) -> tuple[float, float]:
-        before, after = parts[cut - 1], parts[cut]
-        # Words group with each other before they group with an inverted phrase.
-        beside_phrase = isinstance(before.tree, Node) or isinstance(after.tree, Node)
-        return min(before.bond, -0.25) if beside_phrase else before.bond, abs(cut - len(parts) / 2)
 
-    cut = min(range(1, len(parts)), key=strength)
-    return Node(_split(parts[:cut]), _split(parts[cut:]))
+@kernel
+def _far(units: int) -> float:
+    return _DISTANCE * units + np.log(units)

@@ -7,9 +7,11 @@ from typing import NamedTuple, Self, TypeVar
 
 import numba
 import numpy as np
+from anyascii import anyascii
 from numba import njit
 
-from traam_core.forms import plain, unaccented
+from traam_core.biparser.config import BiparserConfig
+from traam_core.forms import numbered, plain, unaccented
 
 T = TypeVar("T")
 Words = tuple[list[str], list[str]]
@@ -39,18 +41,18 @@ class Side:
 
     @classmethod
     def of(cls, sentences: Sequence[list[str]], stem_letters: int) -> Self:
-        spellings, spelt = _number([word for sentence in sentences for word in sentence])
-        words, word_of = _number([plain(spelling) for spelling in spellings])
-        stems, stem_of = _number([_stem(word, stem_letters) for word in words])
+        spellings, spelt = numbered([word for sentence in sentences for word in sentence])
+        words, word_of = numbered([plain(spelling) for spelling in spellings])
+        stems, stem_of = numbered([_stem(word, stem_letters) for word in words])
         return cls(words, stems, stem_of, word_of[spelt], offsets(np.array([len(s) for s in sentences])))
 
 
 class Cells:
     """Numbers the distinct pairs of words, and of stems, that meet in a cell."""
 
-    def __init__(self, pairs: Sequence[Words], stem_letters: int) -> None:
-        self.source = source = Side.of([source for source, _ in pairs], stem_letters)
-        self.target = target = Side.of([target for _, target in pairs], stem_letters)
+    def __init__(self, pairs: Sequence[Words], config: BiparserConfig) -> None:
+        self.source = source = Side.of([source for source, _ in pairs], config.stem_letters)
+        self.target = target = Side.of([target for _, target in pairs], config.stem_letters)
         self.sides = source, target
         self.words, self.stems = (source.words, target.words), (source.stems, target.stems)
         widths, heights = np.diff(target.starts), np.diff(source.starts)
@@ -62,7 +64,9 @@ class Cells:
         self.stem_pair_of, self.stem_pairs = _meetings(
             source.stem_of, target.stem_of[self.word_pairs[1]], offsets(sizes)[:-1], sizes
         )
-        self.likeness = _likeness(*_letters(source.words), *_letters(target.words), self.word_pairs)
+        spell = unaccented if config.version == 1 else _romanised
+        letters = [_letters(list(map(spell, words))) for words in self.words]
+        self.similarity = _similarity(*letters[0], *letters[1], self.word_pairs)
 
 
 def offsets(sizes: np.ndarray) -> np.ndarray:
@@ -75,17 +79,16 @@ def in_chunks(work: Callable[[int, int], T], count: int) -> list[T]:
         return list(pool.map(lambda first: work(first, min(first + _CHUNK, count)), range(0, count, _CHUNK)))
 
 
-def _number(items: list[str]) -> tuple[list[str], np.ndarray]:
-    ids = {item: number for number, item in enumerate(dict.fromkeys(items))}
-    return list(ids), np.fromiter(map(ids.__getitem__, items), np.int32, len(items))
-
-
 def _stem(word: str, letters: int) -> str:
     return word if word[0].isdigit() else unaccented(word)[:letters]
 
 
+def _romanised(word: str) -> str:
+    return anyascii(word).lower() or word
+
+
 def _letters(words: list[str]) -> tuple[np.ndarray, np.ndarray]:
-    spellings = [unaccented(word)[:32] for word in words]
+    spellings = [word[:32] for word in words]
     codes = np.array([ord(letter) for spelling in spellings for letter in spelling], np.int32)
     return codes, offsets(np.array([len(spelling) for spelling in spellings]))
 
@@ -130,11 +133,11 @@ def _number_meetings(
 
 
 @kernel
-def _likeness(
+def _similarity(
     source: np.ndarray, source_at: np.ndarray, target: np.ndarray, target_at: np.ndarray, pairs: np.ndarray
 ) -> np.ndarray:
     """1 for the same spelling, falling to 0 where the longest common subsequence is half the longer word."""
-    likeness = np.zeros(pairs.shape[1], np.float32)
+    similarity = np.zeros(pairs.shape[1], np.float32)
     for pair in range(pairs.shape[1]):
         a, b = source_at[pairs[0, pair]], target_at[pairs[1, pair]]
         height, width = source_at[pairs[0, pair] + 1] - a, target_at[pairs[1, pair] + 1] - b
@@ -152,5 +155,5 @@ def _likeness(
         for i in range(height):
             common += 1 - (row >> i & 1)
         if common == longer or (shorter >= 4 and 2 * common > longer):
-            likeness[pair] = (2 * common / longer - 1) ** 2
-    return likeness
+            similarity[pair] = (2 * common / longer - 1) ** 2
+    return similarity

@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from fitting.settings import check_settings, setting
 
 LONGEST = 150
+# What records from before these settings mean by their absence.
+FORMAT_1: dict[str, Any] = {"tokens": "words", "multiword": False, "version": 1}
 _setting = partial(setting, stage="biparser")
 
 
@@ -21,6 +24,16 @@ class BiparserConfig:
     beam: int = _setting(3, kind=int, about="Chart items kept for a source span.", allowed=(1, 12))
     link_bonus: float = _setting(
         6.0, kind=float, about="Multiplies a link's odds; higher links more words.", allowed=(0.1, 100)
+    )
+    tokens: str | None = _setting(
+        None,
+        kind=str,
+        about="What is linked; by default, chosen for each side.",
+        allowed=("words", "characters"),
+    )
+    multiword: bool = _setting(True, kind=bool, about="Let a word link to several.")
+    version: int = _setting(
+        2, kind=int, about="1 has the first release's word priors and bracketing.", allowed=(1, 2)
     )
 
     def __post_init__(self) -> None:

@@ -4,9 +4,8 @@ import json
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
-from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from safetensors.numpy import load_file, save
@@ -14,17 +13,21 @@ from safetensors.numpy import load_file, save
 from bitext import InputError
 from fitting import Monitor
 from fitting.monitor import SILENT
-from traam_core.biparser.bracketing import Cohesion, bracket
+from traam_core.biparser import cohesion
+from traam_core.biparser.bitokens import grow
+from traam_core.biparser.bracketing import Boundaries, bracket, learn_boundaries
 from traam_core.biparser.cells import Words
-from traam_core.biparser.config import BiparserConfig
+from traam_core.biparser.cohesion import Cohesion
+from traam_core.biparser.config import FORMAT_1, BiparserConfig
 from traam_core.biparser.lexicon import Lexicon
 from traam_core.biparser.rounds import Estimates, decode, estimate
-from traam_core.trees import Link, Tree
+from traam_core.forms import choose_units, tokenise
+from traam_core.trees import Link, Span, Tree
 
 Pairs = Iterable[tuple[str, str]]
-# Training holds about 20 bytes for each source word against each target word of a pair.
+# Training holds about 25 bytes for each source word against each target word of a pair.
 MAX_CELLS = 400_000_000
-_BLOCK = 50_000
+_BLOCK = 30_000
 
 
 @dataclass(frozen=True)
@@ -33,37 +36,49 @@ class Biparse:
     posterior: np.ndarray  # (source words, target words): each link's probability over all parses
 
 
+class _Parse(NamedTuple):
+    words: Words
+    bitokens: list[Span]
+    posterior: np.ndarray
+
+
+class LeftOut(UserWarning):
+    """Some pairs have an empty side, or one that is too long."""
+
+
 class BracketingITG:
     """Learns from sentence pairs alone which words translate each other, and how often order is inverted.
 
-    Words are separated by spaces. A pair outside `config.fits` gives None in its place, and a warning.
+    A pair that does not fit `config.max_words` gives None in its place, and a warning.
     """
 
     def __init__(self, config: BiparserConfig | None = None) -> None:
         self.config = config or BiparserConfig()
+        self.units = ("words", "words")  # of each side, for `forms.tokenise`; `fit` chooses them
         self._estimates: Estimates | None = None
-        self._training: list[Words] = []
+        self._boundaries: list[Boundaries] = []
+        self._cohesion = Cohesion([])
 
     def fit(self, pairs: Pairs, word_list: Pairs = (), monitor: Monitor = SILENT) -> Self:
         """`word_list` holds known translations of words or short phrases."""
         # Each pair is judged by the counts of the others, which a copy of itself would flatter.
-        training = [words for words in self._read(dict.fromkeys(map(_pair, pairs))) if words]
+        distinct = list(dict.fromkeys(map(_pair, pairs)))
+        self.units = choose_units(distinct, self.config.tokens)
+        training = [words for words in self._read(distinct) if words]
         if not training:
             raise InputError(
-                f"No pair has 1 to {self.config.max_words} words on each side, so none can be parsed."
+                f"No pair has 1 to {self.config.max_words} {self._unit} on each side, so none can be parsed."
             )
         if (cells := sum(len(source) * len(target) for source, target in training)) > MAX_CELLS:
             most = len(training) * MAX_CELLS // cells
             raise InputError(
                 f"The corpus is too large to biparse in memory. Keep about {most:,} of its pairs."
             )
-        entries = [
-            (source.split(), target.split())
-            for source, target in word_list
-            if self.config.fits(source, target)
-        ]
-        self._estimates, self._training = estimate(training, entries, self.config, monitor), training
-        vars(self).pop("_cohesion", None)
+        entries = [words for entry in word_list if (words := self._fitting(*entry))]
+        self._estimates = estimate(training, entries, self.config, monitor)
+        self._boundaries = learn_boundaries(training, self.inversion_rate)
+        if self.config.version == 1:
+            self._cohesion = Cohesion.learn(training)
         return self
 
     @property
@@ -71,18 +86,25 @@ class BracketingITG:
         """The learnt share of joins that are inverted: near 0 for like word orders, 1 for mirror images."""
         return self._fitted().inversion
 
+    def fits(self, source: str, target: str) -> bool:
+        """Whether each side has 1 to `max_words` tokens, in the units that `fit` chose."""
+        return bool(self._fitting(source, target))
+
     def align(self, pairs: Pairs) -> list[list[Link] | None]:
         """The links of each pair's best parse: 0-based, source first."""
-        return [found and found[1] for found in self._decode(pairs)]
+        return [
+            found and [link for span in found.bitokens for link in span.links()]
+            for found in self._decode(pairs)
+        ]
 
     def parse(self, pairs: Pairs) -> list[Tree | None]:
-        return [found and bracket(found[0], found[1], self._cohesion) for found in self._decode(pairs)]
+        return [found and self._bracket(found) for found in self._decode(pairs)]
 
     def explain(self, source: str, target: str) -> Biparse:
-        if not self.config.fits(source, target):
-            raise InputError(f"Each side needs 1 to {self.config.max_words} words, separated by spaces.")
-        [(words, links, posterior)] = filter(None, self._decode([(source, target)]))
-        return Biparse(bracket(words, links, self._cohesion), posterior)
+        if not self.fits(source, target):
+            raise InputError(f"Each side needs 1 to {self.config.max_words} {self._unit}.")
+        [found] = filter(None, self._decode([(source, target)]))
+        return Biparse(self._bracket(found), found.posterior)
 
     def save(self, folder: str | Path) -> None:
         model, folder = self._fitted(), Path(folder)
@@ -96,6 +118,8 @@ class BracketingITG:
             "config": asdict(self.config),
             "inversion": model.inversion,
             "cohesion": self._cohesion.tables,
+            "boundaries": list(map(vars, self._boundaries)),
+            "units": self.units,
         }
         record |= {kind: lexicon.forms for kind, lexicon in lexicons.items()}
         (folder / "grammar.json").write_text(json.dumps(record, ensure_ascii=False), encoding="utf-8")
@@ -114,42 +138,55 @@ class BracketingITG:
             own = {name.removeprefix(f"{kind}."): array for name, array in arrays.items()}
             return Lexicon.from_arrays(tuple(record[kind]), own)
 
-        grammar = cls(BiparserConfig(**record["config"]))
+        grammar = cls(BiparserConfig(**FORMAT_1 | record["config"]))
         grammar._estimates = Estimates(
             lexicon("words"), lexicon("stems"), arrays["jumps"], record["inversion"]
         )
         grammar._cohesion = Cohesion(record["cohesion"])
+        grammar._boundaries = [Boundaries(**language) for language in record.get("boundaries", [])]
+        grammar.units = tuple(record.get("units", grammar.units))
         return grammar
 
-    @cached_property
-    def _cohesion(self) -> Cohesion:
-        return Cohesion.learn(self._training)
+    @property
+    def _unit(self) -> str:
+        return " or ".join(sorted(set(self.units), reverse=True))
 
     def _fitted(self) -> Estimates:
         if self._estimates is None:
             raise InputError("This grammar is not trained yet. Call fit(pairs) first.")
         return self._estimates
 
-    def _decode(self, pairs: Pairs) -> Iterator[tuple[Words, list[Link], np.ndarray] | None]:
+    def _decode(self, pairs: Pairs) -> Iterator[_Parse | None]:
         model, read = self._fitted(), self._read(map(_pair, pairs))
+        head_final = [language.head_final for language in self._boundaries]
         for start in range(0, len(read), _BLOCK):
             block = read[start : start + _BLOCK]
-            usable = [words for words in block if words]
-            decoded = iter(decode(usable, model, self.config) if usable else [])
+            decoded = decode([words for words in block if words], model, self.config)
             for words in block:
                 if words is None:
                     yield None
                     continue
-                partners, posterior = next(decoded)
-                yield words, [(i, j) for i, j in enumerate(partners.tolist()) if j >= 0], posterior
+                links, posterior, sentences = next(decoded)
+                if self.config.multiword:
+                    yield _Parse(words, grow(links, sentences, head_final), posterior)
+                else:
+                    yield _Parse(words, [Span(i, i + 1, j, j + 1) for i, j in links], posterior)
+
+    def _bracket(self, found: _Parse) -> Tree:
+        if self.config.version > 1 or self.config.multiword:
+            return bracket(found.words, found.bitokens, self._boundaries)
+        return cohesion.bracket(found.words, [(i, j) for i, _, j, _ in found.bitokens], self._cohesion)
+
+    def _fitting(self, source: str, target: str) -> Words | None:
+        words = tokenise(source, self.units[0]), tokenise(target, self.units[1])
+        return words if all(0 < len(side) <= self.config.max_words for side in words) else None
 
     def _read(self, pairs: Pairs) -> list[Words | None]:
-        read = [(s.split(), t.split()) if self.config.fits(s, t) else None for s, t in pairs]
+        read = [self._fitting(*pair) for pair in pairs]
         if left_out := read.count(None):
-            limit = f"1 to max_words={self.config.max_words} words a side"
-            warnings.warn(
-                f"Left out {left_out:,} of {len(read):,} pairs, which do not have {limit}.", stacklevel=3
-            )
+            limit = f"1 to max_words={self.config.max_words} {self._unit} a side"
+            message = f"Left out {left_out:,} of {len(read):,} pairs, which do not have {limit}."
+            warnings.warn(message, LeftOut, stacklevel=3)
         return read
 
 

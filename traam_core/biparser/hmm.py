@@ -11,21 +11,23 @@ REACH = 12
 JUMPS = 2 * REACH + 1
 # A word's translations are smoothed towards its stem's by this many links, and a stem's towards chance.
 WORD_SMOOTHING, STEM_SMOOTHING = 8.0, 4.0
-# The chance that a word has no origin.
+# The probability that a word has no origin.
 NULL = 0.1
+# A word shares in its neighbours' link only if it is this sure of the same origin.
+SHARED = 0.6
 # No link weighs more, so that a parse of the longest sentence stays within a float.
 HEAVIEST = 100.0
 # Jumps from the sentence's start, between words, and to its end.
 FIRST, INNER, LAST = range(3)
 # Columns of `Evidence.source` and `Evidence.target`.
-LINKED, STEM_LINKED, CHANCE, STEM_CHANCE, UNLINKED, EAGER = range(6)
+LINKED, STEM_LINKED, UNIGRAM, STEM_UNIGRAM, UNLINKED, FERTILITY = range(6)
 
 
 class Evidence(NamedTuple):
     """What the model knows about the words of one corpus."""
 
     pair_of: np.ndarray  # (cells,)
-    pairs: np.ndarray  # (word pairs, 2): links between the words, and between their stems
+    pairs: np.ndarray  # (word pairs, 3): links between the words, links between their stems, and their prior
     source: np.ndarray  # (source tokens, 6)
     target: np.ndarray  # (target tokens, 6)
     jumps: np.ndarray  # (2 directions, 3 kinds, JUMPS)
@@ -33,10 +35,19 @@ class Evidence(NamedTuple):
 
 @kernel
 def agree(
-    first: int, last: int, layout: Layout, evidence: Evidence, ordered: bool, posterior: np.ndarray
+    first: int,
+    last: int,
+    layout: Layout,
+    evidence: Evidence,
+    ordered: bool,
+    posterior: np.ndarray,
+    one_way: np.ndarray,
+    shared: np.ndarray,
 ) -> np.ndarray:
     """Replace each cell's `posterior`, leaving its old value out of the counts that judge it.
 
+    Unless they are empty, `one_way` (2, cells) gets the posteriors of the source word's choice and of the
+    target's, and `shared` what `_shared` adds to a link.
     Returns the jumps taken and the jumps expected by chance, as (2, 2 directions, 3 kinds, JUMPS).
     """
     jumps = np.zeros((2, 2, 3, JUMPS))
@@ -44,8 +55,8 @@ def agree(
         source = evidence.source[layout.source[pair] : layout.source[pair + 1]]
         target = evidence.target[layout.target[pair] : layout.target[pair + 1]]
         height, width, at = len(source), len(target), layout.cell[pair]
-        across = np.empty((3, height, width), np.float32)
-        down = np.empty((3, width, height), np.float32)
+        across = np.empty((4, height, width), np.float32)
+        down = np.empty((4, width, height), np.float32)
         for i in range(height):
             for j in range(width):
                 cell = at + i * width + j
@@ -53,6 +64,7 @@ def agree(
                 across[0, i, j] = down[0, j, i] = max(evidence.pairs[words, 0] - own, 0.0)
                 across[1, i, j] = down[1, j, i] = max(evidence.pairs[words, 1] - own, 0.0)
                 across[2, i, j] = down[2, j, i] = own
+                across[3, i, j] = down[3, j, i] = evidence.pairs[words, 2]
         # A bare constant would be compiled as a type of its own, and `_choose` once for each.
         of_target = _choose(down, source, target, evidence, int(np.int64(0)), ordered, jumps)
         of_source = _choose(across, target, source, evidence, int(np.int64(1)), ordered, jumps)
@@ -60,21 +72,46 @@ def agree(
             for j in range(width):
                 both = of_target[j, i] * of_source[i, j]
                 posterior[at + i * width + j] = both if ordered else np.sqrt(both)
+                if one_way.size:
+                    one_way[0, at + i * width + j] = of_source[i, j]
+                    one_way[1, at + i * width + j] = of_target[j, i]
+                if shared.size:
+                    extra = max(_shared(of_source, of_target, i, j), _shared(of_target, of_source, j, i))
+                    shared[at + i * width + j] = extra
     return jumps
+
+
+@kernel
+def _shared(chooses: np.ndarray, chosen: np.ndarray, word: int, other: int) -> float:
+    """Where three words or more in a row choose one word, a link to any of them counts for each.
+
+    Otherwise "potato" gives a third of a link to each of "pomme de terre", and EM soon unlinks all three.
+    """
+    if chosen[other, word] < SHARED:
+        return 0.0
+    start, end = other, other + 1
+    while start > 0 and chosen[start - 1, word] >= SHARED:
+        start -= 1
+    while end < len(chosen) and chosen[end, word] >= SHARED:
+        end += 1
+    total = 0.0
+    for near in range(start, end if end - start > 2 else start):
+        total += chooses[word, near] * chosen[near, word] * (near != other)
+    return total * chosen[other, word]
 
 
 @kernel
 def _choose(
     counts: np.ndarray,
     given: np.ndarray,
-    said: np.ndarray,
+    emitted: np.ndarray,
     evidence: Evidence,
     direction: int,
     ordered: bool,
     jumps: np.ndarray,
 ) -> np.ndarray:
-    """For each word said, the posterior of each given word as its origin: (said, given)."""
-    steps, states = len(said), len(given)
+    """For each word emitted, the posterior of each given word as its origin: (emitted, given)."""
+    steps, states = len(emitted), len(given)
     by_word, by_stem = np.zeros(states, np.float32), np.zeros(states, np.float32)
     for step in range(steps):
         for state in range(states):
@@ -84,13 +121,14 @@ def _choose(
         by_word[state] = 1 / (max(given[state, LINKED] - by_word[state], 0.0) + WORD_SMOOTHING)
     emission, null = np.empty((steps, states), np.float32), np.empty(steps, np.float32)
     for step in range(steps):
-        # All are ratios to the word's chance, which keeps them near 1.
-        word_scale, stem_scale = 1 / said[step, CHANCE], 1 / said[step, STEM_CHANCE]
+        # All are ratios to the word's unigram probability, which keeps them near 1.
+        word_scale, stem_scale = 1 / emitted[step, UNIGRAM], 1 / emitted[step, STEM_UNIGRAM]
         for state in range(states):
-            stem = (counts[1, step, state] * stem_scale + STEM_SMOOTHING) * by_stem[state]
+            prior = STEM_SMOOTHING * counts[3, step, state]
+            stem = (counts[1, step, state] * stem_scale + prior) * by_stem[state]
             word = (counts[0, step, state] * word_scale + WORD_SMOOTHING * stem) * by_word[state]
-            emission[step, state] = word * given[state, EAGER] * (1 - NULL)
-        null[step] = said[step, UNLINKED] * NULL
+            emission[step, state] = word * given[state, FERTILITY] * (1 - NULL)
+        null[step] = emitted[step, UNLINKED] * NULL
     if ordered:
         return forward_backward(
             emission, null, evidence.jumps[direction], jumps[0, direction], jumps[1, direction]

@@ -10,6 +10,7 @@ from traam_core.biparser.hmm import add_up
 
 # A pair linked less often than this is not worth storing.
 _FAINT = 0.01
+_LENGTHS = 13
 _ARRAYS = ("pairs", "source_seen", "target_seen", "source_linked", "target_linked", "links")
 
 
@@ -44,6 +45,24 @@ def count_links(cells: Cells, posterior: np.ndarray) -> tuple[Counts, Counts]:
     return Counts((seen[0], seen[1]), (linked[0], linked[1]), links), Counts(
         by_stem(seen), by_stem(linked), stem_links
     )
+
+
+def length_cells(forms: tuple[list[str], list[str]], pairs: np.ndarray) -> np.ndarray:
+    """Each pair's place in the table of `length_affinity`. Numbers and signs count as length 0."""
+    source, target = (
+        np.array(
+            [min(len(form), _LENGTHS - 1) * (form.isascii() <= form.isalpha()) for form in side], np.uint8
+        )
+        for side in forms
+    )
+    return source[pairs[0]] * _LENGTHS + target[pairs[1]]
+
+
+def length_affinity(cells: np.ndarray, links: np.ndarray) -> np.ndarray:
+    """How much more often than by chance words of two lengths are linked. Common pairs count as rare ones."""
+    seen = add_up(cells, np.minimum(links, 3), _LENGTHS**2).reshape(_LENGTHS, _LENGTHS)
+    expected = np.outer(seen.sum(axis=1), seen.sum(axis=0)) / max(seen.sum(), 1)
+    return ((seen + 2) / (expected + 2)).astype(np.float32).ravel()
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,8 @@ from fitting import Monitor
 from lems_app.experiments.request import default_name
 from lems_app.store import Manifest, Store, stage_id
 from traam_core import BiparserConfig, TRAAMConfig
+from traam_core.biparser.config import FORMAT_1 as BIPARSER_FORMAT_1
+from traam_core.config import FORMAT_1
 
 REVISION = 1  # raise it when the same settings would give other trees or another network
 
@@ -44,16 +46,14 @@ class TraamRequest:
     @property
     def biparses(self) -> str:
         """The stage with the grammar and the trees, which networks of any setting share."""
-        return stage_id(
-            "biparses", data=self.data, words=self.word_list, revision=REVISION, **asdict(self.biparser)
-        )
+        settings = _hashed(self.biparser, BIPARSER_FORMAT_1)
+        return stage_id("biparses", data=self.data, words=self.word_list, revision=REVISION, **settings)
 
     @property
     def network(self) -> str:
         """The stage with the network, its scores and the catalogue of biconstituents."""
-        return stage_id(
-            "network", trees=self.biparses, device=self.device.partition(":")[0], **asdict(self.config)
-        )
+        settings = _hashed(self.config, FORMAT_1)
+        return stage_id("network", trees=self.biparses, device=self.device.partition(":")[0], **settings)
 
     @property
     def id(self) -> str:
@@ -68,8 +68,8 @@ class TraamRequest:
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> Self:
         configs: dict[str, Any] = {
-            "biparser": BiparserConfig(**record["biparser"]),
-            "config": TRAAMConfig(**record["config"]),
+            "biparser": BiparserConfig(**BIPARSER_FORMAT_1 | record["biparser"]),
+            "config": TRAAMConfig(**FORMAT_1 | record["config"]),
         }
         return cls(**record | configs)
 
@@ -99,3 +99,8 @@ class TraamRequest:
         seed = self.config.seed
         paper = self.config == TRAAMConfig.preset("paper", seed=seed)
         return default_name(dataset, "traam", "paper" * paper, f"seed{seed}" * (seed != 0))
+
+
+def _hashed(config: Any, format_1: dict[str, Any]) -> dict[str, Any]:
+    """A later setting is left out while it does what format 1 did, so that the ids of that format stand."""
+    return {name: value for name, value in asdict(config).items() if (name, value) not in format_1.items()}

@@ -2,12 +2,13 @@
 
 import gzip
 import json
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bitext import Corpus, Dataset, InputError
+from bitext import Corpus, Dataset, InputError, pud
 from bitext.generated.blocks import read_phrases
 from fitting import Monitor, Progress
 from lems_app.experiments.traam.corpora import BIPARSE_COLUMN, given_trees
@@ -35,23 +36,22 @@ def make_biparses(
     out: Path, dataset: Dataset, words: Corpus, config: BiparserConfig, monitor: Monitor
 ) -> None:
     from traam_core import BracketingITG
+    from traam_core.biparser.grammar import LeftOut
 
-    # Even beside given trees, the grammar is needed for the pairs that a user types.
-    training = [pair for pair in (*dataset.train, *dataset.dev) if config.fits(*pair)]
-    grammar = BracketingITG(config).fit(training, words, monitor)
     trees: list[Tree | None] = []
-    for done, corpus in enumerate(dataset.splits.values()):
-        monitor.report(Progress(task="Biparsing", done=done, total=len(dataset.splits)))
-        if BIPARSE_COLUMN in corpus.columns:
-            trees += given_trees(corpus)
-        else:
-            parsed = iter(grammar.parse(pair for pair in corpus if config.fits(*pair)))
-            trees += [next(parsed) if config.fits(*pair) else None for pair in corpus]
+    with warnings.catch_warnings(action="ignore", category=LeftOut):  # the summary counts them
+        if BIPARSE_COLUMN in dataset.train.columns and not config.tokens:
+            config = replace(config, tokens="words")
+        # Even beside given trees, the grammar is needed for the pairs that a user types.
+        grammar = BracketingITG(config).fit([*dataset.train, *dataset.dev], words, monitor)
+        for done, corpus in enumerate(dataset.splits.values()):
+            monitor.report(Progress(task="Biparsing", done=done, total=len(dataset.splits)))
+            trees += given_trees(corpus) if BIPARSE_COLUMN in corpus.columns else grammar.parse(corpus)
     grammar.save(out)
     text = "".join(f"{tree or ''}\n" for tree in trees)
     (out / _TREES).write_bytes(gzip.compress(text.encode(), 6, mtime=0))
     summary = {"pairs": len(trees), "too_long": trees.count(None), "inversion_rate": grammar.inversion_rate}
-    write_json(out / _SUMMARY, summary)
+    write_json(out / _SUMMARY, summary | {"tokens": grammar.units})
 
 
 def make_network(
@@ -76,9 +76,9 @@ def make_network(
     untrained = TRAAM(replace(config, steps=0), device).fit(training)
     # A corpus of a few pairs has no test split, or one without a phrase in it.
     held_out = any(isinstance(tree, Node) for tree in test)
-    scored, phrases = (test, dataset.test.columns.get("phrases")) if held_out else (training, None)
-    metrics = _scores(model, scored, phrases)
-    metrics |= {f"{name}_untrained": value for name, value in _scores(untrained, scored, phrases).items()}
+    scored, columns = (test, dataset.test.columns) if held_out else (training, {})
+    metrics = _scores(model, scored, columns)
+    metrics |= {f"{name}_untrained": value for name, value in _scores(untrained, scored, columns).items()}
     monitor.report(Progress(task="Scoring", done=1, total=2))
     forest = Forest(filter(None, trees))
     Catalogue.of(forest, model.biconstituent_vectors(forest)).save(out)
@@ -89,16 +89,22 @@ def make_network(
     )
 
 
-def _scores(model: "TRAAM", trees: Sequence[Tree | None], phrases: list[str] | None) -> dict[str, float]:
+def _scores(model: "TRAAM", trees: Sequence[Tree | None], columns: dict[str, list[str]]) -> dict[str, float]:
     from traam_core.forest import Forest
-    from traam_core.scores import categories_of, category_ari, memory_scores
+    from traam_core.scores import categories_of, category_ari, category_scores, memory_scores, phrase_nodes
 
     forest = Forest(filter(None, trees))
     scores = memory_scores(model, forest)
-    if phrases:
+    if phrases := columns.get("phrases"):
         known = [read_phrases(cell) for cell, tree in zip(phrases, trees, strict=True) if tree]
         categories = dict(list(categories_of(forest, known).items())[:_MOST_CATEGORISED])
         if len(set(categories.values())) > 1:
             vectors = model.biconstituent_vectors(forest)[list(categories)]
             scores["category_ari"] = category_ari(vectors, list(categories.values()))
+    elif phrases := columns.get(pud.PHRASE_COLUMNS[0]):
+        spans = [pud.read_phrases(cell) for cell, tree in zip(phrases, trees, strict=True) if tree]
+        nodes = dict(list(phrase_nodes(forest, spans, 0).items())[:_MOST_CATEGORISED])
+        if len(set(nodes.values())) > 1:
+            vectors = model.biconstituent_vectors(forest)[forest.identity[list(nodes)]]
+            scores |= category_scores(vectors, nodes, forest)
     return scores

@@ -1,13 +1,17 @@
 import json
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
 from bitext.generated.blocks import blocks_world
 from lems_app.cli import app
+from lems_app.experiments.traam.request import TraamRequest
 from lems_app.experiments.traam.run import TraamRun
 from lems_app.store import Store
-from traam_core import TRAAM
+from lems_app.store.archive import import_run
+from traam_core import TRAAM, BiparserConfig
 
 BRIEFLY = ["--set", "steps=3", "--set", "dim=6", "--device", "cpu", "--json"]
 CORPUS = blocks_world(train=200, dev=0, test=0).train
@@ -85,3 +89,46 @@ def test_refusals(tmp_path, text, arguments, message):
     result = lems(*arguments, tmp_path / "bad.txt")
     assert (result.exit_code != 0, result.stdout) == (True, "")
     assert message in result.stderr
+
+
+@pytest.mark.parametrize("saved", ["{}\n", "\ufeff{}\r\n\r\n", "{}"])
+def test_gold_links_score_their_own_rows(pairs, tmp_path, saved):
+    first, second, third = (cell.split() for cell in CORPUS.columns["links"][:3])
+    # One found link is only possible, one is wrong, and a sure one is in the row that is too long.
+    lines = [[first[0].replace("-", "?"), *first[1:]], second[1:], [], ["0-0"], third]
+    found, sure = len(first + second + third), len(first + second + third) - 1
+    ending = "\r\n" if "\r" in saved else "\n"
+    (gold := tmp_path / "gold.txt").write_bytes(saved.format(ending.join(map(" ".join, lines))).encode())
+    assert json.loads(lems("align", pairs, "--gold", gold, "--json").stdout) == {
+        "error_rate": pytest.approx(100 * (1 - (sure - 1 + found - 1) / (found + sure))),
+        "precision": pytest.approx(100 * (found - 1) / found),
+        "recall": pytest.approx(100 * (sure - 1) / sure),
+        "pairs": 5,
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("0-0\n0001 1 1 S\n", "gold.txt:2: “0001” is not a link"),
+        ("0-0\n4-6\n", "gold.txt:2: the link 4-6 is outside its pair"),
+        ("0-0\n" * 300, "links for 300 pairs"),
+        ("0?0\n", "no sure link"),
+    ],
+)
+def test_gold_links_of_other_pairs_are_refused(pairs, tmp_path, text, message):
+    (tmp_path / "gold.txt").write_text(text)
+    result = lems("align", pairs, "--gold", tmp_path / "gold.txt")
+    assert (result.exit_code != 0, result.stdout) == (True, "")
+    assert message in result.stderr
+
+
+def test_requests_of_format_1_keep_their_ids():
+    with (Path(__file__).parents[2] / "format_1" / "traam.lems").open("rb") as file:
+        manifest = import_run(Store(), file, "traam")
+    record = {name: manifest.details[name] for name in ("config", "biparser")}
+    request = TraamRequest.from_json(
+        record | {"data": manifest.stages["data"], "word_list": None, "device": "cpu"}
+    )
+    assert (request.id, request.biparses) == (manifest.id, manifest.stages["biparses"])
+    assert replace(request, biparser=BiparserConfig()).biparses != request.biparses

@@ -6,10 +6,13 @@ from math import prod
 import numpy as np
 import pytest
 
-from traam_core.biparser.bracketing import Cohesion, bracket
+from traam_core.biparser import bracketing
+from traam_core.biparser.bracketing import Boundaries
 from traam_core.biparser.cells import Layout
 from traam_core.biparser.chart import Rules, biparse, empty_chart
-from traam_core.trees import links, words
+from traam_core.biparser.cohesion import Cohesion, bracket
+from traam_core.distributional import Text
+from traam_core.trees import Span, links, words
 
 STRAIGHT, INVERTED = 0.9, 0.35
 
@@ -100,3 +103,14 @@ def test_the_longest_sentence_at_the_heaviest_weights_stays_finite():
     assert np.isfinite(totals).all()
     assert np.diag(posterior).min() > 0.9
     assert best == [(i, i) for i in range(150)]
+
+
+@pytest.mark.parametrize("final", [(False, False), (True, False), (False, True), (True, True)])
+def test_any_boundaries_give_a_tree_with_the_parses_links_words_and_inversions(final):
+    pair = list("abcde"), list("vw,yz")
+    languages = [
+        Boundaries.of(Text([side, side[1:3], side[3:]]), end) for side, end in zip(pair, final, strict=True)
+    ]
+    for _, chosen, _, inverted in every_parse(np.ones((5, 5))):
+        tree = bracketing.bracket(pair, [Span(i, i + 1, j, j + 1) for i, j in chosen], languages)
+        assert (words(tree), sorted(links(tree)), str(tree).count("<")) == (pair, chosen, inverted)

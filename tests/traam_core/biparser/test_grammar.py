@@ -4,9 +4,13 @@ import numba
 import pytest
 
 from benchmarks import align as benchmark
-from bitext import InputError
+from bitext import InputError, pud
+from bitext.datasets import load_pairs
 from traam_core import BiparserConfig, BracketingITG
-from traam_core.trees import links, words
+from traam_core.forest import Forest
+from traam_core.forms import choose_units
+from traam_core.scores import phrase_nodes
+from traam_core.trees import links, spans, words
 
 
 def invented_language(inversion, count=400, lengths=(4, 14)):
@@ -115,3 +119,75 @@ def test_a_pair_past_the_limit_keeps_its_place_and_is_reported():
 def test_refusals(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_a_word_links_to_several():
+    pairs, _ = invented_language(0.1, count=300)
+    potato = chr(0x4E00 + 20)
+    pairs = [(source, target.replace(potato, "pomme de terre")) for source, target in pairs]
+    grammar = BracketingITG().fit(pairs)
+    trees = grammar.parse(pairs)
+    assert "".join(map(str, trees)).count("A[20s/pomme de terre]") > 0.8 * str(pairs).count("pomme")
+    assert [sorted(links(tree)) for tree in trees] == grammar.align(pairs)
+    single = BracketingITG(BiparserConfig(multiword=False)).fit(pairs).align(pairs)
+    assert all(len(row) == len(dict(row)) for row in single)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_phrases_are_found_whichever_end_has_their_function_words(step):
+    rng = random.Random(0)
+    sentences = [
+        [[rng.choice(["in", "the"]), *["big"] * rng.randint(0, 1), f"n{rng.randrange(60)}"] for _ in range(3)]
+        for _ in range(300)
+    ]
+    texts = [" ".join([word for phrase in phrases for word in phrase][::step]) for phrases in sentences]
+    pairs = [(text, text) for text in texts]
+    found = [
+        phrase[::step] in [words(part)[0] for part, _ in spans(tree)]
+        for tree, phrases in zip(BracketingITG().fit(pairs).parse(pairs), sentences, strict=True)
+        for phrase in phrases
+    ]
+    assert sum(found) > 0.95 * len(found)
+
+
+def test_names_in_another_script_are_matched_by_their_sound():
+    pairs = [*invented_language(0.3)[0], ("Berlin London", "лондон берлин")]
+    assert BracketingITG().fit(pairs).align(pairs[-1:]) == [[(0, 1), (1, 0)]]
+
+
+def test_a_side_without_spaces_is_read_as_characters(tmp_path):
+    spaced = [(source, target.replace("wa", "龍")) for source, target in invented_language(0.3)[0]]
+    pairs = [(source, target.replace(" ", "")) for source, target in spaced]
+    BracketingITG().fit(pairs).save(tmp_path)
+    grammar = BracketingITG.load(tmp_path)
+    assert grammar.align(pairs) == BracketingITG().fit(spaced).align(spaced)
+    assert words(grammar.explain("1s 2s", "丁NASA 2024丂。").tree)[1] == ["丁", "NASA", "2024", "丂", "。"]
+
+
+@pytest.mark.parametrize(
+    ("pair", "tokens", "units"),
+    [
+        (("the cat sat down", "那只猫坐下来了。"), None, ("words", "characters")),
+        (("the cat sat down", "那只猫坐下来了。"), "characters", ("words", "characters")),
+        (("the cat sat down", "那只猫坐下来了。"), "words", ("words", "words")),
+        (("the cat sat down", "猫 坐下 来 了 。"), None, ("words", "words")),
+        (("the cat sat down", "猫 坐下 来 了 。"), "characters", ("words", "characters")),
+        (("moskva", "москва"), None, ("letters", "letters")),
+        (("moscow", "M AA S K OW"), None, ("letters", "words")),
+        (("the cat sat down", "animals"), None, ("words", "words")),
+        (("the cat sat", "le chat dort"), "characters", ("letters", "letters")),
+    ],
+)
+def test_each_side_gets_its_own_unit(pair, tokens, units):
+    gap = " " * (" K " in pair[1])
+    varied = [(f"{pair[0]}{a}{b}", gap.join([pair[1], a, b])) for a in "abcdefgh" for b in "abcdefgh"]
+    assert choose_units(varied, tokens) == units
+
+
+@pytest.mark.public_data
+def test_puds_phrases_are_found_without_more_text():
+    corpus = load_pairs(["pud-en-fr"]).corpus
+    gold = list(map(pud.read_phrases, corpus.columns["source phrases"][:300]))
+    forest = Forest(BracketingITG().fit(corpus).parse(list(corpus)[:300]))
+    assert len(corpus) == 1000
+    assert len(phrase_nodes(forest, gold, 0)) > 0.55 * sum(map(len, gold))
