@@ -14,6 +14,11 @@ ALL_VARIANTS = (*VARIANTS, "wide")
 MIXTURES = ("gaussian", "dirichlet", "von-mises-fisher", "exponential", "poisson", "likeliest")
 TUNINGS = ("none", "actor-critic", "random-search")
 DIRICHLET_MOST = 12
+# None of these has beaten one decoder in a study, so forms and lists put them last.
+EXPERIMENTAL = (
+    *("mixture", "covariance", "mixture_dimensions", "router"),
+    *("tuning", "tuning_trials", "target_silhouette", "reward_slope", "reward_offset"),
+)
 SMALL_CORPUS = 5_000
 FROZEN_SAMPLE = 5_000
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields
 from typing import Annotated, Any
 
@@ -71,10 +71,12 @@ def print_scores(scores: dict[str, dict[str, float]]) -> None:
             show(f"{name:<20}{''.join(cells)}")
 
 
-def print_settings(config: type) -> None:
-    for setting in fields(config):
+def print_settings(config: type, wanted: Callable[[str], bool] = bool) -> None:
+    for setting in (setting for setting in fields(config) if wanted(setting.name)):
         about, allowed = setting.metadata["about"], setting.metadata["allowed"]
         joiner = ", " if setting.metadata["kind"] is str else " to "
-        values = joiner.join(map(str, allowed)) or "true, false"
+        values = joiner.join(map(str, allowed)) or (
+            "true, false" if setting.metadata["kind"] is bool else "any text"
+        )
         default = "from the data" if setting.default is None else str(setting.default).lower()
-        show(f"{setting.name:<22}{about}\n{'':<22}{values}; default: {default}")
+        show(f"{setting.name:<22}{about}\n{'':<22}{values}; default: {default or 'none'}")

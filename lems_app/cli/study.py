@@ -101,7 +101,7 @@ def study(
     recipe = shared.make_recipe(store, dataset, facts, config, "cpu" if cluster else device)
     if cluster:
         recipe = cluster.recipe(store, recipe.data, config)
-    request = StudyRequest(recipe, counts, seeds, kinds, arms, name, workers).with_groups(store)
+    request = StudyRequest(recipe, counts, seeds, kinds, arms, name, workers).with_groups(dataset.train)
     request.check(store)
     placed = SlurmStudy(request, cluster.sbatch) if cluster else request
     if manifest := carry_out(store, placed, detach, as_json):

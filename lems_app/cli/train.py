@@ -7,7 +7,7 @@ import typer
 from lems_app.cli import options as shared
 from lems_app.cli.jobs import carry_out
 from lems_app.cli.output import Json, print_json, print_scores, print_settings, say, show
-from lems_core.config import ALL_VARIANTS, LEMSConfig
+from lems_core.config import ALL_VARIANTS, EXPERIMENTAL, LEMSConfig
 
 if TYPE_CHECKING:
     from bitext.readers import ReadOptions
@@ -112,4 +112,6 @@ def train_filter(
 
 def settings() -> None:
     """List the settings that --set can change."""
-    print_settings(LEMSConfig)
+    print_settings(LEMSConfig, lambda name: name not in EXPERIMENTAL)
+    show("\nOther mixtures, and tuning T. None of these has beaten one decoder in our studies.\n")
+    print_settings(LEMSConfig, lambda name: name in EXPERIMENTAL)

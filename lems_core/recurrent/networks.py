@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from bitext.vocabulary import END, PAD, UNKNOWN
-from fitting.devices import send
+from fitting.devices import native_precision, send
 from lems_core.backbone import Vectors
 from lems_core.recurrent.batches import Examples, like_lengths
 from lems_core.recurrent.options import RecurrentConfig
@@ -47,12 +47,18 @@ class Dropout(nn.Module):
 
 
 class LSTM(nn.LSTM):
-    """On CUDA it stays in float32: autocast would run cuDNN's in float16, whose gradients underflow."""
+    """Under autocast it stays in float32, except on a CPU that has bfloat16.
+
+    cuDNN's would run in float16, whose gradients underflow, and other CPUs have no kernel for it.
+    """
 
     def forward(self, inputs: Any, state: Any = None) -> Any:
-        if not torch.is_autocast_enabled("cuda"):
+        kind = inputs.device.type
+        if not torch.is_autocast_enabled(kind) or (
+            kind == "cpu" and native_precision(inputs.device) == "bfloat16"
+        ):
             return super().forward(inputs, state)
-        with torch.autocast("cuda", enabled=False):
+        with torch.autocast(kind, enabled=False):
             return super().forward(inputs.float(), state and tuple(part.float() for part in state))
 
 

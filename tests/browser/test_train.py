@@ -221,3 +221,23 @@ def test_a_jobs_card_stays_when_it_stops_and_follows_its_run(app, app_store):
 def test_the_server_takes_files_as_large_as_the_page_offers_to():
     server = tomllib.loads((ROOT / ".streamlit" / "config.toml").read_text())["server"]
     assert server["maxUploadSize"] * 2**20 >= limits.MAX_BYTES
+
+
+def test_a_column_is_offered_in_place_of_clusters_only_where_there_is_one(app, app_store, tmp_path):
+    rows = [f"{source}\t{target}\t{'ab'[row % 2]}\t{row}" for row, (source, target) in enumerate(PAIRS)]
+    (tmp_path / "domains.tsv").write_text("\n".join(["source\ttarget\tdomain\tid", *rows]))
+    dataset = load_dataset([str(tmp_path / "domains.tsv")])
+    run = tiny_request(app_store, "by domain", dataset, route_by="domain").run(app_store, Monitor())
+    open_with_own_files(app)
+    expect(app.keyed("route-by")).to_have_count(0)
+    upload(app, tmp_path / "domains.tsv")
+    options = app.options("route-by")
+    expect(options).to_have_text(["Each value of the column “domain”"])
+    options.click()
+    expect(app.keyed("filters")).to_have_count(0)
+    make_tiny(app)
+    app.page.get_by_text("Use a GPU if there is one").click()
+    expect(app.keyed("starting")).to_contain_text("Already made, as by domain")
+    app.keyed("kind").get_by_text("Study").click()
+    expect(app.keyed("starting")).to_contain_text("About")
+    app_store.delete(run.id)

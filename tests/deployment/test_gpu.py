@@ -13,6 +13,7 @@ import torch
 from bitext import Corpus
 from bitext.datasets import load_dataset
 from fitting import Monitor
+from fitting.devices import native_precision
 from lems_core import LEMS, LEMSConfig
 from lems_core.config import ALL_VARIANTS
 from tests.tiny import PAIRS, tiny_dataset
@@ -120,7 +121,8 @@ def test_the_default_sizes_reach_the_cpus_loss_and_print_their_speeds(device, ca
     pairs, losses = Corpus(sources, [source.upper() for source in sources]), []
     tokens = sum(len(target.split()) + 1 for target in pairs.targets)
     sizes = {"hidden": 256, "embedding": 192, "batch_size": 64, "sampled_softmax": False, "copy": False}
-    for place, precision in dict.fromkeys([("cpu", "float32"), (device, "float32"), (device, "bfloat16")]):
+    native = native_precision(torch.device(device))
+    for place, precision in dict.fromkeys([("cpu", "float32"), (device, "float32"), (device, native)]):
         config = LEMSConfig(**sizes, tokens="words", epochs=2, variant="enc-dec", precision=precision)
         epochs = []
         monitor = Monitor(

@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from bitext import InputError
+from bitext import Corpus, InputError
 from bitext.wording import counted
 from fitting import Monitor, Progress
 from lems_app.experiments.request import default_name
@@ -85,9 +85,9 @@ class StudyRequest:
         nested: dict[str, Any] = {"recipe": Recipe.from_json(record["recipe"]), "arms": arms}
         return cls(**record | nested)
 
-    def with_groups(self, store: Store) -> Self:
+    def with_groups(self, train: Corpus) -> Self:
         """Routing by a column as an arm, at the count of the column's values, which the main arm gets too."""
-        train, arms = store.dataset(self.recipe.data).train, list(self.arms)
+        arms = list(self.arms)
         if self.recipe.config.route_by:
             arms.append(Arm.of(route_by=self.recipe.config.route_by))
         for index, arm in enumerate(arms):
@@ -100,7 +100,7 @@ class StudyRequest:
         """Refuse a study that its data cannot support, before anything is trained."""
         dataset = store.dataset(self.recipe.data)
         require_enough_sentences(self._recipe(Cell("lems", self.filters[-1])).config, dataset.train)
-        if self != self.with_groups(store):
+        if self != self.with_groups(dataset.train):
             raise InputError("A study that routes by a column must be made with `with_groups`.")
         if len(dataset.splits) < 2:
             raise InputError(

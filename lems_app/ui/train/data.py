@@ -22,6 +22,7 @@ from lems_app.store import dataset_stage
 from lems_app.ui.memory import entered, kept, memory, popover, uploader
 from lems_app.ui.text import literal
 from lems_app.ui.train.settings_form import number_box, whole_number
+from lems_core.config import MAX_FILTERS
 from lems_core.geo import Geobase
 
 _NAMED, OWN_FILES = "A data set", "Your own files"
@@ -53,6 +54,15 @@ class Chosen:
     def spellings(self) -> list[Spelling]:
         train = self.dataset.train
         return [Spelling.learn(evenly(side, 2_000)) for side in (train.sources, train.targets)]
+
+    @cached_property
+    def grouping_columns(self) -> list[str]:
+        """Those with few enough values for each to have a filter."""
+        values = {
+            name: {cell.strip() for cell in cells} - {""}
+            for name, cells in self.dataset.train.columns.items()
+        }
+        return [name for name, found in values.items() if 2 <= len(found) <= MAX_FILTERS]
 
     @cached_property
     def size(self) -> Size:

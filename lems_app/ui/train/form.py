@@ -8,6 +8,7 @@ import streamlit as st
 
 from bitext import Dataset, InputError
 from bitext.datasets import word_list
+from fitting.settings import setting_names
 from lems_app.experiments import estimates
 from lems_app.experiments.request import Request
 from lems_app.experiments.results import scoring_of
@@ -24,7 +25,7 @@ from lems_app.ui.train.data import Chosen
 from lems_app.ui.train.settings_form import changed_settings, number_box, settings_form, whole_number
 from lems_app.ui.train.start import Plan, name_box, start_button
 from lems_core.backbone import resolve
-from lems_core.config import MAX_FILTERS, PRESETS, LEMSConfig
+from lems_core.config import EXPERIMENTAL, MAX_FILTERS, PRESETS, LEMSConfig
 from traam_core import BiparserConfig, TRAAMConfig
 from traam_core.config import PRESETS as TRAAM_PRESETS
 
@@ -35,7 +36,6 @@ _KINDS = {
 }
 _STARTS = {"Run": "Start training", "Study": "Start the study", "TRAAM": "Start TRAAM"}
 _OPTIONAL_VARIANTS = ["random", "mgmae", "enc-dec"]
-_NEVER_HELPED = ("tuning", "partition")  # the stages whose settings are folded away twice
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,13 +91,15 @@ class _Form:
     folded: Any  # the container for the settings that are folded away
     changed: dict[str, Any] = field(default_factory=dict)  # those of them that are filled in
 
-    def recipe(self, filters: Callable[[], int], study: bool = False) -> Recipe | None:
+    def recipe(self, filters: Callable[[], int], column: str, study: bool = False) -> Recipe | None:
         """Draws the folded settings too, even if these are refused, or they could not be put right."""
-        without = ("filters", *["variant"] * study, *self.offer.hidden, *self.offer.settings)
+        without = ("filters", "route_by", *["variant"] * study, *self.offer.hidden, *self.offer.settings)
         self.changed.update(changed_settings(LEMSConfig, without))
         config, recipe = LEMSConfig.preset(self.preset), None
         try:
-            config = LEMSConfig.preset(self.preset, **self.changed, **self.offer.settings, filters=filters())
+            config = LEMSConfig.preset(
+                self.preset, **self.changed, **self.offer.settings, filters=filters(), route_by=column
+            )
             if self.chosen:
                 recipe = _recipe(self.chosen, self.chosen.stage, config, _device())
         finally:
@@ -118,8 +120,13 @@ class _Form:
 
 
 def _run(form: _Form) -> Plan | None:
-    number_box("Filters", "filters", LEMSConfig.filters, help=HELP["filter"])
-    recipe = form.recipe(lambda: whole_number("Filters", "filters", LEMSConfig.filters, 1, MAX_FILTERS))
+    if column := _column_box(form, "Give a filter to", "Each cluster that the model finds"):
+        recipe = form.recipe(lambda: LEMSConfig.filters, column)  # The column's values decide the count.
+    else:
+        number_box("Filters", "filters", LEMSConfig.filters, help=HELP["filter"])
+        recipe = form.recipe(
+            lambda: whole_number("Filters", "filters", LEMSConfig.filters, 1, MAX_FILTERS), ""
+        )
     if not (recipe and form.chosen):
         return None
     request = RunRequest(recipe)
@@ -135,21 +142,31 @@ def _study(form: _Form) -> Plan | None:
         number_box("Seeds", "seeds", design.DEFAULT_SEEDS, help=HELP["seeds"])
     variants = st.pills(
         "Further models to compare with",
-        _OPTIONAL_VARIANTS,
+        [*_OPTIONAL_VARIANTS, "wide"],
         selection_mode="multi",
         default=_OPTIONAL_VARIANTS,
         key=kept("variants"),
-        help=f"{HELP['variants']} {HELP['baselines']}",
+        help=f"{HELP['variants']} {HELP['baselines']} wide is one decoder as large as the filters together.",
     )
-    recipe = form.recipe(lambda: 1, study=True)
+    recipe = form.recipe(lambda: 1, _column_box(form, "Also try a filter for", "No column"), study=True)
     counts = design.parse_counts(entered("counts", "").strip() or usual)
     seeds = whole_number("Seeds", "seeds", design.DEFAULT_SEEDS, 1, design.MAX_SEEDS)
     if not (recipe and form.chosen):
         return None
     arms = tuple(entered("arms", ()))
     form.changed.update({"compare": "; ".join(map(str, arms))} if arms else {})
-    request = StudyRequest(recipe, counts, seeds, tuple(variants), arms)
+    request = StudyRequest(recipe, counts, seeds, tuple(variants), arms).with_groups(
+        form.chosen.dataset.train
+    )
     return form.plan(request, estimates.study_seconds(request, form.chosen.size, form.store))
+
+
+def _column_box(form: _Form, label: str, otherwise: str) -> str:
+    """The column to route by, if any. Only data that has a suitable one is asked."""
+    if not (form.chosen and (columns := form.chosen.grouping_columns)):
+        return ""
+    spelt = "Each value of the column “{}”".format
+    return st.selectbox(label, columns, None, spelt, key=kept("route-by"), placeholder=otherwise) or ""
 
 
 def _traam(form: _Form) -> Plan | None:
@@ -177,17 +194,15 @@ def _word_list(name: str) -> tuple[list[Dataset], str | None]:
 
 
 def _lems_settings(config: LEMSConfig, without: tuple[str, ...], study: bool) -> None:
-    names = {item.name for item in fields(config)}
-    rare = {item.name for item in fields(config) if item.metadata["stage"] in _NEVER_HELPED}
     _device_box()
-    settings_form(config, {*without, *rare})
+    settings_form(config, {*without, *EXPERIMENTAL})
     with st.expander("Other mixtures, and tuning T", key="rare-settings"):
         st.caption("None of these has beaten one decoder in our studies.")
         if study:
             st.multiselect(
                 "Also compare with", _arms(), key=kept("arms"), placeholder="Nothing", help=HELP["arms"]
             )
-        settings_form(config, {*without, *(names - rare)})
+        settings_form(config, {*without, *set(setting_names(config)).difference(EXPERIMENTAL)})
 
 
 def _arms() -> list[design.Arm]:

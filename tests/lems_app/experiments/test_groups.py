@@ -63,7 +63,9 @@ def test_a_column_that_cannot_be_routed_by_is_explained(store, cells, message):
 
 def test_in_a_study_the_column_is_an_arm_that_shares_the_one_decoder(store):
     recipe = request(store, route_by="task").recipe
-    asked = StudyRequest(recipe, (1, 2), 1, ("wide",), workers=1).with_groups(store)
+    asked = StudyRequest(recipe, (1, 2), 1, ("wide",), workers=1).with_groups(
+        store.dataset(recipe.data).train
+    )
     assert StudyRequest.from_json(json.loads(json.dumps(asked.to_json()))) == asked
     study = Study(store, asked.run(store, Monitor()))
     report = study.report
