@@ -11,14 +11,14 @@ from bitext.spelling import Spelling
 from bitext.splits import evenly, sample_rows
 from lems_analysis.evaluation import USER_COLUMN, Evaluation, sentences_with_outputs
 from lems_analysis.kinds import kinds_of_error
+from lems_analysis.phrases import Phrases
 from lems_analysis.query import matching
 from lems_analysis.vectors import Neighbourhood
 from lems_analysis.words import WordIndex
 
 E = TypeVar("E", bound=Evaluation, covariant=True)
 _TEXTS = ["source", "reference", "output"]
-_LABEL_WORDS = 3
-_NEARBY = 25
+_LABEL_SAMPLE = 5_000
 
 
 class Atlas(Generic[E]):
@@ -59,10 +59,13 @@ class Atlas(Generic[E]):
 
     @cached_property
     def labels(self) -> list[str]:
-        """Each cluster's most distinctive words."""
-        filters = np.asarray(self.sentences.get("filter"))
+        """The phrases that set each cluster apart."""
+        if not self.evaluation.clusters:
+            return []
+        read = self.sentences[["source", "filter"]].iloc[sample_rows(len(self), _LABEL_SAMPLE)]
+        phrases = Phrases(read["source"].tolist())
         return [
-            " · ".join(found.word for found in self.words.distinctive(filters == cluster, _LABEL_WORDS))
+            ", ".join(phrase.text for phrase in phrases.naming(np.flatnonzero(read["filter"] == cluster)))
             for cluster in range(self.evaluation.clusters)
         ]
 
@@ -82,23 +85,6 @@ class Atlas(Generic[E]):
     def neighbours(self, row: int, count: int) -> list[tuple[int, float]]:
         nearest = self.neighbourhood.nearest(self.vectors[row], count + 1)
         return [found for found in nearest if found[0] != row][:count]
-
-    def sample(self, limit: int, favoured: np.ndarray | None = None) -> np.ndarray:
-        """At most `limit` rows to draw. A quarter each are kept for `favoured` ones and scored ones."""
-        rows = np.zeros(0, int)
-        for mask in [self.scored] if favoured is None else [favoured, self.scored]:
-            wanted = np.flatnonzero(mask)
-            rows = np.union1d(rows, wanted[sample_rows(len(wanted), limit // 4)])
-        rest = np.setdiff1d(np.arange(len(self)), rows, assume_unique=True)
-        return np.union1d(rows, rest[sample_rows(len(rest), limit - len(rows))])
-
-    def nearby_score(self, points: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """For each of `rows`, the mean score of the held-out sentences nearest to it among `points`."""
-        from scipy.spatial import KDTree
-
-        count = min(_NEARBY, int(self.held_out.sum()))
-        _, nearest = KDTree(points[self.held_out]).query(points[rows], range(1, count + 1))
-        return self.sentences["score"].to_numpy()[self.held_out][nearest].mean(axis=1)
 
     def examples(self, count: int) -> list[str]:
         """Short sentences from each cluster in turn, held out if any are."""

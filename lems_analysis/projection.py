@@ -57,6 +57,12 @@ class Projection:
             sentences=len(rows),
         )
 
+    @cached_property
+    def bounds(self) -> list[list[float]]:
+        """The ends of each axis, with a little room."""
+        ends = [(float(values.min()), float(values.max())) for values in self.points.T]
+        return [[low - (room := max(0.05 * (high - low), 1e-3)), high + room] for low, high in ends]
+
     def place(self, vector: np.ndarray, neighbours: list[tuple[int, float]]) -> np.ndarray:
         """Where a new sentence goes, given its nearest rows and their similarities."""
         if self.components is not None:

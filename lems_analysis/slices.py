@@ -1,20 +1,33 @@
 """What a choice of sentences is like: its score against the rest, each cluster, and the weak spots."""
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
+from bitext import InputError
 from bitext.splits import sample_rows
 from lems_analysis.analysis import Analysis
 from lems_analysis.atlas import Atlas
-from lems_analysis.measures import documents_of
-from lems_analysis.query import listing
-from lems_analysis.scores import score
+from lems_analysis.evaluation import USER_COLUMN
+from lems_analysis.measures import (
+    DOCUMENT,
+    UNFLAGGED,
+    describing_columns,
+    documents_of,
+    measure_of,
+    measures_of,
+)
+from lems_analysis.query import SIDES, listing, matching, parse
+from lems_analysis.scores import METRIC_NAMES, score
 from lems_analysis.statistics import gap_between, sentence_values
 from lems_analysis.vectors import effective_rank, silhouette
+from lems_analysis.weak_slices import Findings
+from lems_analysis.words import WordIndex
 
 LEAST_FOR_INTERVAL = 10
+_TRIES = 10  # selections that an interval allows for, for each of its size that would fit side by side
 _SILHOUETTE_SAMPLE = 3_000
 _SHOWN = 3
 
@@ -26,7 +39,9 @@ class Contrast:
     sentences: int
     inside: float
     outside: float | None  # None when there are no others
-    margin: float | None  # of the difference's 95% interval; None when either side is too small
+    margin: (
+        float | None
+    )  # of the difference's corrected 95% interval; None if untested, or a side is too small
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,26 +60,45 @@ class Slice:
 
     label: str
     query: str
-    sentences: int
+    rows: np.ndarray
     score: float
+    p_value: float  # corrected for every slice that was searched
+
+
+@dataclass(frozen=True)
+class _Sources:
+    """What a query sees when nothing is known of outputs or references."""
+
+    sentences: pd.DataFrame
+    words: WordIndex
+    kinds: dict[str, np.ndarray]
 
 
 class Slices:
+    """Scores are the run's main metric. Without references, they are the share with no flagged error."""
+
     def __init__(self, atlas: Atlas, analysis: Analysis | None = None) -> None:
         self.atlas, self.analysis = atlas, analysis or Analysis(atlas.evaluation)
-        self._score = partial(score, atlas.evaluation.metric)
+        self.metric = atlas.evaluation.metric if atlas.outputs.statistics else UNFLAGGED
+        self.name = METRIC_NAMES.get(self.metric) or measures_of(atlas)[self.metric]
 
     @cached_property
     def _counts(self) -> np.ndarray:
-        """The main metric's counts, for each scored row."""
-        return self.atlas.outputs.statistics[self.atlas.evaluation.metric]
+        """The metric's counts, for each row that has an output."""
+        if self.metric != UNFLAGGED:
+            return self.atlas.outputs.statistics[self.metric]
+        values = measure_of(self.atlas, UNFLAGGED).values[self.atlas.outputs.rows]
+        return np.column_stack([values > 0, np.ones(len(values), int)])
 
-    def contrast(self, chosen: np.ndarray, held_out: bool = True) -> Contrast | None:
+    def _score(self, counts: np.ndarray) -> np.ndarray:
+        return score("exact" if self.metric == UNFLAGGED else self.metric, counts)
+
+    def contrast(self, chosen: np.ndarray, held_out: bool = True, tested: bool = True) -> Contrast | None:
         """Among the held-out sentences, or else the scored training ones. None if none of those is chosen."""
-        if not self.atlas.outputs.statistics:
-            return None
-        pool = self.atlas.held_out[self.atlas.scored] == held_out
-        picked = chosen[self.atlas.scored]
+        pool, picked = (
+            self.atlas.held_out[self.atlas.outputs.rows] == held_out,
+            chosen[self.atlas.outputs.rows],
+        )
         inside, outside = self._counts[pool & picked], self._counts[pool & ~picked]
         if not len(inside):
             return None
@@ -72,34 +106,75 @@ class Slices:
             sentences=len(inside),
             inside=float(self._score(inside.sum(axis=0))),
             outside=float(self._score(outside.sum(axis=0))) if len(outside) else None,
-            margin=self._margin(pool, picked) if held_out else None,
+            margin=self._margin(pool, picked) if held_out and tested else None,
         )
 
     def _margin(self, pool: np.ndarray, picked: np.ndarray) -> float | None:
-        """From the jackknife's values. A choice within a few documents says little of any others."""
+        """From the jackknife's values. Someone who explores tries many selections, and more of the small."""
         counts, inside = self._counts[pool], picked[pool]
-        if min(inside.sum(), (~inside).sum()) < LEAST_FOR_INTERVAL:
+        if (smaller := min(inside.sum(), (~inside).sum())) < LEAST_FOR_INTERVAL:
             return None
         values = np.zeros(len(counts))
         for side in (inside, ~inside):
             values[side] = sentence_values(counts[side], self._score)
-        documents = None if self._documents is None else self._documents[self.atlas.scored][pool]
-        gap = gap_between(values, inside, documents)
+        gap = gap_between(values, inside, self._units, comparisons=_TRIES * len(inside) / smaller)
         return min(gap.interval[1] - gap.value, 100.0)
 
     @cached_property
-    def _documents(self) -> np.ndarray | None:
-        return documents_of(self.atlas)
+    def _units(self) -> np.ndarray | None:
+        """Of the held-out sentences. One document says little of any other, and a repeat says nothing new."""
+        if (documents := documents_of(self.atlas)) is not None:
+            return documents[self.atlas.held_out]
+        numbers, sources = pd.factorize(self.atlas.sentences["source"][self.atlas.held_out])
+        return numbers if len(sources) < len(numbers) else None
+
+    def shows_scores(self, column: str) -> bool:
+        """Whether a column says something of outputs or references."""
+        return column not in self._blind.sentences or column in SIDES[1:]
+
+    def rests_on_scores(self, query: str, found: np.ndarray) -> bool:
+        """Whether a query needs scores, outputs or references to find what it found. A list of rows may."""
+        if any(
+            (term.name or "").lower() == "row" and term.sign == "=" for each in parse(query) for term in each
+        ):
+            return True
+        try:
+            return bool((matching(query, self._blind) != found)[self.atlas.held_out].any())
+        except InputError:
+            return True
+
+    @cached_property
+    def _blind(self) -> "_Sources":
+        frame, ours = (
+            self.atlas.sentences,
+            ["split", "source", "filter", "confidence", USER_COLUMN + DOCUMENT],
+        )
+        columns = [*(name for name in frame if name.lower() in ours), *describing_columns(self.atlas)]
+        return _Sources(frame[columns].assign(reference="", output=""), self.atlas.words, {})
 
     @cached_property
     def weakest(self) -> list[Slice]:
         """Only those that hold after correction, surest first."""
         found = []
-        for each in self.analysis.slices(self.atlas.system).slices if self.atlas.outputs.statistics else []:
-            counts = self.atlas.counts(self.atlas.evaluation.metric, np.array(each.rows))
-            query, inside = each.query or listing(each.rows), float(self._score(counts.sum(axis=0)))
-            found.append(Slice(label=each.label, query=query, sentences=len(each.rows), score=inside))
+        for each in self.findings.slices:
+            rows = np.array(each.rows)
+            counts = self._counts[np.searchsorted(self.atlas.outputs.rows, rows)].sum(axis=0)
+            query, inside = each.query or listing(each.rows), float(self._score(counts))
+            found.append(Slice(label=each.label, query=query, rows=rows, score=inside, p_value=each.p_value))
         return found
+
+    @property
+    def findings(self) -> Findings:
+        return self.analysis.slices(self.atlas.system)
+
+    def weak_slice(self, chosen: np.ndarray) -> Slice | None:
+        """The one whose held-out sentences are just those chosen."""
+        rows = np.flatnonzero(chosen & self._measured)
+        return next((each for each in self.weakest if np.array_equal(each.rows, rows)), None)
+
+    @cached_property
+    def _measured(self) -> np.ndarray:
+        return np.isfinite(self.analysis.measure(self.atlas.system).values)
 
     @cached_property
     def effect_of_transform(self) -> list[tuple[float | None, float]]:
@@ -137,7 +212,7 @@ class Slices:
                 Cluster(
                     number=number,
                     size=len(rows),
-                    held_out=self.contrast(filters == number),
+                    held_out=self.contrast(filters == number, tested=False),
                     silhouettes=np.sort(own)[::-1],
                     typical=first_different(some[np.argsort(spread)]),
                     borderline=first_different(rows[np.argsort(confidence[rows])]) if defined else [],

@@ -95,7 +95,9 @@ def mean_of(values: np.ndarray, documents: np.ndarray | None, least_variance: fl
     return _around(values.mean(), max(variance, least_variance / len(values)), units)
 
 
-def gap_between(values: np.ndarray, inside: np.ndarray, documents: np.ndarray | None) -> Mean:
+def gap_between(
+    values: np.ndarray, inside: np.ndarray, documents: np.ndarray | None, comparisons: float = 1
+) -> Mean:
     """Welch's interval, with the smaller side's degrees of freedom, and documents as the units if given."""
     sides = [inside, ~inside]
     # A few sentences that are all right show no spread, though the next might be wrong.
@@ -108,7 +110,7 @@ def gap_between(values: np.ndarray, inside: np.ndarray, documents: np.ndarray | 
         units = min(size.sum() ** 2 / np.square(size).sum() for size in sizes)  # Kish's effective number
         clustered = np.square(np.bincount(documents, shares)).sum() * units / max(units - 1, 1e-9)
         variance = max(variance, clustered)
-    return _around(values[inside].mean() - values[~inside].mean(), variance, units)
+    return _around(values[inside].mean() - values[~inside].mean(), variance, units, ALPHA / comparisons)
 
 
 def _variance(values: np.ndarray, documents: np.ndarray | None) -> tuple[float, float]:
@@ -121,8 +123,8 @@ def _variance(values: np.ndarray, documents: np.ndarray | None) -> tuple[float, 
     return max(alone, np.square(sums).sum() / len(values) ** 2 * units / (units - 1)), units
 
 
-def _around(value: float, variance: float, units: float) -> Mean:
-    margin = stdtrit(max(units - 1, 1), 1 - ALPHA / 2) * np.sqrt(variance)
+def _around(value: float, variance: float, units: float, level: float = ALPHA) -> Mean:
+    margin = stdtrit(max(units - 1, 1), 1 - level / 2) * np.sqrt(variance)
     return Mean(value=float(value), interval=(float(value - margin), float(value + margin)))
 
 

@@ -1,6 +1,7 @@
 // The browser's half of chart.py. Streamlit calls the default export whenever the data or the theme changes.
 
 const CONFIG = { displayModeBar: false, showTips: false, typesetMath: false, doubleClick: "reset" };
+const MAP_CONFIG = { scrollZoom: true, doubleClick: false };
 const PNG_SCALE = 3;
 const MOVING = "moving"; // as the last trace's `meta`, lets it change without the others being redrawn
 const charts = new WeakMap();
@@ -32,14 +33,17 @@ function recoloured(value, swaps, isColour = false) {
   );
 }
 
-function polygonOf(selection) {
-  if (selection.type === "rect") {
-    const { x0, x1, y0, y1 } = selection;
-    return { x: [x0, x1, x1, x0], y: [y0, y0, y1, y1], axis: selection.xref };
-  }
-  const corners = selection.path.slice(1, -1).split("L").map((corner) => corner.split(",").map(Number));
-  return { x: corners.map(([x]) => x), y: corners.map(([, y]) => y), axis: selection.xref };
+function lassoOf({ path, xref }) {
+  const corners = path.slice(1, -1).split("L").map((corner) => corner.split(",").map(Number));
+  return { x: corners.map(([x]) => x), y: corners.map(([, y]) => y), axis: xref };
 }
+
+function selectionOf({ x, y, axis }) {
+  const path = `M${x.map((across, at) => `${across},${y[at]}`).join("L")}Z`;
+  return { type: "path", path, xref: axis, yref: axis.replace("x", "y") };
+}
+
+const untouched = () => ({ clicked: null, lassos: [], region: null, hidden: [], windows: {} });
 
 class Chart {
   constructor(parent) {
@@ -57,22 +61,44 @@ class Chart {
       }, 100);
     });
     this.observer.observe(this.plot);
-    this.plot.addEventListener("pointerdown", () => (this.held = null), true);
+    this.labels = new Labels(this.plot, (region) => {
+      const again = region.join() === this.events.region?.join();
+      this.change({ clicked: null, lassos: [], region: again ? null : region });
+    });
+    this.plot.addEventListener("pointerdown", () => this.hold(), true);
+    // The wheel is the page's, unless Ctrl is held or it is a pinch.
+    const scrolls = (event) => !this.solid && !event.ctrlKey && !event.metaKey;
+    this.plot.addEventListener("wheel", (event) => scrolls(event) && event.stopPropagation(), true);
   }
 
-  update(text, report) {
-    this.report = report;
-    const dark = isDark(this.plot);
+  // A redraw would end a drag, so it waits until Plotly has reported one.
+  hold() {
+    this.held = null;
+    if (!this.options.lasso) return;
+    const released = new Promise((done) => {
+      for (const end of ["pointerup", "pointercancel"]) addEventListener(end, done, { once: true, capture: true });
+    });
+    this.dragging = released.then(() => new Promise((done) => setTimeout(done, 60)));
+  }
+
+  update(data, report, reportReset) {
+    Object.assign(this, { report, reportReset });
+    const dark = isDark(this.plot), text = data.slice(data.indexOf("\n") + 1);
     if (text === this.text && dark === this.dark) return;
     if (dark !== this.dark) this.parsed.clear();
-    const [options, layout, ...traces] = text.split("\n");
-    const view = this.options?.view;
+    const [remembered, options, layout, ...traces] = data.split("\n");
     Object.assign(this, { text, dark, layout, traces, options: JSON.parse(options) });
-    if (view !== this.options.view) {
+    const { view, legend } = this.options;
+    if (view !== this.events?.view) {
+      const stale = this.events?.clicked != null || (this.events && this.options.lasso);
+      const kept = JSON.parse(remembered);
+      this.events = kept?.view === view ? kept : { view, legend, clicks: 0, ...untouched() };
       // Python would otherwise revive the old events on coming back to their view.
-      if (this.events?.lasso || this.events?.clicked != null) report(null);
-      this.events = { view: this.options.view, clicked: null, clicks: 0, lasso: null };
-      this.selections = [];
+      if (stale) report(this.events);
+    }
+    if (legend !== this.events.legend) {
+      if (this.events.hidden.length) this.send({ legend, hidden: [] });
+      this.events = { ...this.events, legend };
     }
     this.plot.style.height = `${JSON.parse(layout).height ?? 360}px`;
     return this.redraw();
@@ -81,7 +107,7 @@ class Chart {
   redraw() {
     const turn = (this.turn = {});
     const draw = () => turn === this.turn && this.plot.isConnected && this.draw();
-    this.queue = this.queue.catch(() => {}).then(() => loadPlotly(this.options.script)).then(draw);
+    this.queue = this.queue.catch(() => {}).then(() => loadPlotly(this.options.script)).then(() => this.dragging).then(draw);
     return this.queue;
   }
 
@@ -90,7 +116,7 @@ class Chart {
     // Plotly skips a trace whose arrays are the very ones that it drew last time.
     this.parsed = new Map(this.traces.map((text) => [text, this.parsed.get(text) ?? parse(text)]));
     const data = this.traces.map((text) => this.parsed.get(text));
-    const layout = parse(this.layout);
+    const { meta, ...layout } = parse(this.layout);
     this.solid = data.some((trace) => trace.type === "scatter3d");
     const modes = this.modes();
     if (!modes.includes(this.mode)) this.mode = modes[0];
@@ -100,8 +126,11 @@ class Chart {
       height: this.plot.clientHeight || layout.height,
       uirevision: `${this.options.view} ${this.resets}`,
       dragmode: this.mode ?? false,
-      selections: this.selections.map((selection) => ({ ...selection, line: { color: ink, width: 1.5 } })),
+      selections: this.events.lassos.map((lasso) => ({ ...selectionOf(lasso), line: { color: ink, width: 1.5 } })),
     });
+    if (this.options.lasso) this.impose(data, layout);
+    else layout.legend = { ...layout.legend, uirevision: `${layout.uirevision} ${this.options.legend}` };
+    this.plot.style.setProperty("--paper", layout.template?.layout.paper_bgcolor);
     const first = !this.plot.layout;
     const { width, uirevision } = layout;
     const still = [this.layout, this.dark, this.mode, width, uirevision, ...this.traces.slice(0, -1)];
@@ -112,12 +141,28 @@ class Chart {
       const instantly = { mode: "immediate", transition: { duration: 0 }, frame: { duration: 0, redraw: false } };
       await Plotly.animate(this.plot, { data: data.slice(-1), traces: [data.length - 1] }, instantly);
     } else {
-      await Plotly.react(this.plot, data, layout, { ...CONFIG, plotGlPixelRatio: devicePixelRatio });
+      await Plotly.react(this.plot, data, layout, { ...CONFIG, ...(this.options.lasso && MAP_CONFIG), plotGlPixelRatio: devicePixelRatio });
     }
+    this.labels.show(meta?.regions ?? [], this.events.region);
     if (first) this.listen();
     this.drawTools(modes);
     this.plot.dataset.drawn = Number(this.plot.dataset.drawn ?? 0) + 1;
     if (this.options.announce) this.send({ drawn: true });
+  }
+
+  // Python acts on the events, so they alone decide what a chart with a lasso shows.
+  impose(data, layout) {
+    const { hidden, windows, lassos } = this.events;
+    for (const trace of data) {
+      trace.visible = hidden.includes(trace.legendgroup) ? "legendonly" : true;
+      if (!lassos.length) trace.selectedpoints = null;
+    }
+    for (const [axis, ranges] of Object.entries(windows)) {
+      ranges.forEach((range, at) => (layout[`${"xy"[at]}axis${axis.slice(1)}`].range = [...range]));
+    }
+    layout.legend = { ...layout.legend, itemdoubleclick: false };
+    for (const name of ["scene", "scene2"]) if (layout[name]) layout[name].uirevision = layout.uirevision;
+    layout.uirevision = undefined;
   }
 
   modes() {
@@ -133,16 +178,34 @@ class Chart {
       this.held = JSON.stringify(clicked);
       this.send({ clicked: ArrayBuffer.isView(clicked) ? [...clicked] : clicked, clicks: this.events.clicks + 1 });
     });
+    if (!this.options.lasso) return;
     this.plot.on("plotly_selected", (event) => {
-      const latest = event?.selections?.at(-1);
-      if (!latest) return;
-      const { type, path, x0, x1, y0, y1, xref, yref } = latest;
-      const lasso = polygonOf(latest);
-      if (JSON.stringify(lasso) === JSON.stringify(this.events.lasso)) return; // a redraw says it again
-      this.selections = [{ type, path, x0, x1, y0, y1, xref, yref }];
-      this.send({ clicked: null, lasso });
+      const shape = ({ x, y, axis }) => JSON.stringify([x, y, axis]);
+      const known = new Map(this.events.lassos.map((lasso) => [shape(lasso), lasso]));
+      const drawn = (event?.selections ?? []).map(lassoOf);
+      if (drawn.every((lasso) => known.has(shape(lasso)))) return; // a redraw says it again
+      const lassos = drawn.map((lasso) => known.get(shape(lasso)) ?? { ...lasso, legend: this.options.legend });
+      this.send({ clicked: null, region: null, lassos });
     });
-    this.plot.on("plotly_deselect", () => this.clear());
+    this.plot.on("plotly_deselect", () => this.change({ clicked: null, lassos: [], region: null }));
+    this.plot.on("plotly_doubleclick", () => this.mode === "lasso" || this.change({ windows: {} }));
+    this.plot.on("plotly_legendclick", ({ curveNumber }) => {
+      const { data } = this.plot, group = data[curveNumber].legendgroup, was = this.events.hidden;
+      const hidden = was.includes(group) ? was.filter((other) => other !== group) : [...was, group];
+      // Hiding the last entry shows them all, rather than nothing.
+      const blank = data.every(({ legendgroup }) => legendgroup === undefined || hidden.includes(legendgroup));
+      this.change({ hidden: blank ? [] : hidden });
+      return false;
+    });
+    this.plot.on("plotly_relayouting", () => this.labels.place());
+    this.plot.on("plotly_relayout", (changes) => {
+      this.labels.place();
+      const windows = { ...this.events.windows }, layout = this.plot._fullLayout;
+      for (const [, suffix] of Object.keys(changes).join().matchAll(/\b[xy]axis(\d*)\.range/g)) {
+        windows[`x${suffix}`] = [..."xy"].map((letter) => [...layout[`${letter}axis${suffix}`].range]);
+      }
+      this.send({ windows });
+    });
   }
 
   send(change) {
@@ -152,9 +215,9 @@ class Chart {
     this.report(events);
   }
 
-  clear() {
-    this.selections = [];
-    this.send({ clicked: null, lasso: null });
+  change(change) {
+    this.send(change);
+    this.redraw();
   }
 
   drawTools(modes) {
@@ -164,8 +227,8 @@ class Chart {
       return element;
     };
     const names = {
-      lasso: ["Lasso", "Drag around points to select them"],
-      zoom: ["Zoom", "Drag a box to zoom into it"],
+      lasso: ["Lasso", "Drag around points to select them. Hold Shift to add more"],
+      zoom: ["Zoom", `Drag a box to zoom into it${this.options.lasso ? ", or scroll with Ctrl held" : ""}`],
       pan: ["Pan", "Drag to move the view"],
       turntable: ["Rotate", "Drag to turn the view, and scroll to zoom"],
     };
@@ -176,12 +239,12 @@ class Chart {
     const reset = () => {
       this.resets += 1;
       this.parsed.clear();
-      this.clear();
-      this.redraw();
+      this.change(untouched());
+      if (this.options.lasso) this.reportReset();
     };
     this.tools.replaceChildren(
       ...modes.map((mode) => button(...names[mode], choose(mode), mode === this.mode)),
-      ...(modes.length ? [button("Reset", "Undo the zoom and the selection", reset)] : []),
+      ...(modes.length ? [button("Reset", "Undo the zoom and any selection", reset)] : []),
       button("SVG", "Save as vectors, on white", () => this.save("svg")),
       button("PNG", "Save at three times this size, on white", () => this.save("png")),
     );
@@ -189,12 +252,13 @@ class Chart {
 
   // The present view, in the light colours, and with WebGL traces redrawn as vectors.
   save(format) {
-    const layout = JSON.parse(this.layout);
+    const { meta, ...layout } = JSON.parse(this.layout);
     for (const [name, part] of Object.entries(this.plot.layout)) {
       if (/^[xy]axis/.test(name)) layout[name] = { ...layout[name], range: part.range, autorange: false };
       if (name.startsWith("scene")) layout[name] = { ...layout[name], camera: part.camera };
     }
-    layout.selections = this.selections;
+    layout.selections = this.events.lassos.map(selectionOf);
+    layout.annotations = [...(layout.annotations ?? []), ...this.labels.annotations()];
     // The app's own font does not travel with the file, and boxes measured in it would not fit another.
     layout.font = { ...layout.font, family: "Helvetica, Arial, sans-serif" };
     const data = this.traces.map((text, index) => {
@@ -214,10 +278,10 @@ class Chart {
   }
 }
 
-export default function ({ parentElement, data, setStateValue }) {
+export default function ({ parentElement, data, setStateValue, setTriggerValue }) {
   if (!charts.has(parentElement)) charts.set(parentElement, new Chart(parentElement));
   const chart = charts.get(parentElement);
-  chart.update(new TextDecoder().decode(data), (events) => setStateValue("events", events));
+  chart.update(new TextDecoder().decode(data), (events) => setStateValue("events", events), () => setTriggerValue("reset", true));
   return () => {
     chart.remove();
     charts.delete(parentElement);

@@ -1,6 +1,7 @@
 """The one chart: Plotly, served offline, keeping its zoom and selection, and reporting clicks and lassos."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -13,10 +14,13 @@ from plotly.io.json import to_json_plotly
 from streamlit.components.v1 import declare_component
 
 from lems_app.figures.theme import DARK, INK
+from lems_app.ui.memory import memory
 
 # Plotly styles itself through the document's head, which a shadow root would not see.
 _mount = st.components.v2.component(
-    "lems_chart", js=Path(__file__).with_name("chart.js").read_text(encoding="utf-8"), isolate_styles=False
+    "lems_chart",
+    js="".join(Path(__file__).with_name(name).read_text("utf-8") for name in ("labels.js", "chart.js")),
+    isolate_styles=False,
 )
 
 
@@ -24,9 +28,10 @@ _mount = st.components.v2.component(
 class Lasso:
     """A polygon in the data's coordinates. `axis` names its subplot: "x", "x2" and so on."""
 
-    x: tuple[float, ...]
-    y: tuple[float, ...]
+    x: Sequence[float]
+    y: Sequence[float]
     axis: str = "x"
+    legend: str = ""  # the chart's, when it was drawn
 
     def contains(self, x: ArrayLike, y: ArrayLike) -> np.ndarray:
         """Which points are inside, drawn or not, by the even-odd rule that Plotly uses."""
@@ -49,12 +54,15 @@ class Lasso:
 
 @dataclass(frozen=True)
 class ChartEvents:
-    """The `customdata` of the last point clicked, and the lasso now drawn."""
+    """The `customdata` of the last point clicked; and on a chart with a lasso, all else done to it."""
 
     clicked: Any = None
-    lasso: Lasso | None = None
     clicks: int = 0  # so that a second click on one point can be told from the first
     drawn: bool = False  # known only of a chart that is asked to `announce` it
+    lassos: tuple[Lasso, ...] = ()
+    region: tuple[int, int] | None = None  # the panel and the number of the label that was clicked
+    hidden: tuple[str, ...] = ()  # the `legendgroup` of each entry that was switched off
+    windows: dict[str, list[list[float]]] = field(default_factory=dict)  # zoomed subplots' ranges, by x axis
 
 
 def chart(
@@ -62,29 +70,46 @@ def chart(
     *,
     key: str,
     view: str = "",
+    legend: str = "",
     click: bool = False,
     lasso: bool = False,
     zoom: bool = True,
     announce: bool = False,
+    on_reset: Callable[[], None] = lambda: None,
 ) -> ChartEvents:
-    """Zoom, click and lasso last until `view` changes. `key` also names the exported files."""
+    """Events last until `view` changes, and hidden entries until `legend` does. `key` names exported files.
+
+    A chart with a lasso also keeps them when its page is left or reloaded.
+    """
+
+    def keep() -> None:
+        if lasso:
+            memory()[f"chart {key}"] = st.session_state[key].get("events")
+
     spec = figure if isinstance(figure, dict) else figure.to_dict()
     options = {"name": key, "view": view, "click": click, "lasso": lasso, "zoom": zoom, "announce": announce}
-    options |= {"script": _plotly_address(), "dark": DARK, "ink": INK}
+    options |= {"legend": legend, "script": _plotly_address(), "dark": DARK, "ink": INK}
     # A line for each part lets the browser see which traces are unchanged, without parsing them.
-    lines = [to_json_plotly(part) for part in [options, spec["layout"], *spec["data"]]]
-    _mount(key=key, data="\n".join(lines).encode(), on_events_change=lambda: None)
-    return chart_events(key, view)
+    parts = [memory().get(f"chart {key}"), options, spec["layout"], *spec["data"]]
+    data = "\n".join(map(to_json_plotly, parts)).encode()
+    _mount(key=key, data=data, on_events_change=keep, on_reset_change=on_reset)
+    return chart_events(key, view, legend)
 
 
-def chart_events(key: str, view: str = "") -> ChartEvents:
+def chart_events(key: str, view: str = "", legend: str = "") -> ChartEvents:
     """What `chart` will return, for a page that needs it to build the figure."""
-    events = (st.session_state.get(key) or {}).get("events")
+    events = (st.session_state.get(key) or {}).get("events") or memory().get(f"chart {key}")
     if not events or events["view"] != view:
         return ChartEvents()
-    outline = events["lasso"]
-    lasso = outline and Lasso(tuple(outline["x"]), tuple(outline["y"]), outline["axis"])
-    return ChartEvents(events["clicked"], lasso, events["clicks"], "drawn" in events)
+    return ChartEvents(
+        clicked=events["clicked"],
+        clicks=events["clicks"],
+        drawn="drawn" in events,
+        lassos=tuple(Lasso(**each) for each in events["lassos"]),
+        region=events["region"] and tuple(events["region"]),
+        hidden=tuple(events["hidden"]) if events["legend"] == legend else (),
+        windows=events["windows"],
+    )
 
 
 @st.cache_resource(show_spinner=False)

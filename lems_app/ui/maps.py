@@ -57,11 +57,11 @@ def trust_in_words(projection: Projection) -> str:
         return "There are too few sentences to say how far this map can be trusted."
     score = trust.trustworthiness
     verdict = (
-        "Points that are close here are nearly always alike in the model"
+        "Points that are close here are nearly always alike"
         if score >= 0.95
-        else "Points that are close here are usually alike in the model"
+        else "Points that are close here are usually alike"
         if score >= 0.85
-        else "Many points that are close here are far apart in the model"
+        else "Many points that are close here are far apart as vectors"
     )
     kept = f"{trust.kept * trust.neighbours:.1f} of a sentence's {trust.neighbours} nearest stay nearest"
     sample = f", in a sample of {trust.sentences:,}" if trust.sentences < len(projection.points) else ""

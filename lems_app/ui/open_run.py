@@ -8,11 +8,13 @@ from lems_analysis.analysis import Analysis
 from lems_analysis.atlas import Atlas
 from lems_analysis.scores import METRIC_NAMES, score
 from lems_analysis.vectors import COLLAPSED_RANK
-from lems_app.experiments.inspection import analysis_of, open_evaluation
+from lems_app.experiments.inspection import Inspection, analysis_of, open_evaluation
 from lems_app.experiments.runs import Run
 from lems_app.store import Manifest, Store
 from lems_app.ui.glossary import HELP
+from lems_app.ui.memory import kept
 from lems_app.ui.shell import choose, link_to
+from lems_app.ui.text import literal
 
 _LOPSIDED = 0.97  # of the sentences in one cluster
 
@@ -26,6 +28,7 @@ class Opened:
     analysis: Analysis
     atlas: Atlas
     run: Run | None  # the trained run that made the outputs, whose model is live
+    linked: bool  # whether a link has just named the system
 
     @property
     def id(self) -> str:
@@ -41,13 +44,18 @@ def chosen_atlas(store: Store) -> tuple[Manifest, Atlas]:
 def chosen_system(store: Store) -> Opened:
     """Of any evaluation. Where it has several systems, the sidebar offers them, and a link may name one."""
     manifest = _required(choose(store, outputs="too"))
-    analysis = _analysis(store, manifest, manifest.id)
-    evaluation, systems, key = analysis.evaluation, list(analysis.evaluation.systems), f"system-{manifest.id}"
-    if (linked := st.query_params.pop("system", None)) and len(systems) > 1:
-        st.session_state[key] = analysis.atlas(linked).system
-    system = st.sidebar.selectbox("System", systems, key=key) if len(systems) > 1 else None
-    run = evaluation if isinstance(evaluation, Run) else getattr(evaluation, "run", None)
-    return Opened(store, manifest, analysis, analysis.atlas(system), run)
+    analysis, key = _analysis(store, manifest, manifest.id), kept(f"system-{manifest.id}")
+    evaluation, system, slot = analysis.evaluation, None, st.empty()
+    if (linked := st.query_params.pop("system", None)) in evaluation.systems:
+        st.session_state[key] = linked
+    if len(evaluation.systems) > 1:
+        system = st.sidebar.selectbox("System", analysis.ranked(), key=key)
+        if linked and linked != system:
+            slot.warning(literal(f"There is no system “{linked[:80]}” here, so this is {system}."))
+    run = evaluation.run if isinstance(evaluation, Inspection) else evaluation
+    return Opened(
+        store, manifest, analysis, analysis.atlas(system), run if isinstance(run, Run) else None, bool(linked)
+    )
 
 
 def _required(manifest: Manifest | None) -> Manifest:

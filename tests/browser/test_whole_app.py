@@ -63,7 +63,7 @@ def test_text_stays_text(app, marked_up):
     plot = app.chart("latent-map")
     expect(plot.locator(".legend")).to_have_text(MARKUP)
     app.page.get_by_text("Labels").click()
-    expect(plot.locator(".annotation")).to_have_count(0)
+    expect(plot.get_by_role("button")).to_have_count(0)
     x, y = plot.evaluate("plot => [plot._fullData[0].x[0], plot._fullData[0].y[0]]")
     app.page.mouse.move(*app.pixels("latent-map", [(x, y)])[0])
     expect(plot.locator(".hovertext")).to_contain_text(MARKUP)

@@ -1,5 +1,6 @@
 """The atlas and its slices, on made-up translations whose faults are planted."""
 
+import base64
 import io
 from types import SimpleNamespace
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import sacrebleu
+from PIL import Image
 from sklearn.metrics import silhouette_samples
 
 from lems_analysis.atlas import Atlas
@@ -15,8 +17,10 @@ from lems_analysis.executor import NO_EXECUTOR
 from lems_analysis.projection import pca
 from lems_analysis.scores import Scorer
 from lems_analysis.slices import Slices
-from lems_app.figures.maps.colourings import colourings_of
+from lems_app.figures.maps.colourings import colouring_of, colourings_of
 from lems_app.figures.maps.latent_map import latent_map
+from lems_app.figures.theme import cluster_colour
+from tests.in_memory import atlas_of
 
 TRAIN, DECODED, HELD_OUT = 400, 50, 300
 
@@ -77,10 +81,35 @@ def test_a_slice_has_sacrebleus_score(atlas):
     assert seen.inside == pytest.approx(bleu(frame[chosen & ~atlas.held_out].dropna()))
 
 
-def test_random_slices_seldom_differ_from_the_rest(atlas):
-    random, slices = np.random.default_rng(0), Slices(atlas)
-    found = [slices.contrast(random.random(len(atlas)) < 0.15) for _ in range(150)]
-    assert 0 < np.mean([abs(each.inside - each.outside) > each.margin for each in found]) < 0.09
+def test_the_worst_of_many_lassos_over_noise_is_seldom_a_finding():
+    """Documents differ by chance, and each lies together on the map."""
+    findings = 0
+    for seed in range(20):
+        random, documents = np.random.default_rng(seed), np.arange(400) // 5
+        points = random.random((80, 2))[documents] + random.normal(size=(400, 2)) / 50
+        right = random.random(400) < random.beta(6, 1.5, 80)[documents]
+        sources = [f"s{row}" for row in range(400)]
+        outputs = np.where(right, "f(a)", "g(b)").tolist()
+        slices = Slices(atlas_of(sources, ["f(a)"] * 400, outputs, columns={"document": documents}))
+        discs = np.linalg.norm(points - random.random((50, 1, 2)), axis=2) < random.uniform(0.1, 0.4, (50, 1))
+        found = [each for each in map(slices.contrast, discs) if each and each.margin]
+        findings += any(abs(each.inside - each.outside) > each.margin for each in found)
+    assert findings <= 1
+
+
+@pytest.mark.parametrize(
+    ("query", "by_score"),
+    [
+        *(
+            (query, False)
+            for query in ['"snow"', "snow", "length>9 genre=g1", "filter=1", "row<500", "has:rare"]
+        ),
+        *((query, True) for query in ["x", "score<50", "correct=no", "column:score>450", "row=450-500"]),
+        *((query, True) for query in ["output:w1", '-reference:"w2"', "error:too_short", "snow or score>90"]),
+    ],
+)
+def test_a_query_that_rests_on_scores_is_known(atlas, query, by_score):
+    assert Slices(atlas).rests_on_scores(query, atlas.matching(query)) == by_score
 
 
 def test_slices_too_small_or_too_large_to_compare(atlas):
@@ -118,14 +147,6 @@ def test_searches(atlas):
     assert atlas.matching('"w1"').sum() == sum("w1" in text.split() for text in frame["source"])
 
 
-def test_a_sample_keeps_the_favoured_and_the_scored(atlas):
-    favoured = np.isin(np.arange(len(atlas)), range(100, 110))
-    rows = atlas.sample(80, favoured)
-    assert len(set(rows)) == 80
-    assert favoured[rows].sum() == 10
-    assert len(atlas.sample(10_000)) == len(atlas)
-
-
 def test_exports_are_spelt_as_the_corpus_is_and_lose_no_column(atlas):
     saved = pd.read_parquet(io.BytesIO(atlas.parquet({"genre": np.zeros((len(atlas), 2))})))
     assert saved["source"].equals(atlas.evaluation.table["source"])
@@ -136,11 +157,40 @@ def test_exports_are_spelt_as_the_corpus_is_and_lose_no_column(atlas):
 
 @pytest.mark.parametrize("dimensions", [2, 3])
 def test_every_colouring_draws_each_sentence_once_in_its_place(atlas, dimensions):
-    shown = pca(atlas.vectors, dimensions)
-    for colouring in colourings_of(atlas):
-        traces = latent_map(atlas, {"": shown}, colouring=colouring, chosen=atlas.held_out).data
+    shown, slices = pca(atlas.vectors, dimensions), Slices(atlas)
+    for key in colourings_of(atlas):
+        colouring = colouring_of(slices, key)
+        figure = latent_map(atlas, {"": shown}, colouring=colouring, chosen=atlas.held_out, density=True)
+        traces = [trace for trace in figure.data if len(trace.customdata)]
         rows = np.concatenate([trace.customdata for trace in traces])
-        assert sorted(rows) == list(range(len(atlas))), colouring
+        assert sorted(rows) == list(range(len(atlas))), key
         assert np.array_equal(np.concatenate([trace.x for trace in traces]), shown.points[rows, 0])
         assert sorted(traces[0].customdata) == list(range(TRAIN))
         assert len(traces) <= 11
+        clusters = {group.colour for group in colouring.groups} & set(map(cluster_colour, range(10)))
+        assert bool(clusters) == (key == "cluster")
+
+
+def test_zooming_draws_the_points_in_view_over_the_density_of_all(atlas):
+    shown = pca(atlas.vectors)
+    x, y = shown.points.T
+
+    def drawn(window):
+        figure = latent_map(atlas, {"": shown}, windows={"x": window}, density=True, most=100)
+        return set(np.concatenate([trace.customdata for trace in figure.data])), figure.layout.images[0]
+
+    sample, image = drawn(shown.bounds)
+    low, high = np.quantile(x, [0.3, 0.4])
+    inside = set(np.flatnonzero((x >= low) & (x <= high)))
+    assert len(sample) == 100 and not inside <= sample
+    assert drawn([[low, high], shown.bounds[1]])[0] == inside
+
+    pixels = np.array(Image.open(io.BytesIO(base64.b64decode(image.source.partition(",")[2]))))
+    down, across = (
+        (image.y - y) / image.sizey * pixels.shape[0],
+        (x - image.x) / image.sizex * pixels.shape[1],
+    )
+    under = pixels[down.astype(int), across.astype(int)]
+    assert under[:, 3].min() > 0 and (pixels[..., 3] == 0).any()
+    colours = [f"#{bytes(pixel[:3]).hex()}" for pixel in under]
+    assert colours == list(map(cluster_colour, atlas.sentences["filter"]))

@@ -1,76 +1,117 @@
 """The ways to colour a map's sentences."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from lems_analysis.atlas import USER_COLUMN, Atlas
-from lems_app.figures.theme import FAINT, MUTED, RIGHT, WRONG, cluster_colour, cluster_symbol
+from lems_analysis.atlas import Atlas
+from lems_analysis.evaluation import USER_COLUMN
+from lems_analysis.query import numbers_in
+from lems_analysis.slices import Slices
+from lems_app.figures.theme import FAINT, MUTED, cluster_colour, cluster_symbol
 
 COLOURINGS = {
     "cluster": "Cluster",
+    "region": "Region",
     "confidence": "Routing confidence",
+    "weak": "Weak slices",
     "correct": "Right or wrong",
     "score": "Sentence score",
-    "nearby": "Held-out score nearby",
     "length": "Length",
     "split": "Split",
 }
-_MOST_CATEGORIES = 10
+# Whatever is not a cluster has these colours and square markers, so that no colour has two meanings.
+PALETTE = (
+    *("#e0245e", "#6a4fe0", "#7cb518", "#96603a", "#00c2c7"),
+    *("#e649e0", "#3f6b8a", "#ff9e8f", "#5f7a1f", "#b9a0f5"),
+)
 
 
 @dataclass(frozen=True)
 class Group:
-    """Points that share a legend entry and a colour, or that each have a value on the colour scale."""
+    """A legend entry. With no colour, each of its sentences has a value on the colour scale."""
 
     name: str
-    members: np.ndarray  # a mask over the drawn rows
-    colour: str | np.ndarray
+    colour: str | None
     symbol: str = "circle"
 
 
+@dataclass(frozen=True)
+class Colouring:
+    groups: list[Group]  # the first is drawn first
+    codes: np.ndarray  # each sentence's group
+    values: np.ndarray | None = None
+
+    @cached_property
+    def ends(self) -> tuple[float, float]:
+        """Of the scale. It ignores the furthest hundredths, so that a few outliers do not flatten it."""
+        assert self.values is not None
+        values = self.values[np.isfinite(self.values)]
+        low, high = np.quantile(values, [0.01, 0.99])
+        if high - low < 0.1 * np.ptp(values):
+            low, high = values.min(), values.max()
+        return float(low), float(high)
+
+
 def colourings_of(atlas: Atlas) -> dict[str, str]:
-    """Each colouring's name for people."""
+    """The names of those that an evaluation has."""
     routed, scored = atlas.evaluation.clusters > 0, atlas.scored.any()
-    offered = {"cluster": routed, "confidence": routed, "correct": scored, "score": scored}
-    offered |= {"nearby": (atlas.held_out & atlas.scored).any(), "split": not atlas.held_out.all()}
+    offered = {"cluster": routed, "region": not routed, "confidence": routed, "correct": scored}
+    offered |= {"score": scored, "weak": atlas.held_out.any(), "split": not atlas.held_out.all()}
     ours = {key: name for key, name in COLOURINGS.items() if offered.get(key, True)}
     return ours | {column: f"Column: {column.removeprefix(USER_COLUMN)}" for column in atlas.user_columns}
 
 
-def groups_of(atlas: Atlas, colouring: str, rows: np.ndarray, points: np.ndarray) -> list[Group]:
-    """The groups among `rows`, the first to be drawn first. `points` is the map of every sentence."""
-    if colouring == "cluster":
-        filters = atlas.sentences["filter"].to_numpy()[rows]
-        return [
-            Group(f"Filter {number}", filters == number, cluster_colour(number), cluster_symbol(number))
-            for number in range(len(atlas.labels))
+def by_cluster(codes: np.ndarray, names: list[str]) -> Colouring:
+    groups = [Group(name, cluster_colour(at), cluster_symbol(at)) for at, name in enumerate(names)]
+    return Colouring(groups, codes.astype(np.int16))
+
+
+def by_filter(atlas: Atlas) -> Colouring:
+    names = [f"Filter {number}" for number in range(atlas.evaluation.clusters)]
+    return by_cluster(atlas.sentences["filter"].to_numpy(), names)
+
+
+def colouring_of(slices: Slices, key: str) -> Colouring:
+    """Any but `region`, which depends on the map."""
+    atlas = slices.atlas
+    if key == "cluster":
+        return by_filter(atlas)
+    if key == "weak":
+        codes = np.zeros(len(atlas), np.int16)
+        for code, weak in reversed(list(enumerate(slices.weakest, 1))):
+            codes[weak.rows] = code
+        rest = Group("The rest" if slices.weakest else "No slice is weaker than chance would give", FAINT)
+        return Colouring(
+            [rest, *_named([weak.label.removeprefix("source ") for weak in slices.weakest])], codes
+        )
+    if key == "correct":
+        wrong = ~atlas.sentences["correct"].to_numpy(bool, na_value=True)
+        groups = [
+            Group("Not decoded", FAINT),
+            Group("Right", PALETTE[4]),
+            Group("Wrong", PALETTE[0], "diamond"),
         ]
-    if colouring == "correct":
-        right, scored = atlas.sentences["correct"].to_numpy(bool, na_value=False)[rows], atlas.scored[rows]
-        unscored = Group("Not decoded", ~scored, FAINT)
-        return [unscored, Group("Right", right, RIGHT), Group("Wrong", scored & ~right, WRONG, "diamond")]
-    if colouring == "nearby":
-        return _scale(f"Held-out {sentence_metric(atlas)} nearby", atlas.nearby_score(points, rows))
-    if colouring == "length":
-        return _scale("Words", atlas.words.lengths[rows])
-    column = atlas.sentences[colouring]
-    if colouring == "score":
-        return _scale(f"Sentence {sentence_metric(atlas)}", column.to_numpy()[rows], "Not decoded")
-    if colouring == "confidence":
-        return _scale(COLOURINGS[colouring], column.to_numpy()[rows])
-    cells, frequent = column.iloc[rows].fillna(""), column.fillna("").value_counts().index
-    if len(frequent) > _MOST_CATEGORIES:
-        numbers = pd.to_numeric(cells, errors="coerce").to_numpy(float)
-        if (np.isfinite(numbers) | (cells == "")).all():
-            return _scale(colouring.removeprefix(USER_COLUMN), numbers)
-        frequent = frequent[: _MOST_CATEGORIES - 3]  # the palette's next colour is a grey
-    named = [
-        Group(value or "(empty)", (cells == value).to_numpy(), cluster_colour(rank))
-        for rank, value in enumerate(frequent)
-    ]
-    return [Group("Other", ~cells.isin(frequent).to_numpy(), MUTED), *named]
+        return Colouring(groups, atlas.scored.astype(np.int16) + wrong)
+    if key == "length":
+        return _scale("Words", atlas.words.lengths)
+    if key == "score":
+        return _scale(f"Sentence {sentence_metric(atlas)}", atlas.sentences[key].to_numpy(), "Not decoded")
+    if key == "confidence":
+        return _scale(COLOURINGS[key], atlas.sentences[key].to_numpy())
+    codes, values = pd.factorize(atlas.sentences[key].fillna(""))
+    frequent = np.argsort(-np.bincount(codes), kind="stable")
+    if len(values) > len(PALETTE):
+        numbers = numbers_in(pd.Series(values))
+        if np.isfinite(numbers).mean() > 0.9:
+            return _scale(key.removeprefix(USER_COLUMN), numbers[codes])
+        frequent = frequent[: len(PALETTE) - 2]
+    ranks = np.zeros(len(values), np.int16)
+    ranks[frequent] = np.arange(len(frequent)) + 1
+    names = [str(value) or "(empty)" for value in values[frequent]]
+    return Colouring([Group("Other", MUTED, "square"), *_named(names)], ranks[codes])
 
 
 def sentence_metric(atlas: Atlas) -> str:
@@ -78,6 +119,11 @@ def sentence_metric(atlas: Atlas) -> str:
     return "chrF" if atlas.evaluation.metric == "bleu" else "token accuracy"
 
 
-def _scale(name: str, values: np.ndarray, missing: str = "No value") -> list[Group]:
+def _named(names: list[str]) -> list[Group]:
+    return [Group(name, colour, "square") for name, colour in zip(names, PALETTE, strict=False)]
+
+
+def _scale(name: str, values: np.ndarray, missing: str = "No value") -> Colouring:
     known = np.isfinite(values)
-    return [Group(missing, ~known, FAINT), Group(name, known, values.astype(np.float32))]
+    groups = [Group(missing, FAINT), Group(name, None)]
+    return Colouring(groups, known.astype(np.int16), values.astype(np.float32) if known.any() else None)

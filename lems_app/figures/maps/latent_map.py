@@ -1,117 +1,145 @@
 """The map of a run's sentences, in one panel or two, flat or solid."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
-from bitext.splits import sample_rows
 from lems_analysis.atlas import Atlas
 from lems_analysis.projection import Projection
-from lems_app.figures.maps.colourings import Group, groups_of
-from lems_app.figures.maps.frame import add_frame, cluster_labels, panels_from
+from lems_app.figures.maps.colourings import Colouring, Group, by_filter
+from lems_app.figures.maps.density import density_image
+from lems_app.figures.maps.frame import Window, add_frame, panels_from
 from lems_app.figures.theme import DARK, FAINT, MUTED, SEQUENTIAL, plain, themed, translucent
 
-MOST_DRAWN = 20_000
+MOST_DRAWN = 8_000
 MOST_WITHOUT_WEBGL = 3_000  # WebGL takes a second to start, which a small map does not earn back
 HOVER_WIDTH = 60
+_NAME_WIDTH = 42  # characters of a legend entry that fit a phone
 
 
 def latent_map(
     atlas: Atlas,
     projections: dict[str, Projection],
     *,
-    colouring: str = "cluster",
+    colouring: Colouring | None = None,
     chosen: np.ndarray | None = None,
     chosen_by: str = "",
-    labelled: bool = True,
+    hidden: Collection[int] = (),
+    windows: Mapping[str, Window] | None = None,
+    density: bool = False,
     most: int = MOST_DRAWN,
     height: int = 500,
 ) -> go.Figure:
-    """One panel for each titled projection. Sentences outside the mask `chosen` are grey.
+    """One panel for each titled projection. Sentences outside `chosen` are grey.
 
-    `chosen_by` goes in the legend, so that an exported figure says what it shows.
+    `chosen_by` goes in the legend, so that an exported figure says what it shows. `hidden` numbers groups of
+    the colouring. `windows` has the part in view of each panel that is zoomed, by the name of its x axis.
     """
-    panels = panels_from(projections)
-    rows = atlas.sample(most // len(panels), chosen)
-    sources = atlas.sentences["source"].iloc[rows].tolist()
-    hovers = np.array([plain(source, HOVER_WIDTH) for source in sources], object)
-    groups = groups_of(atlas, colouring, rows, panels[-1].projection.points)
+    panels, colouring = panels_from(projections), colouring or by_filter(atlas)
     figure = themed(
         height=height,
         margin={"l": 24, "b": 52, "t": 26 if len(panels) > 1 else 8},
         legend={"y": -28 / (height - 60), "yanchor": "top"},
         showlegend=True,
     )
-    if not isinstance(groups[-1].colour, str) and groups[-1].members.any():
-        figure.layout.coloraxis = _colour_axis(groups[-1])
+    if colouring.values is not None:
+        figure.layout.coloraxis = _colour_axis(colouring)
+    shown = ~np.isin(colouring.codes, list(hidden))
+    order = list(range(len(colouring.groups)))
     if chosen is not None:
-        groups = [replace(group, members=group.members & chosen[rows]) for group in groups]
-        groups.insert(
-            0, Group(f"Not selected by {chosen_by}" if chosen_by else "Not selected", ~chosen[rows], FAINT)
+        rest = Group(f"Not selected by {chosen_by}" if chosen_by else "Not selected", FAINT)
+        codes = np.where(chosen, colouring.codes, np.int16(len(order)))
+        colouring, order = (
+            replace(colouring, groups=[*colouring.groups, rest], codes=codes),
+            [len(order), *order],
         )
-    groups = [group for group in groups if group.members.any()]
-    coloured = sum(int(group.members.sum()) for group in groups if group.colour is not FAINT)
-    flat_type = "scattergl" if len(rows) * len(panels) > MOST_WITHOUT_WEBGL else "scatter"
+        shown &= ~np.isin(codes, list(hidden))
+    sizes = np.bincount(colouring.codes, minlength=len(order))
+    coloured = np.array([group.colour != FAINT for group in colouring.groups])[colouring.codes]
+    flat_type = "scattergl" if min(len(atlas) * len(panels), most) > MOST_WITHOUT_WEBGL else "scatter"
 
     for panel in panels:
-        for index, group in enumerate(groups):
-            members = rows[group.members]
-            trace = {
+        window, room = (windows or {}).get(f"x{panel.suffix}"), most // len(panels)
+        in_view = shown if window is None else shown & panel.within(window)
+        rows = _drawn(shown if len(atlas) <= room else in_view, coloured, room)
+        sources = atlas.sentences["source"].iloc[rows].tolist()
+        hovers = np.array([plain(source, HOVER_WIDTH) for source in sources], object)
+        for code in (code for code in order if sizes[code]):
+            group, members = colouring.groups[code], colouring.codes[rows] == code
+            crowd = len(rows) if group.colour == FAINT else int(coloured[rows].sum())
+            trace = _style(group, panel.solid, crowd) | panel.coordinates(rows[members])
+            if group.colour is None and colouring.values is not None:
+                trace["marker"] |= {"color": colouring.values[rows[members]], "coloraxis": "coloraxis"}
+            trace |= {
                 "type": "scatter3d" if panel.solid else flat_type,
-                "customdata": members.astype(np.int32),
-                "text": hovers[group.members],
-                "legendgroup": str(index),
-                "showlegend": panel.index == 0 and isinstance(group.colour, str),
+                "customdata": rows[members].astype(np.int32),
+                "text": hovers[members],
+                "legendgroup": str(code),
+                "showlegend": panel.index == 0 and group.colour is not None,
             }
-            style = _style(group, panel.solid, crowd=len(rows) if group.colour is FAINT else coloured)
-            figure.add_trace(trace | style | panel.coordinates(members))
-        labels = []
-        if labelled and atlas.labels:
-            some, filters = sample_rows(len(atlas), 2_000), atlas.sentences["filter"].to_numpy()
-            labels = cluster_labels(panel, some, filters, atlas.labels)
-        add_frame(figure, panel, labels)
+            # Plotly leaves an empty trace out of the legend.
+            figure.add_trace(
+                trace if members.any() else trace | {axis: [None] for axis in "xyz" if axis in trace}
+            )
+        add_frame(figure, panel)
+        if density and not panel.solid:
+            among = np.flatnonzero(in_view)
+            strength = 0.8 if len(among) > room else 0.3
+            window = window or panel.projection.bounds
+            image = density_image(panel.projection.points, among, colouring, window, strength)
+            figure.add_layout_image(image, xref=f"x{panel.suffix}", yref=f"y{panel.suffix}")
     return figure
+
+
+def _drawn(among: np.ndarray, coloured: np.ndarray, most: int) -> np.ndarray:
+    """At most `most` rows, half of them kept for coloured ones. Zooming in only adds to them."""
+    if among.sum() <= most:
+        return np.flatnonzero(among)
+    order = _shuffled(len(among))
+    order = order[among[order]]
+    first = coloured[order]
+    first[np.flatnonzero(first)[most // 2 :]] = False
+    return np.sort(np.r_[order[first], order[~first][: most - first.sum()]])
+
+
+@lru_cache(maxsize=2)
+def _shuffled(count: int) -> np.ndarray:
+    return np.random.default_rng(0).permutation(count)
 
 
 def _style(group: Group, solid: bool, crowd: int) -> dict[str, Any]:
     """Markers shrink as the `crowd` that they are among grows."""
-    size = float(np.interp(np.log10(max(crowd, 1)), [2, 3.3, 4.3], [8, 5, 3.2]))
+    size = float(np.interp(np.log10(max(crowd, 1)), [2, 3.3, 3.9], [8, 5, 3.2]))
     marker: dict[str, Any] = {
-        "size": size * (0.55 if solid else 1),
-        "opacity": 0.5 if group.colour is FAINT else 0.8,
+        "size": size * (0.55 if solid else 1) * (0.88 if group.symbol == "square" else 1),
+        "opacity": 0.5 if group.colour == FAINT else 0.8,
         "symbol": group.symbol,
         "color": group.colour,
     }
-    value = ""
-    if not isinstance(group.colour, str):
-        marker |= {"color": group.colour[group.members], "coloraxis": "coloraxis"}
-        value = ": %{marker.color:.3~r}"
-    elif not solid and group.colour not in DARK:
+    if group.colour and not solid and group.colour not in DARK:
         # A browser paints a translucent colour much faster than an element that has an opacity.
         marker |= {"color": translucent(group.colour, marker["opacity"]), "opacity": 1}
+    value = "" if group.colour else ": %{marker.color:.3~r}"
     return {
-        "name": plain(group.name[:70]),
+        "name": plain(group.name[:_NAME_WIDTH]) + "…" * (len(group.name) > _NAME_WIDTH),
         "mode": "markers",
         "marker": marker,
         "hovertemplate": f"%{{text}}<br><i>%{{fullData.name}}{value}</i><extra></extra>",
     }
 
 
-def _colour_axis(group: Group) -> dict[str, Any]:
-    """The scale ignores the furthest hundredths, so that a few outliers do not flatten it."""
-    values = np.asarray(group.colour)[group.members]
-    low, high = np.quantile(values, [0.01, 0.99])
-    if high - low < 0.1 * np.ptp(values):
-        low, high = values.min(), values.max()
-    title = {"text": plain(group.name[:40]), "side": "right", "font": {"color": MUTED, "size": 12}}
+def _colour_axis(colouring: Colouring) -> dict[str, Any]:
+    name, (low, high) = plain(colouring.groups[-1].name[:40]), colouring.ends
     bar = {
-        "title": title,
+        "title": {"text": name, "side": "right", "font": {"color": MUTED, "size": 12}},
         "thickness": 10,
         "len": 0.7,
         "outlinewidth": 0,
         "x": 1,
         "tickfont": {"color": MUTED},
     }
-    return {"colorscale": SEQUENTIAL, "cmin": float(low), "cmax": float(high), "colorbar": bar}
+    return {"colorscale": SEQUENTIAL, "cmin": low, "cmax": high, "colorbar": bar}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lems_analysis.projection import Projection
+from lems_analysis.regions import Regions
 from lems_app.figures.maps.frame import panels_from
 from lems_app.figures.maps.latent_map import HOVER_WIDTH
 from lems_app.figures.theme import INK, cluster_colour, plain
@@ -17,6 +18,19 @@ class Stop:
     text: str
     filter: int
     point: tuple[float, float]
+
+
+def with_labels(figure: dict[str, Any], panels: Sequence[Regions]) -> dict[str, Any]:
+    """A map with each panel's regions. The browser chooses among them as the view changes: see labels.js."""
+    labels = [
+        [
+            {"text": each.label[:40], "centre": each.centre.tolist()}
+            | {"size": each.size, "parent": each.parent, "spread": each.spread}
+            for each in regions.each
+        ]
+        for regions in panels
+    ]
+    return figure | {"layout": figure["layout"] | {"meta": {"regions": labels}}}
 
 
 def with_ring(

@@ -151,6 +151,4 @@ def show_trail(atlas: Atlas, projection: Projection, refused: bool) -> bool:
 
 @st.cache_resource(max_entries=4, show_spinner=False)
 def _map(_atlas: Atlas, _projection: Projection, view: str) -> dict[str, Any]:
-    return latent_map(
-        _atlas, {"": _projection}, labelled=False, most=MOST_WITHOUT_WEBGL, height=380
-    ).to_dict()
+    return latent_map(_atlas, {"": _projection}, most=MOST_WITHOUT_WEBGL, height=380).to_dict()

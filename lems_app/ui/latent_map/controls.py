@@ -1,12 +1,13 @@
-"""The latent map's controls, and the sentences that they choose."""
+"""The latent map's controls."""
 
 from dataclasses import dataclass
 
-import numpy as np
 import streamlit as st
 
+from lems_analysis import query
 from lems_app.figures.maps.colourings import colourings_of
 from lems_app.ui.glossary import HELP
+from lems_app.ui.memory import entered, kept, memory, popover
 from lems_app.ui.open_run import Opened
 
 SIMILAR = 100  # sentences that a search by similarity finds
@@ -18,6 +19,8 @@ class View:
     method: str
     dimensions: int
     spaces: tuple[str, ...]
+    labelled: bool
+    density: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,92 +42,87 @@ class Search:
         ]
         return ", ".join(filter(None, parts))
 
-    def chosen(self, opened: Opened) -> np.ndarray | None:
-        atlas, frame, masks = opened.atlas, opened.atlas.sentences, []
-        if self.query and self.by_similarity and opened.run:
-            nearest = atlas.neighbourhood.nearest(opened.run.model.transform([self.query])[0], SIMILAR)
-            masks.append(np.isin(frame.index, [row for row, _ in nearest]))
-        elif self.query:
-            masks.append(atlas.matching(self.query))
-        for column, wanted in [("split", self.splits), ("filter", self.clusters)]:
-            if wanted:
-                masks.append(frame[column].isin(wanted).to_numpy())
-        if self.wrong_only:
-            masks.append(~frame["correct"].to_numpy(bool, na_value=True))
-        return np.logical_and.reduce(masks) if masks else None
+
+def search_for(opened: Opened, text: str, afresh: bool = True) -> None:
+    """In place of any other search; and if `afresh`, of the lasso and the zoom. Call before the widgets."""
+    splits, clusters, wrong = _only_keys(opened)
+    st.session_state.update({"search": text, "search-by": "Text", splits: [], clusters: [], wrong: False})
+    memory()["map-starts"] = memory().get("map-starts", 0) + afresh
+
+
+def follow_link(opened: Opened) -> None:
+    """A link's `search` is a query, such as `row=3,8-12`. A longer one is put in the box."""
+    if opened.linked or "search" in st.query_params:
+        search_for(opened, st.query_params.pop("search", entered("search", "")))
 
 
 def choose_colour_and_search(opened: Opened) -> tuple[str, Search]:
-    """A link's `search` is a query, such as `length>12` or `row=3,8-12`, and replaces any other choice."""
-    atlas, colourings = opened.atlas, colourings_of(opened.atlas)
-    keys = [f"only-{part}-{opened.manifest.id}" for part in ("splits", "clusters", "wrong")]
-    if (linked := st.query_params.pop("search", None)) is not None:
-        st.session_state.update(
-            {"search": linked, "search-by": "Text", keys[0]: [], keys[1]: [], keys[2]: False}
-        )
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    atlas, colourings, keys = opened.atlas, colourings_of(opened.atlas), _only_keys(opened)
+    with st.container(horizontal=True, vertical_alignment="bottom", key="map-controls"):
         colouring = st.selectbox(
             "Colour by",
             colourings,
             format_func=colourings.__getitem__,
-            key="colour",
-            persist_state="session",
-            width=210,
+            key=kept("colour"),
+            width=190,
             help=HELP["colouring"],
         )
-        query = st.text_input(
+        similarity = f"\n**Similarity** finds the {SIMILAR} sentences that the model puts nearest to yours."
+        text = st.text_input(
             "Search",
-            key="search",
-            placeholder='Any text, a whole "word", length>12, column=value',
+            key=kept("search"),
+            placeholder='text, "whole words", length>12, column=value',
             icon=":material/search:",
-            help=f"Text looks in sources, references and outputs. Similarity finds the {SIMILAR} sentences "
-            "that the model puts nearest to yours.",
+            help=query.HELP + similarity * bool(opened.run),
         )
-        modes = ["Text", "Similarity"]
-        st.session_state.setdefault("search-by", "Text")
-        mode = opened.run and st.segmented_control(
-            "Search by", modes, required=True, key="search-by", label_visibility="collapsed"
-        )
-        narrowed = any(map(st.session_state.get, keys))
-        with st.popover(
-            "Only", icon=":material/filter_alt:", type="primary" if narrowed else "secondary", key="only"
-        ):
-            splits = st.pills(
-                "Splits",
-                atlas.sentences["split"].unique().tolist(),
-                selection_mode="multi",
-                key=keys[0],
-                help=HELP["split"],
-            )
-            clusters, wrong_only = [], False
+        mode = _switch("Search by", ["Text", "Similarity"], "search-by") if opened.run else "Text"
+        splits, clusters, wrong_only = map(entered, keys)
+        kind = "primary" if splits or clusters or wrong_only else "secondary"
+        offered = atlas.labels or atlas.scored.any()
+        if offered and (menu := popover("Only", "only", icon=":material/filter_alt:", type=kind)):
+            if len(names := atlas.sentences["split"].unique().tolist()) > 1:
+                menu.pills("Splits", names, selection_mode="multi", key=keys[0], help=HELP["split"])
             if atlas.labels:
-                numbers = range(len(atlas.labels))
-                clusters = st.pills("Clusters", numbers, selection_mode="multi", key=keys[1])
+                menu.pills("Clusters", range(len(atlas.labels)), selection_mode="multi", key=keys[1])
             if atlas.scored.any():
-                wrong_only = st.toggle("Wrong outputs", key=keys[2], help=HELP["correct"])
+                menu.toggle("Wrong outputs", key=keys[2], help=HELP["correct"])
     return colouring, Search(
-        query=query.strip(),
+        query=text.strip(),
         by_similarity=mode == "Similarity",
-        splits=tuple(splits),
-        clusters=tuple(clusters),
-        wrong_only=wrong_only,
+        splits=tuple(splits or ()),
+        clusters=tuple(clusters or ()),
+        wrong_only=bool(wrong_only),
     )
 
 
 def choose_view(opened: Opened, umap_is_ready: bool) -> View:
     def switch(name: str, options: list[str]) -> str:
-        return st.segmented_control(
-            name,
-            options,
-            default=options[0],
-            required=True,
-            key=f"view-{name}-{len(options)}",
-            persist_state="session",
-            label_visibility="collapsed",
-        )
+        return _switch(name, options, f"view-{name}-{len(options)}")
 
     method = switch("projection", ["UMAP", "PCA"] if umap_is_ready else ["PCA"])
     dimensions = switch("dimensions", ["2-D", "3-D"])
-    spaces = switch("space", list(_SPACES)) if opened.run and opened.run.config.has_transform else "After T"
-    st.caption("", width="content", help=f"{HELP['projection']}\n\n{HELP['transform']}")
-    return View(method=method.lower(), dimensions=int(dimensions[0]), spaces=_SPACES[spaces])
+    transformed = bool(opened.run and opened.run.config.has_transform)
+    spaces = switch("space", list(_SPACES)) if transformed else "After T"
+    st.caption("", width="content", help=HELP["projection"] + f"\n\n{HELP['transform']}" * transformed)
+    st.space("stretch")
+    for key in ("labels", "density"):
+        st.session_state.setdefault(kept(key), True)
+    return View(
+        method=method.lower(),
+        dimensions=int(dimensions[0]),
+        spaces=_SPACES[spaces],
+        labelled=st.toggle("Labels", key="labels", help=HELP["region"]),
+        density=st.toggle("Density", key="density", disabled=dimensions == "3-D"),
+    )
+
+
+def _switch(name: str, options: list[str], key: str) -> str:
+    st.session_state.setdefault(kept(key), options[0])
+    return (
+        st.segmented_control(name, options, required=True, key=key, label_visibility="collapsed")
+        or options[0]
+    )
+
+
+def _only_keys(opened: Opened) -> list[str]:
+    return [f"only-{part}-{opened.manifest.id}" for part in ("splits", "clusters", "wrong")]

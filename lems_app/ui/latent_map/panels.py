@@ -1,30 +1,38 @@
 """What the latent map tells of a sentence or a selection."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
 from lems_analysis.atlas import Atlas
-from lems_analysis.scores import METRIC_NAMES
-from lems_analysis.slices import LEAST_FOR_INTERVAL, Contrast, Slices
+from lems_analysis.slices import LEAST_FOR_INTERVAL, Contrast, Slice, Slices
+from lems_analysis.weak_slices import LEAST_P
 from lems_app.experiments.runs import Run
 from lems_app.figures.maps.colourings import sentence_metric
 from lems_app.ui.downloads import download_table
 from lems_app.ui.glossary import HELP
+from lems_app.ui.latent_map.controls import search_for
+from lems_app.ui.latent_map.selection import Selection
 from lems_app.ui.markup import differences, field, filter_chip, muted, output_style, percent, table
 from lems_app.ui.open_run import Opened
 from lems_app.ui.shell import PAGES
 from lems_app.ui.text import literal, text_html
 
-NEIGHBOURS = 6
+_NEIGHBOURS = 6
 _TABLE_ROWS = 100
 
 
 @st.cache_resource(max_entries=4, show_spinner=False)
 def slices_of(_opened: Opened, name: str) -> Slices:
     return Slices(_opened.atlas, _opened.analysis)
+
+
+@st.cache_resource(max_entries=64, show_spinner=False)
+def neighbours_of(_atlas: Atlas, name: str, row: int) -> list[tuple[int, float]]:
+    return _atlas.neighbours(row, _NEIGHBOURS)
 
 
 def show_sentence(opened: Opened, row: int, close: Callable[[], None]) -> None:
@@ -37,7 +45,7 @@ def show_sentence(opened: Opened, row: int, close: Callable[[], None]) -> None:
         verdict = f": {_judgement(atlas, pair['correct'])}, {sentence_metric(atlas)} {pair['score']:.0f}"
     near = [
         [muted(f"{similarity:.2f}"), text_html(atlas.sentences["source"].iloc[other])]
-        for other, similarity in atlas.neighbours(row, NEIGHBOURS)
+        for other, similarity in neighbours_of(atlas, opened.id, row)
     ]
     extras = " · ".join(
         f"{name.partition(':')[2]}: {pair[name]}" for name in atlas.user_columns if pd.notna(pair[name])
@@ -67,24 +75,27 @@ def _decoded(_run: Run, _atlas: Atlas, name: str, row: int) -> str:
     return model.readable(model.predict([pair["source"]], filter=int(pair["filter"]))[0])
 
 
-def show_selection(slices: Slices, chosen: np.ndarray) -> None:
-    atlas, size = slices.atlas, int(chosen.sum())
+def show_selection(slices: Slices, selection: Selection) -> None:
+    atlas, chosen, size = slices.atlas, selection.mask, int(selection.mask.sum())
     if not size:
         st.info("No sentence is selected. Widen the search or the lasso, or press Reset above the map.")
         return
+    weak = slices.weak_slice(chosen)
     count = f'<span class="lems-large lems-count">{size:,}</span> sentence{"s" * (size > 1)} '
-    parts = [f"<div>{count}{muted(percent(size / len(atlas)) + ' of all, listed below')}</div>"]
-    contrasts = {"Held out": slices.contrast(chosen), "Train": slices.contrast(chosen, held_out=False)}
+    by = weak.label if weak else ", ".join(part[:80] + "…" * (len(part) > 80) for part in selection.parts)
+    parts = [
+        f"<div>{count}{muted(percent(size / len(atlas)) + ' of all')}<br>{text_html(by, 'lems-muted')}</div>"
+    ]
+    held_out = slices.contrast(chosen, tested=not (selection.by_score or weak))
     rows = [
         [f"{name} {muted(f'({found.sentences:,})')}", f"<b>{found.inside:.1f}</b>", _score(found.outside)]
-        for name, found in contrasts.items()
+        for name, found in [("Held out", held_out), ("Train", slices.contrast(chosen, held_out=False))]
         if found
     ]
     scores = table(["", "These", "The rest"], rows) if rows else ""
-    if atlas.scored.any():
-        metric = atlas.evaluation.metric
-        parts.append(field(METRIC_NAMES[metric], scores + _verdict(contrasts["Held out"]), metric))
-    if words := atlas.words.distinctive(chosen, 7):
+    verdict = f'<div class="lems-verdict">{_verdict(held_out, selection.by_score, weak)}</div>'
+    parts.append(field(slices.name, scores + verdict, slices.metric if slices.metric in HELP else None))
+    if words := atlas.words.distinctive(chosen, 6):
         rows = [
             [text_html(found.word), *(percent(share) for share in (found.inside, found.outside))]
             for found in words
@@ -105,93 +116,98 @@ def _score(value: float | None) -> str:
     return "–" if value is None else f"{value:.1f}"
 
 
-def _verdict(held_out: Contrast | None) -> str:
+def _verdict(held_out: Contrast | None, by_score: bool, weak: Slice | None) -> str:
+    if weak:
+        p_value = f"{'≤' if weak.p_value <= LEAST_P else '='} {weak.p_value:.3f}"
+        return f"A weak slice, beyond chance {muted(f'(p {p_value}, allowing for all that were searched)')}"
     if held_out is None:
         return muted("None of these is held out, and scores on training sentences flatter a model.")
     if held_out.outside is None:
         return muted("Every held-out sentence is here, so there is no rest to compare with.")
+    if by_score:
+        return muted("No test: scores, outputs or references may have had a say in choosing these.")
     if held_out.margin is None:
         return muted(f"Too few to compare: that needs {LEAST_FOR_INTERVAL} held-out sentences on each side.")
     gap = held_out.inside - held_out.outside
     reading = (
-        "Within chance of the rest"
+        "Could be chance"
         if abs(gap) <= held_out.margin
-        else "Better than the rest"
-        if gap > 0
-        else "Worse than the rest"
+        else f"{'Better' if gap > 0 else 'Worse'} than the rest"
     )
-    return f'<div title="{HELP["slice_interval"]}">{reading}: {gap:+.1f} ± {held_out.margin:.1f}</div>'
+    return f'<span title="{HELP["slice_interval"]}">{reading}: {gap:+.1f} ± {held_out.margin:.1f}</span>'
 
 
-def show_weakest(slices: Slices, flat: bool) -> None:
+def show_weakest(opened: Opened, slices: Slices, flat: bool) -> None:
     """The panel while nothing is selected."""
-    atlas = slices.atlas
-    choosing = "**Drag a lasso** around a region" if flat else "**Search** for sentences"
+    choosing = "**Click a label** or **drag a lasso**" if flat else "**Click a label** or **search**"
     st.markdown(f"{choosing} to see a score against the rest, or **click a point** to read it.")
-    if not atlas.held_out.any():
+    if not (overall := slices.contrast(slices.atlas.held_out, tested=False)):
         st.caption("This run has no dev or test split, so its weak spots cannot be found. Train it with one.")
         return
-    if not atlas.scored.any():
-        return
-    st.button(
-        "Colour the weak regions",
-        icon=":material/format_color_fill:",
-        on_click=st.session_state.update,
-        args=({"colour": "nearby"},),
-        help="Colours each point by the scores of the held-out sentences around it. Lasso the darkest.",
-    )
-    if not slices.weakest:
-        st.caption("No word, length or column stands out as weak among the held-out sentences.")
-        return
-    overall = slices.contrast(atlas.held_out)
-    assert overall is not None
-    name = METRIC_NAMES[atlas.evaluation.metric]
-    about = f"{name} is {overall.inside:.1f} on the held-out sentences, but lower on these. Click to select."
+    about = f"{slices.name} is {overall.inside:.1f} on the held-out sentences"
+    if slices.weakest:
+        about += ", but lower on these. Click to select."
+    elif not slices.findings.searched:
+        about += ". They are too few to look for weak slices."
+    else:
+        about += f". None of {slices.findings.searched:,} slices is weaker than chance would give."
     st.html(field("Where it is weakest", muted(about), "leads"))
     with st.container(gap=None, key="leads"):
         for index, lead in enumerate(slices.weakest):
             st.button(
-                f"{literal(lead.query[:34])} :gray[({lead.sentences:,})] **{lead.score:.1f}**",
+                f"**{lead.score:.1f}** {literal(lead.label[:90])} :gray[({len(lead.rows):,})]",
                 key=f"lead-{index}",
                 type="tertiary",
                 width="stretch",
-                on_click=st.session_state.update,
-                args=({"search": lead.query, "search-by": "Text"},),
+                on_click=search_for,
+                args=(opened, lead.query),
             )
+    if slices.weakest:
+        colour = partial(st.session_state.update, colour="weak")
+        st.button("Colour them", icon=":material/format_color_fill:", on_click=colour)
 
 
-def show_table(atlas: Atlas, chosen: np.ndarray) -> None:
-    rows = atlas.worst_first(chosen)
+def show_table(atlas: Atlas, selection: Selection) -> None:
+    near = {row: similarity for row, similarity in selection.similarities.items() if selection.mask[row]}
+    rows = np.array(list(near)) if near else atlas.worst_first(selection.mask)
+
+    def exported() -> pd.DataFrame:
+        frame = atlas.export(rows)
+        similarities = pd.Series(
+            list(near.values()), name="similarity" + "_to_search" * ("similarity" in frame)
+        )
+        return frame.join(similarities.round(4)) if near else frame
+
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader("Selected sentences", anchor=False, width="content")
-        cut = f" The table has the first {_TABLE_ROWS}, and the download all {len(rows):,}." * (
-            len(rows) > _TABLE_ROWS
+        worst = (
+            "The worst come first." if atlas.held_out.all() else "Held-out ones come first, from the worst."
         )
-        st.caption(f"Held-out ones come first, from the worst.{cut}")
-        download_table(lambda: atlas.export(rows), "selected-sentences")
-    style, cells = output_style(atlas.evaluation), []
-    for pair in atlas.sentences.iloc[rows[:_TABLE_ROWS]].to_dict("records"):
+        order = "The most similar come first." if near else worst * bool(atlas.scored.any())
+        cut = f" The table has the first {_TABLE_ROWS}, and the download all {len(rows):,}."
+        st.caption(order + cut * (len(rows) > _TABLE_ROWS))
+        download_table(exported, "selected-sentences")
+    style, cells, scored = output_style(atlas.evaluation), [], atlas.scored.any()
+    for row, pair in zip(rows, atlas.sentences.iloc[rows[:_TABLE_ROWS]].to_dict("records"), strict=False):
         reference, output = pair["reference"], pair["output"]
-        if pd.isna(output):
-            texts, score = [text_html(reference, style), muted("Not decoded")], ""
-        elif pd.isna(pair["score"]):
-            texts, score = ["", text_html(output, style)], ""
+        if not scored:
+            texts = [muted("Not decoded") if pd.isna(output) else text_html(output, style)]
+        elif pd.isna(output):
+            texts = [text_html(reference, style), muted("Not decoded"), ""]
         else:
-            texts = [differences(reference, output, style), differences(output, reference, style)]
             score = f"{pair['score']:.0f}<br>{muted(_judgement(atlas, pair['correct']))}"
-        cells.append(
-            [
-                text_html(pair["source"]),
-                *texts,
-                score,
-                f"{filter_chip(pair['filter'])}<br>{muted(pair['split'])}" if atlas.labels else "",
-            ]
+            texts = [differences(reference, output, style), differences(output, reference, style), score]
+        where = (
+            f"{filter_chip(pair['filter'])}<br>{muted(pair['split'])}"
+            if atlas.labels
+            else muted(f"row {row}")
         )
+        cells.append([text_html(pair["source"]), *texts, *([f"{near[row]:.2f}"] if near else []), where])
+    score = f'<span title="The sentence’s {sentence_metric(atlas)}">Score</span>'
     headings = [
         "Source",
-        "Reference",
-        "Output",
-        f'<span title="The sentence’s {sentence_metric(atlas)}">Score</span>',
+        *(["Reference", "Output", score] if scored else ["Output"]),
+        *["Similarity"] * bool(near),
         "",
     ]
     st.html(f'<div class="lems-selected">{table(headings, cells)}</div>')

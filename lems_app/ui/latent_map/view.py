@@ -1,22 +1,29 @@
-"""The latent map itself: what is drawn, and what its lasso and clicks choose."""
+"""The latent map itself: what is drawn, and what its lassos, labels and clicks choose."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
+from operator import and_
 from typing import Any
 
 import numpy as np
 import streamlit as st
 
+from bitext.wording import counted
 from lems_analysis.atlas import Atlas
 from lems_analysis.projection import Projection
+from lems_analysis.regions import Regions
 from lems_analysis.slices import Slices
+from lems_app.figures.maps.colourings import Colouring, by_cluster, colouring_of
 from lems_app.figures.maps.latent_map import MOST_DRAWN, latent_map
-from lems_app.figures.maps.marks import with_ring
-from lems_app.ui.chart import chart, chart_events
+from lems_app.figures.maps.marks import with_labels, with_ring
+from lems_app.ui.chart import ChartEvents, chart, chart_events
 from lems_app.ui.glossary import HELP
-from lems_app.ui.latent_map.controls import Search, View
-from lems_app.ui.latent_map.panels import NEIGHBOURS
+from lems_app.ui.latent_map.controls import Search, View, search_for
+from lems_app.ui.latent_map.panels import neighbours_of
+from lems_app.ui.latent_map.selection import Selection, searched
 from lems_app.ui.maps import projection_of, trust_in_words
+from lems_app.ui.memory import memory
 from lems_app.ui.open_run import Opened
 from lems_app.ui.shell import guarded
 
@@ -26,67 +33,112 @@ _KEY, _OPEN_UNDER = "latent-map", "search-at-last-click"
 @dataclass(frozen=True)
 class Picked:
     row: int | None  # the sentence clicked
-    chosen: np.ndarray | None  # the sentences that the lasso and the search both hold
+    selection: Selection | None
 
 
-def panels_of(opened: Opened, view: View) -> dict[str, Projection]:
-    stage = opened.manifest.stages["vectors"]
-    return {
-        f"{space.capitalize()} T": projection_of(opened.store, stage, view.method, space, view.dimensions)
-        for space in view.spaces
-    }
+class Map:
+    """The panels that a view asks for."""
 
+    def __init__(self, opened: Opened, slices: Slices, view: View) -> None:
+        self.opened, self.slices, self.view = opened, slices, view
+        stage = opened.manifest.stages["vectors"]
+        self._keys = [(stage, view.method, space, view.dimensions) for space in view.spaces]
+        self.panels = {f"{key[2].capitalize()} T": projection_of(opened.store, *key) for key in self._keys}
+        self.name = f"{opened.manifest.id} {view.method} {view.dimensions} {' '.join(view.spaces)}"
 
-def show_map(
-    opened: Opened, panels: dict[str, Projection], view: View, colouring: str, labelled: bool, search: Search
-) -> Picked:
-    atlas, name = opened.atlas, f"{opened.manifest.id} {view}"
-    events = chart_events(_KEY, name)
-    coloured = chosen = None
-    with st.container(), guarded():
-        coloured = chosen = _found(opened, opened.id, search)
-    if events.lasso:
-        points = list(panels.values())[0 if events.lasso.axis == "x" else 1].points
-        inside = events.lasso.contains(*points.T)
-        chosen = inside if chosen is None else inside & chosen
-        if len(panels) > 1:  # Plotly itself dims only the panel that was lassoed
-            coloured = chosen
-    bits = None if coloured is None else np.packbits(coloured).tobytes()
-    figure = _figure(atlas, panels, f"{opened.id} {view}", colouring, labelled, bits, str(search))
-    # A clicked sentence stays open until the search changes, or it is closed.
-    click = name, events.clicked, events.clicks
-    if st.session_state.get("last-click") != click:
-        st.session_state.update({"last-click": click, _OPEN_UNDER: search})
-    row = events.clicked if st.session_state[_OPEN_UNDER] == search else None
-    if row is not None:
-        figure = with_ring(figure, panels, row, [near for near, _ in atlas.neighbours(row, NEIGHBOURS)])
-    chart(figure, key=_KEY, view=name, click=True, lasso=True)
-    return Picked(row, chosen)
+    def regions(self, panel: int = -1) -> Regions:
+        return _regions(self.opened.atlas, list(self.panels.values())[panel], *self._keys[panel])
+
+    def broadest(self) -> tuple[np.ndarray, list[str]]:
+        """Each sentence's region at the broadest scale, and their names."""
+        broad = [each for each in self.regions().each if each.parent is None]
+        return self.regions().broadest(), [each.label or f"Region {at}" for at, each in enumerate(broad)]
+
+    def show(self, colour: str, search: Search) -> Picked:
+        opened, slices = self.opened, self.slices
+        view, legend = f"{self.name} {memory().get('map-starts', 0)}", colour
+        events, found = chart_events(_KEY, view, legend), None
+        with st.container(key="search-message"), guarded():
+            found = searched(opened, slices, opened.id, search)
+        colouring = _colouring(self, opened.id, colour, self.name * (colour == "region"))
+        hidden = tuple(sorted(map(int, events.hidden)))
+        parts = [*filter(None, [found]), *self._marked(events)]
+        # Plotly itself dims what a lasso leaves out, but only in that panel.
+        greying = parts[:-1] if events.lassos and len(self.panels) == 1 else parts
+        grey = reduce(and_, greying) if greying else None
+        bits, by = (np.packbits(grey.mask).tobytes(), ", ".join(grey.parts)) if grey else (None, "")
+        look = colour, bits, by, hidden, events.windows, self.view.density
+        figure = _figure(self, colouring, f"{opened.id} {self.name}", *look)
+        if parts and (names := [group.name for at, group in enumerate(colouring.groups) if at in hidden]):
+            unhidden = ~np.isin(colouring.codes, hidden)
+            parts.append(Selection(unhidden, self._shows_scores(colour), (f"without {', '.join(names)}",)))
+        if self.view.labelled:
+            figure = with_labels(figure, [self.regions(panel) for panel in range(len(self.panels))])
+        # A clicked sentence stays open until the search changes, or it is closed.
+        if memory().get("last-click") != (click := (view, events.clicked, events.clicks)):
+            memory().update({"last-click": click, _OPEN_UNDER: search})
+        row = events.clicked if memory()[_OPEN_UNDER] == search else None
+        if row is not None:
+            near = [other for other, _ in neighbours_of(opened.atlas, opened.id, row)]
+            figure = with_ring(figure, self.panels, row, near)
+        reset = partial(search_for, opened, "", afresh=False)
+        chart(figure, key=_KEY, view=view, legend=legend, click=True, lasso=True, on_reset=reset)
+        return Picked(row, reduce(and_, parts) if parts else None)
+
+    def _marked(self, events: ChartEvents) -> Iterator[Selection]:
+        if events.region:
+            panel, number = events.region
+            label = self.regions(panel).each[number].label
+            yield Selection(self.regions(panel).mask(number), parts=(f"region “{label}”",))
+        if events.lassos:
+            points = dict(zip(("x", "x2"), (each.points.T for each in self.panels.values()), strict=False))
+            inside = np.logical_or.reduce([lasso.contains(*points[lasso.axis]) for lasso in events.lassos])
+            by_score = any(self._shows_scores(lasso.legend) for lasso in events.lassos)
+            yield Selection(inside, by_score, (counted(len(events.lassos), "lasso"),))
+
+    def _shows_scores(self, colour: str) -> bool:
+        return colour not in ("cluster", "region", "length") and self.slices.shows_scores(colour)
 
 
 def close_sentence() -> None:
-    st.session_state[_OPEN_UNDER] = None
+    memory()[_OPEN_UNDER] = None
+
+
+@st.cache_resource(max_entries=6, show_spinner="Naming the regions")
+def _regions(
+    _atlas: Atlas, _projection: Projection, stage: str, method: str, space: str, axes: int
+) -> Regions:
+    return Regions(_atlas.sentences["source"], _projection.points)
 
 
 @st.cache_resource(max_entries=8, show_spinner=False)
-def _found(_opened: Opened, run_id: str, search: Search) -> np.ndarray | None:
-    return search.chosen(_opened)
+def _colouring(_map: Map, name: str, colour: str, view: str) -> Colouring:
+    return by_cluster(*_map.broadest()) if colour == "region" else colouring_of(_map.slices, colour)
 
 
 @st.cache_resource(max_entries=8, show_spinner=False)
 def _figure(
-    _atlas: Atlas,
-    _panels: dict[str, Projection],
+    _map: Map,
+    _colouring: Colouring,
     name: str,
-    colouring: str,
-    labelled: bool,
+    colour: str,
     bits: bytes | None,
     chosen_by: str,
+    hidden: tuple[int, ...],
+    windows: dict[str, list[list[float]]],
+    density: bool,
 ) -> dict[str, Any]:
     """The mask comes as bits, since Streamlit would tell large arrays apart by a sample."""
-    chosen = None if bits is None else np.unpackbits(np.frombuffer(bits, np.uint8), count=len(_atlas)) > 0
+    atlas = _map.opened.atlas
     return latent_map(
-        _atlas, _panels, colouring=colouring, chosen=chosen, chosen_by=chosen_by, labelled=labelled
+        atlas,
+        _map.panels,
+        colouring=_colouring,
+        chosen=None if bits is None else np.unpackbits(np.frombuffer(bits, np.uint8), count=len(atlas)) > 0,
+        chosen_by=chosen_by,
+        hidden=hidden,
+        windows=windows,
+        density=density,
     ).to_dict()
 
 
@@ -100,7 +152,9 @@ def show_trust(slices: Slices, panels: dict[str, Projection]) -> None:
             )
             column.markdown(f"{separation}Effective rank **{rank:.1f}**", help=about)
     drawn = MOST_DRAWN // len(panels)
-    sampled = f" {drawn:,} of the {len(atlas):,} are drawn; a lasso or a search reaches them all."
+    sampled = (
+        f" Up to {drawn:,} of the sentences in view are points; the density and a selection have them all."
+    )
     for column, projection in zip(columns, panels.values(), strict=True):
         column.caption(
             trust_in_words(projection) + sampled * (len(atlas) > drawn), help=HELP["trustworthiness"]
@@ -117,5 +171,5 @@ def offer_vectors(atlas: Atlas, panels: dict[str, Projection]) -> None:
         "vectors.parquet",
         on_click="ignore",
         icon=":material/download:",
-        help="Parquet: every sentence with its scores, its vectors before and after T, and its place here.",
+        help="Parquet: every sentence with its scores, its vectors, and its place here.",
     )

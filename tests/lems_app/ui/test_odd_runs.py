@@ -51,7 +51,7 @@ def test_every_view_of_an_odd_run_opens(name):
         without_failure(app)
 
     app.switch_page(PAGES["Latent map"][0]).run()
-    for colouring in ["correct", "score", "confidence", "length"]:
+    for colouring in ["correct", "score", "confidence", "length", *["weak"] * bool(ODD[name][0].held_out)]:
         app.selectbox(key="colour").set_value(colouring)
         without_failure(app)
     app.text_input(key="search").set_value("nowhere")

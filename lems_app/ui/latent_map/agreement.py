@@ -1,0 +1,62 @@
+"""How well the clusters, or else the map's broadest regions, agree with a column."""
+
+import pandas as pd
+import streamlit as st
+
+from lems_analysis.agreement import Agreement, agreement
+from lems_analysis.evaluation import USER_COLUMN
+from lems_app.figures.theme import ACCENT, translucent
+from lems_app.ui.downloads import download_table
+from lems_app.ui.latent_map.view import Map
+from lems_app.ui.markup import field, filter_chip, large_figure, table
+from lems_app.ui.memory import kept
+from lems_app.ui.text import text_html
+
+_MOST_VALUES = 10
+
+
+def show_agreement(shown: Map) -> None:
+    atlas, run_id = shown.opened.atlas, shown.opened.manifest.id
+    columns = {name: name.removeprefix(USER_COLUMN) for name in atlas.user_columns} | {"length": "Length"}
+    columns |= {} if atlas.held_out.all() else {"split": "Split"}
+    part = "cluster" if atlas.labels else "region"
+    st.subheader(f"Do the {part}s follow a column?", anchor=False)
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium", key="agreement"):
+        key = kept(f"agreement-{run_id}")
+        column = st.selectbox("Column", columns, format_func=columns.__getitem__, key=key, width=190)
+        found, names = _agreement(shown, run_id if atlas.labels else shown.name, column)
+        if found is None:
+            st.caption("No sentence has a value in this column.")
+            return
+        purity = large_figure(f"{found.purity:.0f}%", f"one {part} for all would have {found.baseline:.0f}%")
+        figures = field("Purity", purity, "purity") + field(
+            "ARI", large_figure(f"{found.ari:z.0f}", "of 100"), "ari"
+        )
+        st.html(f'<div class="lems-row">{figures}</div>', width="content")
+        download_table(
+            lambda: pd.DataFrame(found.table, names, found.values).reset_index(names=f"({part})"),
+            "cross-table",
+            "Save table",
+        )
+    counts, others = found.table[:, :_MOST_VALUES], found.table[:, _MOST_VALUES:].sum(axis=1)
+    headings = [text_html(value[:18] + "…" * (len(value) > 18)) for value in found.values[:_MOST_VALUES]]
+    rows = []
+    for at, total in enumerate(found.table.sum(axis=1)):
+        shades = [translucent(ACCENT, round(0.55 * count / max(total, 1), 2)) for count in counts[at]]
+        cells = list(map('<b style="background:{}">{:,}</b>'.format, shades, counts[at]))
+        name = filter_chip(at) if atlas.labels else text_html(names[at])
+        rows.append([name, *cells, *[f"{others[at]:,}"] * bool(others.any())])
+    rest = [f"{len(found.values) - _MOST_VALUES:,} others"] * bool(others.any())
+    st.html(f'<div class="lems-cross">{table(["", *headings, *rest], rows)}</div>')
+
+
+@st.cache_resource(max_entries=8, show_spinner=False)
+def _agreement(_map: Map, name: str, column: str) -> tuple[Agreement | None, list[str]]:
+    atlas = _map.opened.atlas
+    codes, names = (
+        (atlas.sentences["filter"].to_numpy(), [f"Filter {number}" for number in range(len(atlas.labels))])
+        if atlas.labels
+        else _map.broadest()
+    )
+    cells = pd.Series(atlas.words.lengths) if column == "length" else atlas.sentences[column]
+    return agreement(codes, cells), names[: codes.max() + 1]

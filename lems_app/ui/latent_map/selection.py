@@ -1,0 +1,46 @@
+"""The sentences that the search, the lassos or a label, and the legend all leave in."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import streamlit as st
+
+from lems_analysis.slices import Slices
+from lems_app.ui.latent_map.controls import SIMILAR, Search
+from lems_app.ui.open_run import Opened
+
+
+@dataclass(frozen=True)
+class Selection:
+    mask: np.ndarray
+    by_score: bool = False  # whether scores, outputs or references had a say, so that no test of it is fair
+    parts: tuple[str, ...] = ()  # what chose it, in words
+    similarities: dict[int, float] = field(default_factory=dict)  # of the rows that a typed sentence found
+
+    def __and__(self, other: "Selection") -> "Selection":
+        return Selection(
+            self.mask & other.mask,
+            self.by_score or other.by_score,
+            self.parts + other.parts,
+            self.similarities | other.similarities,
+        )
+
+
+@st.cache_resource(max_entries=8, show_spinner=False)
+def searched(_opened: Opened, _slices: Slices, name: str, search: Search) -> Selection | None:
+    """None if nothing is asked for. A query that cannot be understood is an InputError."""
+    atlas, frame = _opened.atlas, _opened.atlas.sentences
+    mask, by_score, similarities = np.ones(len(atlas), bool), search.wrong_only, {}
+    if search.query and search.by_similarity and _opened.run:
+        vector = _opened.run.model.transform([search.query])[0]
+        similarities = dict(atlas.neighbourhood.nearest(vector, SIMILAR))
+        mask = np.isin(frame.index, list(similarities))
+    elif search.query:
+        mask = atlas.matching(search.query).copy()
+        by_score |= _slices.rests_on_scores(search.query, mask)
+    for column, wanted in [("split", search.splits), ("filter", search.clusters)]:
+        if wanted:
+            mask &= frame[column].isin(wanted).to_numpy()
+    if search.wrong_only:
+        mask &= ~frame["correct"].to_numpy(bool, na_value=True)
+    return Selection(mask, by_score, (str(search),), similarities) if str(search) else None
