@@ -100,7 +100,7 @@ class Phrases:
     def naming(
         self, rows: np.ndarray, said: Collection[str] = (), taken: Collection[str] = ()
     ) -> list[Phrase]:
-        """The phrase that most sets these sentences apart, and a second if that is one word or in few of them.
+        """The phrase that most sets these sentences apart; and a second, if it is one word or uncommon.
 
         A phrase must add a stem to those already `said`, and not be one of the `taken`.
         """
