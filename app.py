@@ -7,7 +7,7 @@ from lems_app.ui.home.sentence_view import DETAILS, show_result, show_welcome
 from lems_app.ui.home.typing_box import ask, explain, show_trail, warm_up
 from lems_app.ui.maps import shown_projection
 from lems_app.ui.memory import kept
-from lems_app.ui.open_run import chosen_atlas, show_summary, warn_of_collapse
+from lems_app.ui.open_run import chosen_atlas, model_is_here, show_summary, warn_of_collapse
 from lems_app.ui.shell import guarded, page
 
 ABOUT = (
@@ -18,6 +18,8 @@ with page("Home", ABOUT, heading="Try a sentence") as store:
     manifest, atlas = chosen_atlas(store)
     show_summary(atlas)
     warn_of_collapse(atlas)
+    if not model_is_here(atlas.evaluation):
+        st.stop()
     question = ask(atlas)
 
     explained, drawn = None, False

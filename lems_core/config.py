@@ -193,6 +193,10 @@ class LEMSConfig(PretrainedOptions, RecurrentOptions, MethodOptions):
         return self.variant != "enc-dec" and not self.frozen
 
     @property
+    def exports_filters(self) -> bool:
+        return bool(self.model) and not self.frozen
+
+    @property
     def most_pairs(self) -> int | None:
         """The training pairs that are read unless the user sets a limit. A frozen run only clusters them."""
         return FROZEN_SAMPLE if self.frozen else None

@@ -57,7 +57,9 @@ def explain(fitted: Fitted, sentence: str, filter: int | None, prefix: str) -> E
     [routing] = fitted.route([source])
     routed = int(routing.argmax())
     chosen = routed if filter is None else filter
-    outputs = [n_best(backbone, decoder, [source], fitted.config, prefix)[0] for decoder in fitted.filters]
+    distinct = fitted.filters if fitted.config.trains_filters else fitted.filters[:1]
+    outputs = [n_best(backbone, decoder, [source], fitted.config, prefix)[0] for decoder in distinct]
+    outputs *= len(fitted.filters) // len(distinct)
     best, *_ = beam = _distinct(outputs[chosen])
     traces = [backbone.trace(fitted.filters[chosen], source, output) for output in beam]
     nearest = fitted.neighbourhood.nearest(latent, _NEIGHBOURS)

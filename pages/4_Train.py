@@ -5,11 +5,12 @@ import streamlit as st
 from lems_app.store.manifest import KINDS
 from lems_app.ui.job_view import show_jobs
 from lems_app.ui.shell import guarded, page
-from lems_app.ui.train import outputs, pairs
+from lems_app.ui.train import outputs, pairs, pretrained
 
 # What a user may have. Each is a module with a LABEL, an ABOUT and show(store).
 CHOICES = [
     pairs,
+    pretrained,
     outputs,
 ]
 

@@ -11,6 +11,13 @@ def _missing(marker):
         return "LEMS_DATA_MIRROR does not name a copy of the public data"
     if marker == "browser" and not shutil.which("chromium"):
         return "chromium is not on PATH"
+    if marker == "hub":
+        from huggingface_hub import hf_hub_download
+
+        try:
+            hf_hub_download("google-t5/t5-small", "model.safetensors")
+        except OSError:
+            return "the Hugging Face hub cannot be reached"
     if marker == "latex" and not shutil.which("pdflatex"):
         return "pdflatex is not on PATH"
     return None
@@ -19,7 +26,7 @@ def _missing(marker):
 def pytest_runtest_setup(item):
     for marker in item.iter_markers():
         if reason := _missing(marker.name):
-            if os.environ.get("CI"):
+            if os.environ.get("CI") and marker.name != "hub":
                 pytest.fail(f"CI must run this test, but {reason}")
             pytest.skip(reason)
 

@@ -1,8 +1,10 @@
 """Training one LEMS model into the store, and reading it back."""
 
+import shutil
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -171,6 +173,11 @@ class Run:
         folders = [self._folder(role) for role in ("backbone", "partition", "filters")]
         fitted = Fitted.load(folders, self.config, self.dataset.train, self.device)
         return LEMS.of(replace(fitted, train_latent=self.vectors[1][: len(fitted.train)]))
+
+    def zipped_filter(self, filter: int) -> bytes:
+        with TemporaryDirectory() as folder:
+            self.model.export_filter(filter, exported := Path(folder, "filter"))
+            return Path(shutil.make_archive(str(exported), "zip", exported)).read_bytes()
 
     @cached_property
     def vectors(self) -> tuple[np.ndarray, np.ndarray]:

@@ -12,9 +12,11 @@ def summary(manifest: Manifest) -> str:
     parts = [details.get("dataset")]
     if manifest.kind == "run":
         filters, metric = len(details["latent"]["cluster_sizes"]), details["metric"]
+        config = details["recipe"]["config"]
         scores = [f"{scores[metric]:.1f} on {split}" for split, scores in details["metrics"].items()]
         parts += [
-            f"{details['recipe']['config']['variant']}, {counted(filters, 'filter')}",
+            config.get("model") and config["model"] + ", frozen" * config["frozen"],
+            f"{config['variant']}, {counted(filters, 'filter')}",
             scores and f"{METRIC_NAMES[metric]} {', '.join(scores)}",
         ]
     elif manifest.kind == "evaluation":

@@ -1,6 +1,7 @@
 """The chosen run, opened once for all sessions, and what the pages say of it as a whole."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import streamlit as st
 
@@ -69,6 +70,18 @@ def _required(manifest: Manifest | None) -> Manifest:
 @st.cache_resource(max_entries=2, show_spinner="Opening the run")
 def _analysis(_store: Store, _manifest: Manifest, run_id: str) -> Analysis:
     return analysis_of(open_evaluation(_store, _manifest))
+
+
+def model_is_here(run: Any) -> bool:
+    """If its model would first have to be downloaded, says so and offers that."""
+    if not (download := run.download):
+        return True
+    st.info(literal(f"To write outputs, this run needs {download}."), icon=":material/cloud_download:")
+    if st.button("Download it", key="get-model", type="primary"):
+        with st.spinner("Downloading the model", show_time=True):
+            _ = run.model
+        st.rerun()
+    return False
 
 
 def show_summary(atlas: Atlas) -> None:

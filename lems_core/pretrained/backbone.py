@@ -58,8 +58,8 @@ class PretrainedBackbone(Backbone):
     @classmethod
     def pinned(cls, config: LEMSConfig) -> LEMSConfig:
         assert config.model
-        files = ModelFiles.find(config.model, config.revision)
-        return replace(config, model=files.name, revision=files.revision)
+        files = ModelFiles.find(config.model, config.model_revision)
+        return replace(config, model=files.name, model_revision=files.revision)
 
     @classmethod
     def choose_settings(cls, config: LEMSConfig, train: Corpus, device: torch.device) -> dict[str, Any]:
@@ -193,7 +193,7 @@ class PretrainedBackbone(Backbone):
                 ranked[row] = [
                     Hypothesis(
                         # An output is one line, whatever a chat model makes of it.
-                        text=" ".join(codec.text(forced + path.ids).splitlines()),
+                        text=" ".join(codec.text(forced + path.ids, self.config.frozen).splitlines()),
                         log_probability=path.log_probability - float(costs[row]),
                         ids=forced + path.ids,
                         finished=path.finished,
@@ -210,7 +210,7 @@ class PretrainedBackbone(Backbone):
         read = self.codec.pieces(tokens.ids[tokens.start : tokens.end], source)
         written = self.codec.pieces(output.ids, output.text)
         # The prompt is left out: it draws much of the attention, and the same for every sentence.
-        weights = drawn.cpu().numpy()[:, tokens.start :]
+        costs, weights = losses.cpu().numpy(), drawn.cpu().numpy()[:, tokens.start :]
         rows, columns = _grouped(written), _grouped(read)
         attention = np.column_stack(
             [weights[:, : len(read)] @ columns.T, weights[:, len(read) :][:, :1].sum(1)]
@@ -219,8 +219,9 @@ class PretrainedBackbone(Backbone):
         return Trace(
             [piece for piece in read if piece],
             [piece for piece in written if piece],
-            np.exp(-rows @ losses.cpu().numpy()).tolist(),
+            np.exp(-rows @ costs).tolist(),
             attention / attention.sum(axis=1, keepdims=True).clip(min=1e-30),
+            float(np.exp(-costs[~rows.any(axis=0)].sum())),
         )
 
     def export_filter(self, filter: Filter, decoding: Decoding, folder: Path) -> None:

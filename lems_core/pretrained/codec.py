@@ -69,9 +69,11 @@ class Codec:
         """The most tokens that can be written for it."""
         return self.length - len(self.opening if self.has_encoder else source.ids)
 
-    def text(self, ids: Sequence[int]) -> str:
+    def text(self, ids: Sequence[int], tidy: bool = False) -> str:
+        """With `tidy`, the tokeniser may close the spaces before punctuation, as it does by default."""
         written = [token for token in ids if token not in self.ends]
-        return self.tokeniser.decode(written, skip_special_tokens=True).strip()
+        spaces = {} if tidy else {"clean_up_tokenization_spaces": False}
+        return self.tokeniser.decode(written, skip_special_tokens=True, **spaces).strip()
 
     def pieces(self, ids: Sequence[int], text: str) -> list[str]:
         """`text` cut into a piece for each token. A piece is empty for a special token or half a letter."""
@@ -157,8 +159,8 @@ class Codec:
 
 
 def files_of(config: LEMSConfig) -> ModelFiles:
-    assert config.model and config.revision, "the config is not resolved"
-    return ModelFiles(config.model, config.revision)
+    assert config.model and config.model_revision, "the config is not resolved"
+    return ModelFiles(config.model, config.model_revision)
 
 
 def codec_of(config: LEMSConfig) -> Codec:

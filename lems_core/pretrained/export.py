@@ -25,8 +25,8 @@ model = PeftModel.from_pretrained({loader}.from_pretrained({model}), ".")
 def predict(source):
     text = {prompt!r}.replace("{{}}", source)
     inputs = {inputs}
-    ids = model.generate(**inputs, **{settings!r})[0]
-    return tokenizer.decode(ids{written}, skip_special_tokens=True).strip()
+    ids = model.generate(**inputs, **{settings!r})[0]{written}
+    return tokenizer.decode(ids, skip_special_tokens=True, clean_up_tokenization_spaces=False).strip()
 ```
 """
 _CHAT = (

@@ -3,8 +3,9 @@
 import hashlib
 import io
 import json
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -25,6 +26,11 @@ _WEIGHTS = (
     "pytorch_model.bin",
     "pytorch_model.bin.index.json",
 )
+VOCABULARIES = ("tokenizer.json", "spiece.model", "tokenizer.model", "sentencepiece.bpe.model", "vocab.json")
+_SETTINGS = (
+    *("generation_config.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json"),
+    *("chat_template.jinja", "merges.txt", "source.spm", "target.spm", "target_vocab.json"),
+)
 _READ = ("*config.json", "*token*", "*vocab*", "merges.txt", "*.model", "*.spm", "*.jinja", "*model*.*")
 
 
@@ -36,8 +42,8 @@ class ModelFiles:
     @classmethod
     def find(cls, name: str, revision: str | None = None) -> Self:
         """The version that `name` stands for now. Without a network, that is the last one fetched."""
-        folder = Path(name).expanduser()
-        if len(name) < 255 and folder.exists():
+        folder = Path(os.path.expanduser(name))  # noqa: PTH111 (Path's own fails on an unknown user)
+        if os.path.exists(folder):  # noqa: PTH110 (and on a long name)
             if not (folder / "config.json").is_file():
                 raise InputError(
                     f"{name} is no model's folder: it has no config.json. Give the folder that "
@@ -55,21 +61,19 @@ class ModelFiles:
     def title(self) -> str:
         return Path(self.name).name if self.is_folder else self.name
 
-    def path(self, file: str) -> Path | None:
-        """Of a small file, which is fetched if need be. None if the model has no such file."""
+    def folder(self) -> Path:
+        """Holds all but the weights, which come last: where they are here, the hub is not asked."""
         if self.is_folder:
-            return path if (path := Path(self.name, file)).is_file() else None
-        if known := try_to_load_from_cache(self.name, file, revision=self.revision):
-            return Path(known) if isinstance(known, str) else None
+            return Path(self.name)
+        if not all(any(map(self.has, files)) for files in (_WEIGHTS, VOCABULARIES)):
+            for file in (*_SETTINGS, *VOCABULARIES):
+                self._fetch_if_any(file)
         with _explained(self.name):
-            try:
-                return Path(hf_hub_download(self.name, file, revision=self.revision))
-            except errors.RemoteEntryNotFoundError:
-                return None
+            return Path(hf_hub_download(self.name, "config.json", revision=self.revision)).parent
 
     def record(self, file: str) -> dict[str, Any]:
         try:
-            return dict(json.loads(path.read_bytes())) if (path := self.path(file)) else {}
+            return dict(json.loads(path.read_bytes())) if (path := self.folder() / file).is_file() else {}
         except (ValueError, TypeError):
             raise InputError(f"The {file} of {self.name} is not a JSON object.") from None
 
@@ -91,8 +95,10 @@ class ModelFiles:
 
     def missing(self) -> dict[str, int]:
         """The bytes of each file of weights that is not on this machine."""
+        self.folder()
         for first in sorted(_WEIGHTS, key=lambda file: not self.has(file)):
             if first.endswith(".json"):
+                self._fetch_if_any(first)
                 files = sorted(set(self.record(first).get("weight_map", {}).values()))
             else:
                 files = [first]
@@ -118,10 +124,13 @@ class ModelFiles:
             with _explained(self.name):
                 hf_hub_download(self.name, file, revision=self.revision, tqdm_class=Reporting)
             done += size
-        self.path("generation_config.json")
-        config = self.path("config.json")
-        assert config
-        return config.parent
+        return self.folder()
+
+    def _fetch_if_any(self, file: str) -> None:
+        # The cache also remembers that a commit has no such file.
+        if not self.is_folder and not try_to_load_from_cache(self.name, file, revision=self.revision):
+            with _explained(self.name), suppress(errors.RemoteEntryNotFoundError):
+                hf_hub_download(self.name, file, revision=self.revision)
 
     def _size(self, file: str) -> int:
         if self.is_folder:

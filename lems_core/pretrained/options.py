@@ -23,7 +23,9 @@ class PretrainedOptions:
     model: str | None = _setting(
         None, str, "A pretrained model: its name on the Hugging Face hub, or a folder."
     )
-    revision: str | None = _setting(None, str, "The model's branch, tag or commit; a folder's checksum.")
+    model_revision: str | None = _setting(
+        None, str, "The model's branch, tag or commit; a folder's checksum."
+    )
     prompt: str = _setting("", str, "Goes before each source, or around it if it holds {}.")
     source_language: str | None = _setting(None, str, "A multilingual model's code, such as eng_Latn.")
     target_language: str | None = _setting(None, str, "A multilingual model's code, such as fra_Latn.")

@@ -11,16 +11,9 @@ import transformers
 from transformers.models.auto import modeling_auto as kinds
 
 from bitext import InputError
-from lems_core.pretrained.files import ModelFiles
+from lems_core.pretrained.files import VOCABULARIES, ModelFiles
 
 _GENERATING = ("ForConditionalGeneration", "ForCausalLM")
-_TOKENISER_FILES = (
-    "tokenizer.json",
-    "spiece.model",
-    "tokenizer.model",
-    "sentencepiece.bpe.model",
-    "vocab.json",
-)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,14 +28,11 @@ class Outline:
 
     def tokeniser(self) -> Any:
         """A new one, since it holds a choice of languages."""
-        files = self.files
-        if not (found := next((file for file in _TOKENISER_FILES if files.path(file)), None)):
+        files, folder = self.files, self.files.folder()
+        if not any(map(files.has, VOCABULARIES)):
             raise InputError(f"{files.name} has no tokeniser. Save one beside it with save_pretrained.")
-        whole = files.is_folder or (found == _TOKENISER_FILES[0] and not files.missing())
         with reading(files):
-            return transformers.AutoTokenizer.from_pretrained(
-                files.name, revision=files.revision, trust_remote_code=False, local_files_only=whole
-            )
+            return transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
 
 
 @lru_cache(maxsize=8)

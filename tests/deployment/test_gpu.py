@@ -17,6 +17,7 @@ from fitting.devices import native_precision
 from lems_core import LEMS, LEMSConfig
 from lems_core.config import ALL_VARIANTS
 from tests.tiny import PAIRS, tiny_dataset
+from tests.tiny_models import BRIEF, FAMILIES, tiny_model
 from traam_core import TRAAM, BracketingITG, TRAAMConfig
 
 pytestmark = pytest.mark.cuda
@@ -71,6 +72,27 @@ def test_a_model_resumes_learns_and_predicts_as_on_the_cpu(device, settings, tmp
     assert next(model.fitted.filters[0].parameters()).device.type == torch.device(device).type
     assert model.evaluate(DATA.train)["exact"] >= 60
     assert_same_on_the_cpu(model, DATA.train.sources, tmp_path / "saved")
+
+
+@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+@pytest.mark.parametrize("family", FAMILIES)
+def test_each_family_of_pretrained_model_resumes_learns_and_predicts(device, family, precision, tmp_path):
+    config = LEMSConfig(**tiny_model(family, tmp_path / family) | BRIEF | {"precision": precision}, beam=2)
+    model = resumed(lambda monitor: LEMS(config, device).fit(DATA.train, DATA.dev, monitor=monitor), tmp_path)
+    backbone = model.fitted.backbone
+    assert next(backbone.q0.parameters()).device.type == torch.device(device).type
+    untrained, trained = backbone.losses([backbone.new_filter(), backbone.q0], DATA.dev).mean(axis=0)
+    assert trained < untrained
+    assert_same_on_the_cpu(model, DATA.test.sources, tmp_path / "saved")
+
+
+@pytest.mark.hub
+@pytest.mark.parametrize("name", ["google-t5/t5-small", "HuggingFaceTB/SmolLM2-135M-Instruct"])
+def test_a_real_model_learns_and_predicts_as_on_the_cpu(device, name, tmp_path):
+    config = LEMSConfig(model=name, prompt="Reverse:", epochs=10, batch_size=8, beam=2)
+    model = LEMS(config, device).fit(DATA.train, DATA.dev)
+    assert model.evaluate(DATA.test)["exact"] >= 30
+    assert_same_on_the_cpu(model, DATA.test.sources, tmp_path)
 
 
 def test_a_parser_with_facts_gives_the_cpus_answers(device, tmp_path):

@@ -17,7 +17,7 @@ from lems_app.ui.glossary import HELP
 from lems_app.ui.latent_map.controls import search_for
 from lems_app.ui.latent_map.selection import Selection
 from lems_app.ui.markup import differences, field, filter_chip, muted, output_style, percent, table
-from lems_app.ui.open_run import Opened
+from lems_app.ui.open_run import Opened, model_is_here
 from lems_app.ui.shell import PAGES
 from lems_app.ui.text import literal, text_html
 
@@ -40,7 +40,9 @@ def show_sentence(opened: Opened, row: int, close: Callable[[], None]) -> None:
     pair, style = atlas.sentences.iloc[row], output_style(atlas.evaluation)
     reference, output, verdict = pair["reference"], pair["output"], ""
     if pd.isna(output):
-        output = _decoded(opened.run, atlas, opened.id, row) if opened.run else ""
+        output = (
+            _decoded(opened.run, atlas, opened.id, row) if opened.run and model_is_here(opened.run) else ""
+        )
     if atlas.scored[row]:
         verdict = f": {_judgement(atlas, pair['correct'])}, {sentence_metric(atlas)} {pair['score']:.0f}"
     near = [

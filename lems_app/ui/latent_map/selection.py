@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import streamlit as st
 
+from bitext import InputError
 from lems_analysis.slices import Slices
 from lems_app.ui.latent_map.controls import SIMILAR, Search
 from lems_app.ui.open_run import Opened
@@ -32,6 +33,8 @@ def searched(_opened: Opened, _slices: Slices, name: str, search: Search) -> Sel
     atlas, frame = _opened.atlas, _opened.atlas.sentences
     mask, by_score, similarities = np.ones(len(atlas), bool), search.wrong_only, {}
     if search.query and search.by_similarity and _opened.run:
+        if download := _opened.run.download:
+            raise InputError(f"A search by similarity needs {download}. Home offers to download it.")
         vector = _opened.run.model.transform([search.query])[0]
         similarities = dict(atlas.neighbourhood.nearest(vector, SIMILAR))
         mask = np.isin(frame.index, list(similarities))

@@ -1,17 +1,19 @@
 """The stored runs, each with its actions, and the way in for an exported one."""
 
 import re
+from functools import partial
 from io import BytesIO
 
 import streamlit as st
 from rich.filesize import decimal
 
-from lems_app.experiments.runs import with_corrected_scores
+from lems_app.experiments.runs import Run, with_corrected_scores
 from lems_app.experiments.summaries import summary
 from lems_app.store import Manifest, Store
 from lems_app.store.archive import SUFFIX, import_run, write_archive
 from lems_app.store.manifest import KINDS, LONGEST_NAME
 from lems_app.ui.job_view import result_links
+from lems_app.ui.open_run import model_is_here
 from lems_app.ui.shell import guarded, link_to
 from lems_app.ui.text import literal
 
@@ -127,6 +129,14 @@ def _export(store: Store, run: Manifest) -> None:
     )
     file_name = (re.sub(r'[\\/:*?"<>|\s]+', "-", run.name).strip("-.") or run.id) + SUFFIX
     st.download_button("Download", contents, file_name, "application/zip", on_click="ignore", type="primary")
+    if run.kind == "run" and (opened := Run(store, run)).config.exports_filters and model_is_here(opened):
+        st.markdown("Or one filter, as a PEFT adapter for plain transformers. It holds no sentences.")
+        with st.container(horizontal=True):
+            for index in range(opened.clusters):
+                name = file_name.removesuffix(SUFFIX) + f"-filter-{index}.zip"
+                st.download_button(
+                    f"Filter {index}", partial(opened.zipped_filter, index), name, on_click="ignore"
+                )
 
 
 @st.dialog("Delete")

@@ -16,7 +16,7 @@ from bitext.datasets import load, load_facts
 from bitext.named import NAMED_SETS
 from bitext.readers import Reading, ReadOptions, limits
 from bitext.spelling import Spelling
-from bitext.splits import evenly
+from bitext.splits import evenly, sample
 from lems_app.experiments.estimates import Size
 from lems_app.store import dataset_stage
 from lems_app.ui.memory import entered, kept, memory, popover, uploader
@@ -67,6 +67,18 @@ class Chosen:
     @cached_property
     def size(self) -> Size:
         return Size.of(self.dataset, self.summary["train"].target.vocabulary)
+
+    def within(self, most: int | None) -> "Chosen":
+        """With a sample of the training pairs, if there are more than `most` and the user set no limit."""
+        if not most or len(self.dataset.train) <= most or _limit():
+            return self
+        st.caption(f"Reads a sample of {most:,} of the {len(self.dataset.train):,} training pairs.")
+        return _sampled(self, self.stage, most)
+
+
+@st.cache_resource(max_entries=2, show_spinner=False)
+def _sampled(_chosen: Chosen, stage: str, most: int) -> Chosen:
+    return replace(_chosen, dataset=replace(_chosen.dataset, train=sample(_chosen.dataset.train, most)))
 
 
 def choose_data() -> Chosen | None:

@@ -24,7 +24,7 @@ from lems_app.ui.text import literal
 from lems_app.ui.train.data import Chosen
 from lems_app.ui.train.settings_form import changed_settings, number_box, settings_form, whole_number
 from lems_app.ui.train.start import Plan, name_box, start_button
-from lems_core.backbone import resolve
+from lems_core.backbone import backbone_class, resolve
 from lems_core.config import EXPERIMENTAL, MAX_FILTERS, PRESETS, LEMSConfig
 from traam_core import BiparserConfig, TRAAMConfig
 from traam_core.config import PRESETS as TRAAM_PRESETS
@@ -64,6 +64,8 @@ def show_form(store: Store, chosen: Chosen | None, offer: Offer) -> None:
     preset = st.segmented_control(
         "Preset", presets, default=presets[0], key=kept("preset"), help=HELP["preset"], **switch
     )
+    if chosen and kind != "TRAAM":
+        chosen = chosen.within(LEMSConfig.preset(preset, **offer.settings).most_pairs)
     essentials = st.container()
     name_box()
     starting = st.container(key="starting")
@@ -95,13 +97,15 @@ class _Form:
         """Draws the folded settings too, even if these are refused, or they could not be put right."""
         without = ("filters", "route_by", *["variant"] * study, *self.offer.hidden, *self.offer.settings)
         self.changed.update(changed_settings(LEMSConfig, without))
-        config, recipe = LEMSConfig.preset(self.preset), None
+        config, recipe = LEMSConfig.preset(self.preset, **self.offer.settings), None
         try:
             config = LEMSConfig.preset(
                 self.preset, **self.changed, **self.offer.settings, filters=filters(), route_by=column
             )
             if self.chosen:
                 recipe = _recipe(self.chosen, self.chosen.stage, config, _device())
+                for caution in _cautions(self.chosen, self.chosen.stage, recipe.config):
+                    st.warning(literal(caution), icon=":material/warning:")
         finally:
             with self.folded:
                 _lems_settings(recipe.config if recipe else config, without, study)
@@ -116,7 +120,9 @@ class _Form:
                 request.check(self.store)
             return replace(request, name=name)
 
-        return Plan(request=request, seconds=seconds, prepare=prepare)
+        recipe = getattr(request, "recipe", None)
+        download = recipe and backbone_class(recipe.config).download(recipe.config)
+        return Plan(request=request, seconds=seconds, prepare=prepare, download=download)
 
 
 def _run(form: _Form) -> Plan | None:
@@ -227,6 +233,11 @@ def _device() -> str:
 
 
 @st.cache_resource(max_entries=64, show_spinner=False)
+def _cautions(_chosen: Chosen, stage: str, config: LEMSConfig) -> list[str]:
+    return backbone_class(config).cautions(config, list(_chosen.dataset.splits.values()))
+
+
+@st.cache_resource(max_entries=64, show_spinner="Checking the settings…")
 def _recipe(_chosen: Chosen, stage: str, config: LEMSConfig, device: str) -> Recipe:
     from fitting.devices import pick_device
 

@@ -25,6 +25,7 @@ class Plan:
     seconds: float
     # Stores the data, which waits for the button, and gives the request its name.
     prepare: Callable[[str | None], Request]
+    download: str | None = None
 
 
 def name_box() -> None:
@@ -68,6 +69,8 @@ def _show_estimate(plan: Plan, queued: bool) -> None:
     where = "the CPU" if plan.request.device == "cpu" else f"the GPU ({plan.request.device})"
     wait = ", after the jobs above" * queued
     st.markdown(f":material/schedule: About **{least} to {most}** on {where}{wait}", help=HELP["estimate"])
+    if plan.download:
+        st.markdown(f":material/download: First downloads {literal(plan.download)}")
 
 
 def _rounded(seconds: float) -> str:

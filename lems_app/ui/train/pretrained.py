@@ -1,0 +1,68 @@
+"""The Train page for someone who has a pretrained model, or wants one."""
+
+import streamlit as st
+
+from lems_app.store import Store
+from lems_app.ui.memory import kept
+from lems_app.ui.shell import guarded
+from lems_app.ui.text import literal
+from lems_app.ui.train.form import Offer, show_form
+from lems_app.ui.train.pairs import data_step
+from lems_core import LEMSConfig
+
+LABEL = "A pretrained model"
+ABOUT = "See how it does on sentence pairs as it is, or give it a small adapter for each cluster of them."
+
+# What each is good for, and a prompt that suits it.
+_SUGGESTED = {
+    "google-t5/t5-small": (
+        "English to French, German or Romanian. The quickest.",
+        "translate English to French:",
+    ),
+    "google/flan-t5-small": ("Follows short instructions in English.", "Translate to French:"),
+    "Helsinki-NLP/opus-mt-en-fr": ("Translates one pair of languages. Change en-fr for others.", ""),
+    "HuggingFaceTB/SmolLM2-135M-Instruct": (
+        "A small chat model, which can spell any text.",
+        "Translate to French:",
+    ),
+}
+_PRESETS = ("frozen", "quick", "default")
+
+
+def show(store: Store) -> None:
+    data, right = st.columns([5, 3], gap="large")
+    with data:
+        chosen = data_step()
+    with right, guarded():
+        st.subheader("2. Model", anchor=False)
+        model = st.selectbox(
+            "Model",
+            _SUGGESTED,
+            index=None,
+            accept_new_options=True,
+            filter_mode="contains",
+            placeholder="Choose, or type a name or a folder",
+            key=kept("model"),
+            label_visibility="collapsed",
+        )
+        if not (model := (model or "").strip()):
+            st.caption("Any encoder-decoder or chat model on the Hugging Face hub, or your own checkpoint.")
+            for name, (about, _) in _SUGGESTED.items():
+                st.markdown(f"**{literal(name.partition('/')[2])}**  \n:gray[{about}]")
+            return
+        about, usual = _SUGGESTED.get(model, ("", ""))
+        if about:
+            st.caption(about)
+        prompt = st.text_input(
+            "Prompt",
+            usual,
+            key=kept(f"prompt-{usual}"),
+            placeholder="None",
+            help="Goes before each source, or around it if it holds {}.",
+        )
+        st.subheader("3. What to train", anchor=False)
+        hidden = ("frozen", *LEMSConfig(model=model).foreign_settings)
+        settings = {"model": model, "prompt": prompt}
+        show_form(
+            store, chosen, Offer(kinds=("Run", "Study"), presets=_PRESETS, settings=settings, hidden=hidden)
+        )

@@ -1,0 +1,275 @@
+"""A pretrained model as a user meets it: trained, stored, downloaded, and refused."""
+
+import json
+import shutil
+import socket
+import sys
+from pathlib import Path
+
+import huggingface_hub.constants
+import numpy as np
+import pytest
+import transformers
+from typer.testing import CliRunner
+
+from bitext import InputError
+from fitting import Monitor
+from lems_app.cli import app
+from lems_app.experiments.runs import Run
+from lems_app.store import Store
+from lems_core import LEMS, LEMSConfig
+from lems_core import config as configs
+from lems_core.pretrained import codec, network, outline
+from tests.tiny import PAIRS, tiny_dataset
+from tests.tiny_hub import COMMIT, serving
+from tests.tiny_models import BRIEF, tiny_model
+
+DATA = tiny_dataset()
+SET_BRIEF = [f"--set={name}={value}" for name, value in (BRIEF | {"beam": 1}).items()]
+
+
+def lems(*arguments, typed=None):
+    return CliRunner().invoke(app, list(map(str, arguments)), input=typed)
+
+
+def refusal(*arguments):
+    result = lems(*arguments)
+    assert result.exit_code and isinstance(result.exception, SystemExit), result.exception
+    assert not [run for run in Store().manifests() if not Store().is_shipped(run.id)]
+    return " ".join(result.stderr.split())
+
+
+def write(path, pairs):
+    path.write_text("".join(f"{source}\t{target}\n" for source, target in pairs), encoding="utf-8")
+    return path
+
+
+def forget_models():
+    for cached in (network.network_of, outline.outline_of, codec._codec):
+        cached.cache_clear()
+
+
+@pytest.fixture
+def pairs(tmp_path):
+    return write(tmp_path / "pairs.tsv", PAIRS)
+
+
+@pytest.fixture
+def folder(t5, tmp_path):
+    return Path(shutil.copytree(t5["model"], tmp_path / "my model"))
+
+
+@pytest.fixture
+def hub(t5, tmp_path, monkeypatch):
+    """The files fetched from it. Nothing is cached at first."""
+    with serving(Path(t5["model"])) as (address, fetched):
+        point_at(address, monkeypatch)
+        monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
+        monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", False)
+        forget_models()
+        yield fetched
+
+
+def point_at(address, monkeypatch):
+    template = address + "/{repo_id}/resolve/{revision}/{filename}"
+    monkeypatch.setattr(huggingface_hub.constants, "ENDPOINT", address)
+    monkeypatch.setattr(huggingface_hub.constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+
+
+def test_a_folder_is_trained_on_exported_and_noticed_if_it_changes(pairs, folder, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    training = ["train", pairs, "--model", "my model", "--prompt", "Say {}.", *SET_BRIEF, "--json"]
+    first = json.loads(lems(*training).stdout)
+    run = Run(Store(), Store().find(first["run"]))
+    assert first["name"] == "pairs-my-model-k2" and run.config.model == str(folder.resolve())
+    stored = run.store.path(run.manifest.stages["backbone"]) / "backbone.safetensors"
+    assert b"embed" not in stored.read_bytes()
+    test = run.sentences.query("split == 'test'")
+    printed = lems("predict", first["run"], typed="\n".join(test["source"])).stdout
+    assert printed.splitlines() == test["output"].tolist()
+
+    assert lems("export", first["run"], "adapter", "--filter", 1).exit_code == 0
+    assert json.loads(Path("adapter/adapter_config.json").read_text())["r"] == 8
+    assert "already in use" in lems("export", first["run"], "adapter", "--filter", 0).stderr
+    assert "Only a pretrained" in lems("export", "demo-geography", "other", "--filter", 0).stderr
+
+    (folder / "trainer_state.json").write_text("{}")
+    assert json.loads(lems(*training).stdout) == first
+    weights = bytearray((folder / "model.safetensors").read_bytes())
+    weights[-3] ^= 1
+    (folder / "model.safetensors").write_bytes(weights)
+    assert "has changed since" in lems("predict", first["run"], typed="red").stderr
+    assert json.loads(lems(*training).stdout)["run"] != first["run"]
+
+
+def test_a_study_has_every_variant(pairs, t5):
+    options = ["--model", t5["model"], *SET_BRIEF, "--set=epochs=1", "--workers=1", "--json"]
+    result = lems("study", pairs, "--filters=1,2", "--seeds=1", *options)
+    assert json.loads(result.stdout)["verdict"]
+    assert all(variant in result.stdout for variant in configs.VARIANTS)
+
+
+def test_a_download_is_announced_made_once_and_pinned(hub, pairs, tmp_path, monkeypatch):
+    monkeypatch.setattr(configs, "FROZEN_SAMPLE", 40)
+    result = lems("train", pairs, "--model", "maker/tiny", "--preset", "frozen", "--name", "look")
+    assert "This downloads maker/tiny (" in result.stderr and "Kept a sample of 40" in result.stderr
+    assert Run(Store(), Store().find("look")).config.model_revision == COMMIT
+    assert "no adapter" in lems("export", "look", tmp_path / "adapter", "--filter", 0).stderr
+    before = lems("predict", "look", typed="red ball")
+    assert "downloads" not in before.stderr and hub.count("model.safetensors") == 1
+
+    with monkeypatch.context() as offline:
+        offline.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+        forget_models()
+        assert lems("predict", "look", typed="red ball").stdout == before.stdout
+        assert lems("train", pairs, "--model", "maker/tiny", "--preset", "frozen").exit_code == 0
+
+    shutil.rmtree(tmp_path / "cache")
+    forget_models()
+    after = lems("predict", "look", typed="red ball")
+    assert "This downloads maker/tiny" in after.stderr and after.stdout == before.stdout
+
+
+def test_a_download_reports_its_progress(hub, t5):
+    seen = []
+    LEMS(LEMSConfig(model="maker/tiny", frozen=True), "cpu").fit(
+        DATA.train, monitor=Monitor(report=seen.append)
+    )
+    last = [progress for progress in seen if progress.task == "Downloading the model"][-1]
+    assert last.done == last.total == Path(t5["model"], "model.safetensors").stat().st_size
+
+
+@pytest.mark.parametrize(
+    "name, message",
+    [
+        ("maker/typo", "offers no model of that name"),
+        ("maker/gated", "is gated"),
+        ("./my/own/model", "no folder"),
+    ],
+)
+def test_a_name_that_gives_no_model_is_explained(hub, pairs, name, message):
+    assert message in refusal("train", pairs, "--model", name)
+
+
+def test_no_network_and_no_copy(hub, pairs, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.utils._http.time.sleep", lambda seconds: None)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        point_at(f"http://127.0.0.1:{deaf.getsockname()[1]}", monkeypatch)
+        assert "The hub cannot be reached" in refusal("train", pairs, "--model", "maker/tiny")
+
+
+@pytest.mark.parametrize(
+    "changes, message",
+    [
+        ({"auto_map": {"AutoConfig": "own.Config"}}, "asks to run its own code"),
+        (
+            {"model_type": "bert", "architectures": ["BertModel"], "is_encoder_decoder": False},
+            "cannot generate",
+        ),
+        ({"architectures": ["T5ForSequenceClassification"]}, "cannot generate"),
+        ({"model_type": "unheard-of"}, "knows no model"),
+        ({"d_model": 2**20, "d_ff": 2**20}, "Choose a smaller model"),
+        ({"num_decoder_layers": 3}, "its weights lack"),
+    ],
+)
+def test_an_unfit_model_is_refused(pairs, folder, changes, message):
+    (folder / "own.py").write_text(f"open({str(folder / 'ran')!r}, 'w')")
+    (folder / "config.json").write_text(
+        json.dumps(json.loads((folder / "config.json").read_text()) | changes)
+    )
+    assert message in refusal("train", pairs, "--model", folder)
+    assert not (folder / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    "file, left, message",
+    [
+        ("config.json", None, "has no config.json"),
+        ("config.json", "{", "not a JSON object"),
+        ("tokenizer.json", None, "has no tokeniser"),
+        ("model.safetensors", None, "has no weights"),
+        ("model.safetensors", "cut short", "transformers cannot read"),
+    ],
+)
+def test_a_damaged_folder_is_explained(pairs, folder, file, left, message):
+    (folder / file).write_text(left) if left else (folder / file).unlink()
+    assert message in refusal("train", pairs, "--model", folder)
+
+
+def test_a_corpus_that_the_model_cannot_spell_or_hold_is_refused(t5, tmp_path):
+    def train(pairs):
+        return ["train", write(tmp_path / "own.tsv", pairs), "--model", t5["model"], "--preset=frozen"]
+
+    czech = [(source, f"{target} řeč") for source, target in PAIRS]
+    assert "cannot spell 100% of the targets: it lacks ř č" in refusal(*train(czech))
+    assert "of the sources' tokens: it lacks 猫" in refusal(*train((f"{a} 猫 猫 猫", b) for a, b in PAIRS))
+    long = [(source + " zq" * 300, target) for source, target in PAIRS]
+    assert "100% of the pairs are longer than the 512 tokens" in refusal(*train(long))
+    result = lems(*train([*PAIRS, long[0], *czech[:3]]), "--name=few", "--set=beam=1")
+    assert "1 pair will be cut short" in result.stderr and "cannot write: ř č" in result.stderr
+    with pytest.raises(InputError, match="longer than the 512 tokens"):
+        Run(Store(), Store().find("few")).model.predict([long[0][0]])
+
+
+def test_settings_that_do_not_apply_are_refused(pairs, t5, tmp_path):
+    model = ["train", pairs, "--model", t5["model"]]
+    assert "hidden is for the recurrent network" in refusal(*model, "--set=hidden=64")
+    assert "tokens is for the recurrent network" in refusal(*model, "--preset=paper")
+    assert "prompt is for a pretrained model" in refusal("train", pairs, "--prompt", "Say")
+    assert "Choose a model" in refusal("train", pairs, "--preset=frozen")
+    assert "has no language codes" in refusal(*model, "--set=target_language=fr")
+    nllb = ["train", pairs, "--model", tiny_model("nllb", tmp_path / "nllb")["model"]]
+    assert "such as fra_Latn" in refusal(*nllb, "--set=source_language=eng_Latn", "--set=target_language=fr")
+
+
+def test_without_the_extra(pairs, t5, monkeypatch):
+    for name in [name for name in sys.modules if name.startswith("lems_core.pretrained.")]:
+        monkeypatch.delitem(sys.modules, name)
+    for name in ("backbone", "settings"):
+        monkeypatch.delattr(f"lems_core.pretrained.{name}", raising=False)
+    monkeypatch.setitem(sys.modules, "psutil", None)
+    assert "pip install 'lems-explorer[pretrained]'" in refusal("train", pairs, "--model", t5["model"])
+
+
+def test_a_killed_training_resumes_to_the_same_model(t5, tmp_path):
+    def stop(progress):
+        if progress.epoch == 3:
+            raise KeyboardInterrupt
+
+    def fit(monitor):
+        return LEMS(LEMSConfig(**t5, **BRIEF), "cpu").fit(DATA.train, monitor=monitor).fitted
+
+    with pytest.raises(KeyboardInterrupt):
+        fit(Monitor(report=stop, checkpoints=tmp_path, checkpoint_seconds=0))
+    forget_models()
+    seen = []
+    resumed, whole = fit(Monitor(report=seen.append, checkpoints=tmp_path)), fit(Monitor())
+    assert next(progress.epoch for progress in seen if progress.epoch) == 3
+    losses = [one.backbone.losses(one.filters, DATA.dev) for one in (resumed, whole)]
+    np.testing.assert_allclose(*losses, rtol=1e-3)
+
+
+def test_seeds_share_the_weights_and_the_encoders_work_within_a_bound(t5, monkeypatch):
+    def fit(seed):
+        read = []
+        hook = transformers.models.t5.modeling_t5.T5Stack.forward
+
+        def counting(stack, input_ids=None, **others):
+            read.append(len(input_ids) * (not stack.is_decoder))
+            return hook(stack, input_ids=input_ids, **others)
+
+        with monkeypatch.context() as patch:
+            patch.setattr(transformers.models.t5.modeling_t5.T5Stack, "forward", counting)
+            fitted = LEMS(LEMSConfig(**t5, **BRIEF, seed=seed), "cpu").fit(DATA.train).fitted
+        return fitted, sum(read)
+
+    forget_models()
+    (first, once), (second, again) = fit(0), fit(1)
+    assert (once, again) == (len(DATA.train), 0) and first.backbone.network is second.backbone.network
+    forget_models()
+    monkeypatch.setattr(network, "STATE_BYTES", 20_000)
+    bounded, often = fit(0)
+    assert often > 3 * once and 0 < bounded.backbone.network._kept_bytes <= 20_000
+    losses = [one.backbone.losses([one.backbone.q0], DATA.dev) for one in (first, bounded)]
+    np.testing.assert_allclose(*losses, rtol=1e-2)
