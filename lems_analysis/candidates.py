@@ -9,9 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.sparse import csr_array, vstack
-from scipy.spatial.distance import squareform
 
 from bitext.splits import sample_rows
 from bitext.tokenisers import UNSPACED_SCRIPT
@@ -231,6 +229,9 @@ def _joined(words: list[str]) -> str:
 
 def _branches(vectors: np.ndarray, least: float) -> csr_array:
     """(branches, vectors), for those with from `least` leaves to half. The vectors have unit length."""
+    from scipy.cluster.hierarchy import leaves_list, linkage
+    from scipy.spatial.distance import squareform
+
     leaves = vectors[sample_rows(len(vectors), _LEAVES)]
     tree = linkage(np.sqrt(squareform(2 - 2 * leaves @ leaves.T, checks=False).clip(min=0)), "ward")
     place = np.argsort(leaves_list(tree))  # a branch's leaves lie together in this order

@@ -43,6 +43,7 @@ _TOKEN = re.compile(
 )
 _NUMBER = re.compile(r"\d+(?:(?:[.,:'’/٫٬-]|\s(?=\d{3}\b))\d+)*")
 _PLACEHOLDER = re.compile(PLACEHOLDER, re.ASCII)
+_STUTTER, _MARK_RUN = re.compile(r"(\S{1,12}?)(?: ?\1){7,}"), re.compile(r"[^\w\s]\W{7,}")
 _ENDED = r"[\pP\pS]\s*$"
 _COPIED, _LEAST_COPIED = 0.8, 3  # the share of the output's words, and how many
 _SHORT, _LONG = 0.62, 1.6  # of the expected length
@@ -117,9 +118,12 @@ def _copied_and_looping(source: str, output: str, references: list[str]) -> tupl
 
 def _loop(text: str, words: list[str]) -> int:
     """How many words are spent on saying the same thing over, if that is more than a style would."""
-    stutter = re.search(r"(\S{1,12}?)(?: ?\1){7,}", text)
-    worst = len(stutter[0]) // len(stutter[1]) if stutter else 0
-    if len(set(words)) > len(words) - 2:
+    # Letters or marks may stutter too, within what passes for one word.
+    stutters = _STUTTER.finditer(
+        " ".join([*_MARK_RUN.findall(text), *(word for word in words if len(word) > 14)])
+    )
+    worst = max((len(each[0]) // len(each[1]) for each in stutters), default=0)
+    if len(set(zip(words, words[1:], words[2:], strict=False))) >= len(words) - 2:
         return worst
     # Each word is compared with its last three places, which finds any period in one pass.
     places: dict[str, list[int]] = {}

@@ -11,7 +11,8 @@ from lems_analysis.vectors import directions
 
 DIMENSIONS = 100
 _BITS = 18  # n-grams are hashed into this many
-_FITTED, _BLOCK = 10_000, 500  # sentences
+_FITTED, _BLOCK = 4_000, 500  # sentences
+_MOST_NGRAMS = 30_000
 _LONGEST = 2_000  # characters of a sentence that count
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
@@ -19,12 +20,13 @@ _MIX = np.uint64(0x9E3779B97F4A7C15)
 def ngram_vectors(texts: Sequence[str]) -> np.ndarray:
     """TF-IDF of 3- to 5-grams (1 to 3 in scripts without spaces), cut to DIMENSIONS and unit length."""
     sample = [texts[row] for row in sample_rows(len(texts), _FITTED)]
-    unspaced = sum(bool(UNSPACED_SCRIPT.search(text)) for text in sample) > len(sample) / 2
+    unspaced = sum(bool(UNSPACED_SCRIPT.search(text)) for text in sample[::10]) > len(sample) / 20
     orders = range(1, 4) if unspaced else range(3, 6)
     starts = range(0, len(sample), _BLOCK)
     counts = vstack([_counts(sample[start : start + _BLOCK], orders) for start in starts], "csr")
     sentences = np.bincount(counts.indices, minlength=1 << _BITS)
     kept = np.flatnonzero(sentences >= (2 if len(sample) > 50 else 1))
+    kept = np.sort(kept[np.argsort(-sentences[kept], kind="stable")[:_MOST_NGRAMS]])
     idf = (1 + np.log((1 + len(sample)) / (1 + sentences[kept]))).astype(np.float32)
 
     def weighted(block: csr_array) -> csr_array:
@@ -61,7 +63,7 @@ def _counts(texts: Sequence[str], orders: range) -> csr_array:
 def _right_singular_vectors(matrix: csr_array) -> np.ndarray:
     """By Halko, Martinsson and Tropp's subspace iteration. Columns past the matrix's rank are zero."""
     basis = np.random.default_rng(0).standard_normal((matrix.shape[0], DIMENSIONS + 20), np.float32)
-    for _ in range(3):
+    for _ in range(2):
         basis = np.linalg.qr(matrix @ (matrix.T @ basis)).Q
     small = matrix.T @ basis  # (n-grams, basis)
     squares, turns = np.linalg.eigh((small.T @ small).astype(np.float64))

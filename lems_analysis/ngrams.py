@@ -4,6 +4,7 @@ sacreBLEU offers no public way to its counts, and takes one sentence at a time. 
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from itertools import chain
 
 import numpy as np
@@ -14,6 +15,18 @@ _BLOCK = 500  # sentences: small sorts stay in the processor's cache
 
 Texts = Sequence[str]
 References = Sequence[Sequence[str | None]]  # None where a sentence has fewer references than others
+
+
+@cache
+def tokeniser(name: str) -> Callable[[str], str]:
+    """sacreBLEU's. It remembers what it has seen, so one serves every system."""
+    from sacrebleu.metrics import BLEU
+
+    tokenise = BLEU(tokenize=name).tokenizer
+    if name != "13a":
+        return tokenise
+    # No rule of 13a looks past a space, and none touches a plain word.
+    return lambda text: " ".join([word if word.isalpha() else tokenise(word) for word in text.split(" ")])
 
 
 def bleu_counts(outputs: Texts, references: References, tokenise: Callable[[str], str]) -> np.ndarray:

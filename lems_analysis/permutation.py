@@ -4,6 +4,8 @@ This is Westfall and Young's max-T test, on normal scores. Where sentences come 
 is the score test of a model with a random effect for each, and the permutations keep that structure.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import ndtri
@@ -53,9 +55,9 @@ class PermutationTest:
             return self.members @ self._weighted / self._errors
         return members @ self._weighted / self._error(members)
 
-    def extremes(self, families: list[np.ndarray], both_ways: bool) -> np.ndarray:
-        """(families, PERMUTATIONS): in each, the greatest -z, or |z|, among a family's slices."""
-        random, found = np.random.default_rng(0), []
+    def extremes(self, families: list[np.ndarray], both_ways: bool) -> Iterator[np.ndarray]:
+        """In batches of (families, permutations): the greatest -z, or |z|, among a family's slices."""
+        random = np.random.default_rng(0)
         order = np.argsort(self._sizes[self._document] * len(self._sizes) + self._document, kind="stable")
         lengths, counts = np.unique(self._sizes, return_counts=True)
         alike = np.split(order, np.cumsum(lengths * counts)[:-1])  # the sentences of documents of one length
@@ -67,8 +69,7 @@ class PermutationTest:
                 residuals[rows] = random.permuted(copies, axis=2).reshape(_BATCH, -1).T
             z = self.members @ self._weigh(means, residuals) / self._errors[:, None].astype(np.float32)
             z = np.abs(z) if both_ways else -z
-            found.append([z[family].max(axis=0, initial=0) for family in families])
-        return np.concatenate(found, axis=1)
+            yield np.array([z[family].max(axis=0, initial=0) for family in families])
 
     def _weigh(self, means: np.ndarray, residuals: np.ndarray) -> np.ndarray:
         """The centred scores times the inverse of their covariance, as (sentences, permutations)."""

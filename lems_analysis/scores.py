@@ -121,20 +121,17 @@ class Scorer:
             (undirected(output), [undirected(text) for text in texts if text is not None])
             for output, *texts in zip(outputs, *references, strict=True)
         ]
-        counts = {
-            "exact": [(output.split() in map(str.split, texts), 1) for output, texts in rows],
-            "token": [self._tokens_in_place(*row) for row in rows],
-        }
+        counts = {"exact": [(output.split() in map(str.split, texts), 1) for output, texts in rows]}
+        if self.form or self.main != "bleu":  # runs have always had it, but it says little of a translation
+            counts["token"] = [self._tokens_in_place(*row) for row in rows]
         if self.letters:
             counts["cer"] = [self._edits(*row) for row in rows]
         if self.executor:
             counts["denotation"] = [
                 (any(self.executor.agree(output, text) for text in texts), 1) for output, texts in rows
             ]
-        from sacrebleu.metrics import BLEU
-
         return {metric: np.array(pairs, np.int64).reshape(-1, 2) for metric, pairs in counts.items()} | {
-            "bleu": ngrams.bleu_counts(outputs, references, BLEU(tokenize=self.bleu_tokeniser).tokenizer),
+            "bleu": ngrams.bleu_counts(outputs, references, ngrams.tokeniser(self.bleu_tokeniser)),
             "chrf": ngrams.chrf_counts(outputs, references),
         }
 

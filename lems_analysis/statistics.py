@@ -10,8 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import brentq
-from scipy.special import stdtrit
+from scipy.special import stdtr, stdtrit
 
 ALPHA = 0.05
 _LEAST_P = 1e-12
@@ -141,7 +140,11 @@ def _mean_of_table(table: np.ndarray, comparisons: int, bound: float) -> Estimat
         alone = 1.0
     elif margin_at(_LEAST_P) <= abs(mean):
         alone = _LEAST_P
+    elif len(table) == 1:  # Student's t
+        alone = float(2 * stdtr(table.size - 1, -abs(mean) * math.sqrt(table.size) / table.std(ddof=1)))
     else:
+        from scipy.optimize import brentq
+
         alone = math.exp(brentq(lambda log: margin_at(math.exp(log)) - abs(mean), math.log(_LEAST_P), 0))
     return Estimate(
         value=mean,

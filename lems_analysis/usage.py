@@ -91,7 +91,7 @@ def usage(made: Tokens, wanted: Sequence[Tokens], units: np.ndarray, prose: bool
         example = np.empty(len(z), int)
         example[codes] = starts
         tested += len(z)
-        for at in np.flatnonzero(np.abs(z) > 2):
+        for at in np.flatnonzero(np.abs(z) > -ndtri(ALPHA / 2 / tested)):
             parts = list(words[ids[example[at] : example[at] + order + 1]])
             if prose or len(parts[0]) > 1 or not parts[0].isascii():
                 found.append((z[at], parts, counts[0][at], counts[1][at]))
@@ -140,7 +140,7 @@ def accuracy_by_frequency(made: Tokens, wanted: Tokens, counted: Tokens) -> list
     ]
 
 
-def _shared(sides: Sequence[Tokens]) -> tuple[pd.Index, list[np.ndarray]]:
+def _shared(sides: Sequence[Tokens]) -> tuple[np.ndarray, list[np.ndarray]]:
     """One vocabulary, and each side's words in it."""
     words = sides[0].words.append([side.words for side in sides[1:]]).unique()
-    return words, [words.get_indexer(side.words)[side.ids] for side in sides]
+    return words.to_numpy(object), [words.get_indexer(side.words)[side.ids] for side in sides]

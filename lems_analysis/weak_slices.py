@@ -18,6 +18,7 @@ from lems_analysis.vectors import directions
 LEVELS = np.array([0.015, 0.02])
 POWER = 0.8
 _MOST = 8
+_FEWEST = 200  # permutations, which place the smallest visible gap well enough
 _LARGEST = 0.7  # a slice's share of the sentences. Where two systems are compared, half.
 _CONTAINED = 0.8
 _FOLDS = 10
@@ -123,25 +124,38 @@ class _Search:
         self.sizes, self.costs = np.diff(self.members.indptr), candidates.costs()[tested]
         self.planned = np.array([each.planned for each in self.each])
         self.test = PermutationTest(self.members, normal_scores(self.values), self.documents)
-        self.extremes = self.test.extremes([self.planned, ~self.planned], paired)
+        self.extremes = self._permuted(self._strength())
+
+    def _strength(self) -> np.ndarray:
+        return np.abs(self.test.z()) / self._excess_spread() if self.paired else -self.test.z()
+
+    def _permuted(self, strength: np.ndarray) -> np.ndarray:
+        """The permutations stop early once so many are as extreme that no slice could hold."""
+        families, extremes = [self.planned, ~self.planned], np.zeros((2, 0))
+        tops = np.array([[strength[family].max(initial=0)] for family in families])
+        for batch in self.test.extremes(families, self.paired):
+            extremes = np.hstack([extremes, batch])
+            if (
+                extremes.shape[1] >= _FEWEST
+                and ((extremes >= tops).sum(axis=1) > LEVELS * PERMUTATIONS).all()
+            ):
+                break
+        return extremes
 
     def steps(self) -> Iterator[tuple[Candidate, np.ndarray, float, float]]:
         """Each slice that holds, with its mask, its sign and its p-value."""
         strata = np.zeros(len(self.values), int)  # 0 outside every slice so far
         for step in range(1, _MOST + 1):
-            z = self.test.z()
-            strength = np.abs(z) / self._excess_spread() if self.paired else -z
+            z, strength = self.test.z(), self._strength()
             if step > 1:  # what a slice adds must lag too
                 beyond = self.members @ (strata == 0)
                 added = np.sign(z) * (self.members @ (self.test.scores * (strata == 0)))
                 strength[(beyond < (1 - _CONTAINED) * self.sizes) | (added < 2 * np.sqrt(beyond))] = 0
                 # Far from the threshold, new permutations would change nothing.
-                if np.quantile(self.extremes[0], 0.9) < strength.max() < 1.5 * self.extremes.max():
-                    self.extremes = self.test.extremes([self.planned, ~self.planned], self.paired)
-            counts = [
-                PERMUTATIONS - np.searchsorted(np.sort(each), strength - 1e-4) for each in self.extremes
-            ]
-            p_values = np.add(counts, 1) / (PERMUTATIONS + 1) * (LEVELS.sum() / LEVELS)[:, None]
+                if np.quantile(self.extremes[0], 0.9) < strength.max() < 1.15 * self.extremes.max():
+                    self.extremes = self._permuted(strength)
+            counts = [len(each) - np.searchsorted(np.sort(each), strength - 1e-4) for each in self.extremes]
+            p_values = np.add(counts, 1) / (self.extremes.shape[1] + 1) * (LEVELS.sum() / LEVELS)[:, None]
             p_values = np.where(self.planned, *p_values)
             holding = np.flatnonzero(p_values <= LEVELS.sum())
             if not len(holding):

@@ -45,6 +45,9 @@ def inspect(
     encoder: Annotated[
         str | None, typer.Option(metavar="MODEL", help="A sentence encoder on the hub, or its folder.")
     ] = None,
+    page: Annotated[
+        Path | None, typer.Option("--report", metavar="FILE", help="Also write what `lems report` would.")
+    ] = None,
     facts: shared.Facts = None,
     name: shared.Name = None,
     detach: shared.Detach = False,
@@ -62,6 +65,8 @@ def inspect(
     from lems_app.figures.errors import systems_table
     from lems_app.store import Store
 
+    if page and detach:
+        raise InputError("--report waits for the result. After --detach, use `lems report`.")
     outputs = read_outputs(
         data,
         references=ref or (),
@@ -77,11 +82,14 @@ def inspect(
         )
         if not (manifest := carry_out(store, request, detach, as_json)):
             return
+    analysis = Inspection(store, manifest).analysis
+    if page:
+        _write(View.opening(analysis), page)
     if as_json:
         details = {key: manifest.details[key] for key in ("systems", "signatures", "sentences")}
         print_json({"run": manifest.id, "name": manifest.name} | details)
     else:
-        view = View.opening(Inspection(store, manifest).analysis)
+        view = View.opening(analysis)
         if view.analysis.standings():
             _print(systems_table(view))
         _tell(view.headlines())
@@ -152,17 +160,20 @@ def report(
 ) -> None:
     """Write the Errors page as one HTML file that opens offline. It holds example sentences."""
     from lems_analysis.headlines import View
+
+    view = _view(run, system, against, measure)
+    _write(view if against else View.opening(view.analysis, system, measure), file)
+    if as_json:
+        print_json({"file": str(file)})
+
+
+def _write(view: "View", file: Path) -> None:
     from lems_app.figures.report import report
 
     if file.suffix.lower() not in (".html", ".htm") and file.is_file():
         raise InputError(f"{file} exists, and is not a web page. Give a name that ends in .html.")
-    view = _view(run, system, against, measure)
-    if not against:
-        view = View.opening(view.analysis, system, measure)
     file.write_text(report(view), "utf-8", "backslashreplace")
     say(f"Wrote {file}.")
-    if as_json:
-        print_json({"file": str(file)})
 
 
 def _named(assignments: list[str] | None, flag: str) -> dict[str, str]:

@@ -6,6 +6,7 @@ import sacrebleu
 
 from bitext import InputError
 from lems_analysis.analysis import Analysis
+from lems_analysis.ngrams import tokeniser
 from lems_analysis.slices import Slices
 from tests.in_memory import evaluation_of
 
@@ -128,3 +129,11 @@ def test_without_references(data):
     assert analysis.usage("faulty", "good").overused[0].text == "uh"
     comparison = analysis.comparison("faulty", "good")
     assert comparison.verdict.startswith("Neither") and len(comparison.disagreements) > COUNT / 2
+
+
+def test_tokenising_word_by_word_is_sacrebleus_13a():
+    random, theirs = np.random.default_rng(0), sacrebleu.BLEU().tokenizer
+    pieces = [*"aé1 .,-'\n\t\u00a0(&", " ", "&amp;", "<skipped>"]
+    for _ in range(3_000):
+        text = "".join(random.choice(pieces, 8))
+        assert tokeniser("13a")(text).split() == theirs(text).split()

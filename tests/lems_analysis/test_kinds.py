@@ -31,6 +31,8 @@ def kinds(sources, references, outputs, **more):
         (" ", {"empty"}),
         (SOURCE, {"untranslated"}),
         (RIGHT.replace("Hafen", "Hafen Hafen Hafen Hafen"), {"repeated"}),
+        (RIGHT.replace("Hafen", "Hafenenenenenenenenen"), {"repeated"}),
+        (RIGHT + " . . . . . . . . .", {"repeated"}),
         (RIGHT + " zum alten Hafen" * 9, {"repeated", "too_long"}),
         ("<b>1.250</b> Kisten.", {"too_short"}),
         (RIGHT + " Dort regnet es seit Tagen, und niemand weiß, wann der nächste Zug fährt.", {"too_long"}),

@@ -92,10 +92,9 @@ def test_a_detached_job_without_references(files, tmp_path):
     started = printed("inspect", files["source"], "--system", files["faulty"], "--detach")
     run = Job(Store(), started["job"]).wait(lambda status: None).result
     assert printed("errors", run)["kinds"]["untranslated"] == [COPIED]
-    assert lems("report", run, tmp_path / "report.html").exit_code == 0
-    assert (
-        "faulty.txt is weaker where" in lems("inspect", files["source"], "--system", files["faulty"]).stdout
-    )
+    told = lems("inspect", files["source"], "--system", files["faulty"], "--report", tmp_path / "r.html")
+    for text in (told.stdout, (tmp_path / "r.html").read_text("utf-8")):
+        assert "faulty.txt is weaker where" in text
 
 
 def test_own_vectors(command, tmp_path):
