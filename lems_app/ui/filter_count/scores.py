@@ -12,6 +12,7 @@ from lems_app.figures.study import counts
 from lems_app.ui.chart import chart
 from lems_app.ui.downloads import download_table
 from lems_app.ui.glossary import HELP
+from lems_app.ui.memory import kept
 from lems_app.ui.text import literal
 from lems_app.ui.tuning_view import show_tuning
 
@@ -31,13 +32,13 @@ def show_scores(study: Study) -> list[str]:
             others,
             others.index("bleu") if "bleu" in others else others.index("token"),
             METRIC_NAMES.__getitem__,
-            key=f"second-{view}",
+            key=kept(f"second-{view}"),
             width=190,
         )
         split = report.split
         if len(splits := list(report.rows[0].metrics)) > 1:
             split = st.segmented_control(
-                "Split", splits, default=split, required=True, key=f"split-{view}", help=HELP["split"]
+                "Split", splits, default=split, required=True, key=kept(f"split-{view}"), help=HELP["split"]
             )
         variants = _choose_variants(report, view)
     metrics = [report.metric, second]
@@ -68,11 +69,16 @@ def _choose_variants(report: Report, view: str) -> list[str]:
     variants = list(_CONTROLS)
     if len(report.arms) > 1:
         arm = st.selectbox(
-            "Add another setting", report.arms[1:], None, key=f"arm-{view}", placeholder="None", width=260
+            "Add another setting",
+            report.arms[1:],
+            None,
+            key=kept(f"arm-{view}"),
+            placeholder="None",
+            width=260,
         )
         variants += [report.rows_of("lems", arm)[0].variant] if arm else []
     if any(map(report.rows_of, _BASELINES)) and st.toggle(
-        "Baselines", key="baselines", help=HELP["baselines"]
+        "Baselines", key=kept("baselines"), help=HELP["baselines"]
     ):
         variants += _BASELINES
     return variants

@@ -150,9 +150,7 @@ def show_best(atlas: Atlas, explained: "Explanation") -> None:
             f"The different outputs in filter {explained.filter}'s beam of {config.beam}, {order}{first}. "
             "Marks show where each differs from the first."
         )
-    st.caption(
-        f"{about} A probability is the product of its tokens' and its end's, with label smoothing undone."
-    )
+    st.caption(f"{about} A probability is the product of its tokens', with any label smoothing undone.")
     st.html(table(["Rank", "Probability", "Output", *["Answer"] * bool(explained.result)], rows))
 
 

@@ -13,6 +13,7 @@ from lems_app.store import Manifest, Store
 from lems_app.store.archive import SUFFIX, import_run, write_archive
 from lems_app.store.manifest import KINDS, LONGEST_NAME
 from lems_app.ui.job_view import result_links
+from lems_app.ui.memory import kept
 from lems_app.ui.open_run import model_is_here
 from lems_app.ui.shell import guarded, link_to
 from lems_app.ui.text import literal
@@ -27,7 +28,7 @@ def run_list(store: Store) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         wanted = st.text_input(
             "Find",
-            key="runs-find",
+            key=kept("runs-find"),
             placeholder="Find by name or data",
             icon=":material/search:",
             label_visibility="collapsed",

@@ -45,6 +45,7 @@ class Chosen:
     notes: list[str]
     findings: list[Finding]
     summary: dict[str, SplitSummary]
+    limit: int | None  # the user's, on the training pairs
 
     @cached_property
     def stage(self) -> str:
@@ -70,7 +71,7 @@ class Chosen:
 
     def within(self, most: int | None) -> "Chosen":
         """With a sample of the training pairs, if there are more than `most` and the user set no limit."""
-        if not most or len(self.dataset.train) <= most or _limit():
+        if not most or len(self.dataset.train) <= most or self.limit:
             return self
         st.caption(f"Reads a sample of {most:,} of the {len(self.dataset.train):,} training pairs.")
         return _sampled(self, self.stage, most)
@@ -107,11 +108,11 @@ def in_page_words(message: str) -> str:
 def _named_set() -> Chosen | None:
     with st.container(horizontal=True):
         named = NAMED_SETS[st.selectbox("Data set", list(NAMED_SETS), key=kept("data-set"))]
-        _limit_box()
+        _limit_box("limit")
     st.caption(literal(f"{named.description}. {named.credit}"))
     if not named.ready and not st.button("Download it", icon=":material/download:", key="download"):
         return None
-    return _read(named.name, {}, ReadOptions(), _limit())
+    return _read(named.name, {}, ReadOptions(), _limit("limit"))
 
 
 def _own_files() -> Chosen | None:
@@ -137,7 +138,7 @@ def _own_files() -> Chosen | None:
     options = ReadOptions(**choices)
     chosen = None
     try:
-        chosen = _read(None, files, options, _limit())
+        chosen = _read(None, files, options, _limit(f"limit-{key}"))
     finally:
         _reading_controls(key, chosen.reading if chosen else None)
     return chosen
@@ -179,17 +180,15 @@ def _reading_controls(key: str, reading: Reading | None) -> None:
                 key=kept(f"delimiter-{key}"),
             )
             st.text_input("Sheet", placeholder="The first with pairs", key=kept(f"sheet-{key}"))
-            _limit_box()
+            _limit_box(f"limit-{key}")
 
 
-def _limit_box() -> None:
-    number_box(
-        "Training pairs", "limit", "All", width=170, help="Keep a seeded sample, to try things sooner."
-    )
+def _limit_box(key: str) -> None:
+    number_box("Training pairs", key, "All", width=170, help="Keep a seeded sample, to try things sooner.")
 
 
-def _limit() -> int | None:
-    return whole_number("Training pairs", "limit", None, 1, limits.MAX_ROWS)
+def _limit(key: str) -> int | None:
+    return whole_number("Training pairs", key, None, 1, limits.MAX_ROWS)
 
 
 @st.cache_resource(
@@ -219,6 +218,7 @@ def _read(
         notes=notes,
         findings=loaded.findings(),
         summary=summarise(dataset),
+        limit=limit,
     )
 
 
