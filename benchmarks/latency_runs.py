@@ -1,4 +1,4 @@
-"""The runs that app_latency.py times: Multi30k, and the same run with ten times the points."""
+"""The runs that app_latency.py times: Multi30k, and the same run with many times the points."""
 
 import subprocess
 import sys
@@ -15,7 +15,6 @@ from lems_app.experiments.runs import Run
 from lems_app.store import Manifest, Store, stage_id
 
 NAME = "latency"
-TIMES = 10
 
 
 def ordinary(store: Store, run: str | None) -> Manifest:
@@ -27,12 +26,12 @@ def ordinary(store: Store, run: str | None) -> Manifest:
     return ProjectionRequest(manifest.id, manifest.stages["vectors"]).run(store, Monitor())
 
 
-def enlarged(source: Store, manifest: Manifest, store: Store) -> Manifest:
-    """A copy in `store` whose training sentences each come ten times, with noise on vectors and places."""
+def enlarged(source: Store, manifest: Manifest, store: Store, sentences: int) -> Manifest:
+    """A copy whose training sentences repeat to this many, with noise on vectors and places."""
     store.copy_from(source, manifest)
     run, random = Run(store, manifest), np.random.default_rng(0)
     count = len(run.dataset.train)
-    rows = np.r_[np.tile(np.arange(count), TIMES), count : len(run.sentences)]
+    rows = np.r_[np.arange(sentences) % count, count : len(run.sentences)]
 
     def repeated(matrix: np.ndarray, noise: float) -> np.ndarray:
         spread = noise * matrix.std(dtype=np.float32)
@@ -57,7 +56,7 @@ def enlarged(source: Store, manifest: Manifest, store: Store) -> Manifest:
     stages["projection"] = umap_stage(stages["vectors"])
     for role, make in [("vectors", vectors), ("partition", partition), ("projection", projection)]:
         store.build(stages[role], make)
-    train = run.dataset.train.take(rows[: count * TIMES].tolist())
+    train = run.dataset.train.take(rows[:sentences].tolist())
     stages["data"] = store.put_dataset(replace(run.dataset, train=train))
     run_id = stage_id("run", enlarged=manifest.id)
     return store.save(replace(manifest, id=run_id, name="enlarged", stages=manifest.stages | stages))

@@ -16,7 +16,7 @@ from bitext.tokenisers import UNSPACED_SCRIPT
 from lems_analysis.atlas import Atlas
 from lems_analysis.evaluation import USER_COLUMN
 from lems_analysis.measures import describing_columns, documents_of
-from lems_analysis.query import LETTER, TRAITS, UNSPACED, comparing, having, numbers_in, quoted
+from lems_analysis.query import LETTER, TRAITS, UNSPACED, comparing, containing, having, numbers_in, quoted
 from lems_analysis.vectors import directions
 
 LEAST = 10  # sentences in a slice
@@ -151,7 +151,10 @@ class Candidates:
         candidates = [
             Candidate("trait", f"source has {TRAITS[trait][0]}", f"has:{trait}") for trait in TRAITS
         ]
-        return candidates, [having(trait, self.atlas)[self.rows] for trait in TRAITS]
+        return candidates, [
+            containing(self.frame["source"], pattern) if pattern else having(trait, self.atlas)[self.rows]
+            for trait, (_, pattern) in TRAITS.items()
+        ]
 
     def _phrases(self) -> Iterator[tuple[list[Candidate], csr_array]]:
         """Words with an apostrophe, marks, other words, and phrases of two or three words."""

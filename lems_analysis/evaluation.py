@@ -1,5 +1,6 @@
 """What every page that explores is given: sentences, their vectors, and what systems made of them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
@@ -47,7 +48,7 @@ class Evaluation(Protocol):
         """Each has an output for every row outside the split `train`."""
 
     @property
-    def spaces(self) -> dict[str, np.ndarray]:
+    def spaces(self) -> Mapping[str, np.ndarray]:
         """The sentences' vectors: `after` the transform T, and `before` it where there is one."""
 
     @property

@@ -19,6 +19,7 @@ _GRAPH_NEIGHBOURS = 15
 _PLACING_NEIGHBOURS = 8
 _TRUST_NEIGHBOURS = 10
 _BATCH = 8_192
+_WIDEST_GAP = 1.2  # of empty map along an axis; a little over what `_among` takes for one island
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,7 +119,7 @@ def umap_points(before: np.ndarray, after: np.ndarray, monitor: Monitor) -> dict
                 random_state=0,
             )
             with warnings.catch_warnings(action="ignore"):  # of `transform` and threads, neither used here
-                fitted[dimensions] = reducer.fit_transform(sample)
+                fitted[dimensions] = closed_up(reducer.fit_transform(sample))
         for dimensions, points in fitted.items():
             maps[f"{space} {dimensions}"] = np.empty((len(vectors), dimensions), np.float32)
             maps[f"{space} {dimensions}"][rows] = points
@@ -132,6 +133,15 @@ def umap_points(before: np.ndarray, after: np.ndarray, monitor: Monitor) -> dict
     return {
         f"{space} {n}": maps.get(f"{space} {n}", maps[f"after {n}"]) for space, n in product(SPACES, (2, 3))
     }
+
+
+def closed_up(points: np.ndarray) -> np.ndarray:
+    """UMAP flings a few near copies of a sentence so far out that they would leave the rest no room."""
+    points = points.copy()
+    for values in points.T:
+        order = np.argsort(values)
+        values[order[1:]] -= np.cumsum((np.diff(values[order]) - _WIDEST_GAP).clip(min=0))
+    return points
 
 
 def _among(places: np.ndarray, gaps: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """What a choice of sentences is like: its score against the rest, each cluster, and the weak spots."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,6 +14,7 @@ from lems_analysis.evaluation import USER_COLUMN
 from lems_analysis.measures import (
     DOCUMENT,
     UNFLAGGED,
+    Measure,
     describing_columns,
     documents_of,
     measure_of,
@@ -23,7 +24,7 @@ from lems_analysis.query import SIDES, listing, matching, parse
 from lems_analysis.scores import METRIC_NAMES, score
 from lems_analysis.statistics import gap_between, sentence_values
 from lems_analysis.vectors import effective_rank, silhouette
-from lems_analysis.weak_slices import Findings
+from lems_analysis.weak_slices import Finding, Findings
 from lems_analysis.words import WordIndex
 
 LEAST_FOR_INTERVAL = 10
@@ -52,17 +53,6 @@ class Cluster:
     silhouettes: np.ndarray  # of a sample of its sentences, highest first; empty where undefined
     typical: list[int]  # rows nearest its mean
     borderline: list[int]  # rows routed with the least confidence
-
-
-@dataclass(frozen=True, kw_only=True)
-class Slice:
-    """Held-out sentences that score low. `Atlas.matching(query)` finds them."""
-
-    label: str
-    query: str
-    rows: np.ndarray
-    score: float
-    p_value: float  # corrected for every slice that was searched
 
 
 @dataclass(frozen=True)
@@ -153,28 +143,25 @@ class Slices:
         return _Sources(frame[columns].assign(reference="", output=""), self.atlas.words, {})
 
     @cached_property
-    def weakest(self) -> list[Slice]:
-        """Only those that hold after correction, surest first."""
-        found = []
-        for each in self.findings.slices:
-            rows = np.array(each.rows)
-            counts = self._counts[np.searchsorted(self.atlas.outputs.rows, rows)].sum(axis=0)
-            query, inside = each.query or listing(each.rows), float(self._score(counts))
-            found.append(Slice(label=each.label, query=query, rows=rows, score=inside, p_value=each.p_value))
-        return found
+    def weakest(self) -> list[Finding]:
+        """Only those that hold after correction, surest first. Each has a query that finds it."""
+        return [replace(each, query=each.query or listing(each.rows)) for each in self.findings.slices]
 
     @property
     def findings(self) -> Findings:
         return self.analysis.slices(self.atlas.system)
 
-    def weak_slice(self, chosen: np.ndarray) -> Slice | None:
+    def weak_slice(self, chosen: np.ndarray) -> Finding | None:
         """The one whose held-out sentences are just those chosen."""
-        rows = np.flatnonzero(chosen & self._measured)
-        return next((each for each in self.weakest if np.array_equal(each.rows, rows)), None)
+        rows = np.flatnonzero(chosen & np.isfinite(self.measure.values))
+        return next(
+            (each for each in self.weakest if len(each.rows) == len(rows) and (each.rows == rows).all()), None
+        )
 
     @cached_property
-    def _measured(self) -> np.ndarray:
-        return np.isfinite(self.analysis.measure(self.atlas.system).values)
+    def measure(self) -> Measure:
+        """Each held-out sentence's own score, by which weak slices are found."""
+        return self.analysis.measure(self.atlas.system)
 
     @cached_property
     def effect_of_transform(self) -> list[tuple[float | None, float]]:

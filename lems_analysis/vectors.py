@@ -10,6 +10,7 @@ SILHOUETTE_SAMPLE = 5_000
 COLLAPSED_RANK = 3.0  # below this, the sentences lie along a line or a plane
 _RANK_SAMPLE = 50_000
 _PROBES = 300
+_BLOCK, _STEPS = 1_024, 127
 _SAME = 1 - 1e-4
 
 
@@ -38,23 +39,37 @@ def directions(vectors: np.ndarray) -> np.ndarray:
 
 
 class Neighbourhood:
+    """Exact nearest neighbours by cosine. A rough copy, of a byte for each number, narrows the search."""
+
     def __init__(self, vectors: np.ndarray) -> None:
         # Every vector shares a large mean, which would make all cosines near 1.
-        self.centre = vectors.mean(axis=0, dtype=np.float32)
-        self._unit = directions(vectors - self.centre)
+        self.centre, self._vectors = vectors.mean(axis=0, dtype=np.float32), vectors
+        self._blocks = [slice(start, start + _BLOCK) for start in range(0, len(vectors), _BLOCK)]
+        self._rough, self._error = np.empty(vectors.shape, np.int8), 0.0
+        for block in self._blocks:
+            scaled = _STEPS * self._unit(block)
+            self._rough[block] = rounded = np.rint(scaled)
+            self._error = max(self._error, float(np.linalg.norm(scaled - rounded, axis=1).max()))
 
     def nearest(self, vector: np.ndarray, count: int) -> list[tuple[int, float]]:
         """Rows and their similarities, nearest first."""
-        similarities = self._unit @ directions(vector - self.centre)
-        rows = np.argpartition(-similarities, min(count, len(similarities)) - 1)[:count]
-        return sorted(((int(row), float(similarities[row])) for row in rows), key=lambda found: -found[1])
+        unit, count = directions(vector - self.centre).astype(np.float32), min(count, len(self._rough))
+        rough = np.concatenate([self._rough[block].astype(np.float32) @ unit for block in self._blocks])
+        rows = np.flatnonzero(rough >= np.partition(rough, -count)[-count] - 2 * self._error - 1e-3)
+        parts = np.array_split(rows, len(rows) // _BLOCK + 1)
+        similarities = np.concatenate([self._unit(part) @ unit for part in parts])
+        best = np.argsort(-similarities, kind="stable")[:count]
+        return list(zip(rows[best].tolist(), similarities[best].tolist(), strict=True))
 
     @cached_property
     def far_threshold(self) -> float:
         """The similarity to their nearest different neighbour that 99% of training sentences reach."""
-        probes = self._unit[sample_rows(len(self._unit), _PROBES)]
-        nearest = []
-        for batch in np.array_split(probes, -(-len(probes) // 32)):
-            similarities = batch @ self._unit.T
-            nearest.append(similarities.max(axis=1, where=similarities < _SAME, initial=-1))
-        return float(np.quantile(np.concatenate(nearest), 0.01))
+        probes = self._unit(sample_rows(len(self._rough), _PROBES))
+        nearest = np.full(len(probes), -1.0)
+        for block in self._blocks:
+            similarities = probes @ self._unit(block).T
+            nearest = np.maximum(nearest, similarities.max(axis=1, where=similarities < _SAME, initial=-1))
+        return float(np.quantile(nearest, 0.01))
+
+    def _unit(self, rows: slice | np.ndarray) -> np.ndarray:
+        return directions(self._vectors[rows] - self.centre)

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
 _UNSPACED = r"([\p{Han}\p{Hiragana}\p{Katakana}])"  # each character stands for a word
+_PART = 100_000
 _PRIOR_SENTENCES = 20
 _LEAST_RATIO, _STRIKING_RATIO, _SURE_Z = 1.5, 3, 2.5
 
@@ -25,18 +26,22 @@ class WordIndex:
     """Words are what spaces separate, in lower case, without the punctuation around them."""
 
     def __init__(self, sentences: pd.Series) -> None:
-        text = pc.utf8_lower(pa.chunked_array([pa.array(sentences, pa.large_string())]).combine_chunks())
-        chunks = pc.utf8_split_whitespace(pc.replace_substring_regex(text, _UNSPACED, r" \1 "))
-        spellings = pc.dictionary_encode(pc.list_flatten(chunks))
-        word_of, self.words = pd.factorize(
-            pd.Series([_bare(chunk) for chunk in spellings.dictionary.to_pylist()])
+        # In parts, since a million sentences' tokens would take a gigabyte at once.
+        numbers: dict[str, int] = {}
+        parts = [
+            _tokens(sentences.iloc[at : at + _PART], numbers) for at in range(0, len(sentences) or 1, _PART)
+        ]
+        self.words, self.lengths = (
+            pd.Index(list(numbers), dtype="str"),
+            np.concatenate([part[0] for part in parts]),
         )
-        rows, columns = pc.list_parent_indices(chunks).to_numpy(), word_of[spellings.indices.to_numpy()]
-        is_word = columns >= 0
-        rows, columns = rows[is_word].astype(np.int32), columns[is_word].astype(np.int32)
-        self.lengths = np.bincount(rows, minlength=len(sentences))
-        shape = len(sentences), len(self.words)
-        self.presence = csr_array((np.ones(len(rows), bool), (rows, columns)), shape)  # (sentences, words)
+        columns, ends = (
+            np.concatenate([part[1] for part in parts]),
+            np.r_[0, self.lengths.cumsum()].astype(np.int32),
+        )
+        shape = len(sentences), len(numbers)
+        self.presence = csr_array((np.ones(len(columns), bool), columns, ends), shape)  # (sentences, words)
+        self.presence.sum_duplicates()
         self._totals = self._counts(self.presence)
 
     def having(self, word: str) -> np.ndarray:
@@ -65,6 +70,17 @@ class WordIndex:
 
     def _counts(self, presence: csr_array) -> np.ndarray:
         return np.bincount(presence.indices, minlength=len(self.words))
+
+
+def _tokens(sentences: pd.Series, numbers: dict[str, int]) -> tuple[np.ndarray, np.ndarray]:
+    """Each sentence's length, and every word's number in turn. New words join `numbers`."""
+    text = pc.utf8_lower(pa.chunked_array([pa.array(sentences, pa.large_string())]).combine_chunks())
+    chunks = pc.utf8_split_whitespace(pc.replace_substring_regex(text, _UNSPACED, r" \1 "))
+    spellings = pc.dictionary_encode(pc.list_flatten(chunks))
+    words = map(_bare, spellings.dictionary.to_pylist())
+    word_of = np.array([numbers.setdefault(word, len(numbers)) if word else -1 for word in words], np.int32)
+    rows, columns = pc.list_parent_indices(chunks).to_numpy(), word_of[spellings.indices.to_numpy()]
+    return np.bincount(rows[columns >= 0], minlength=len(sentences)), columns[columns >= 0]
 
 
 def _bare(chunk: str) -> str | None:

@@ -21,7 +21,7 @@ with page("Latent map", "What is in each region, and how does the system do ther
     warn_of_collapse(atlas)
     ready = umap_is_ready(store, opened.manifest, opened.manifest.stages["vectors"])
     colour, search = choose_colour_and_search(opened)
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         shown = Map(opened, slices, choose_view(opened, ready))
         offer_vectors(atlas, shown.panels)
 

@@ -26,7 +26,7 @@ from lems_analysis.outputs import Scores, checked_vectors, scores_of, table_of
 from lems_analysis.scores import corpus_scores
 from lems_analysis.words import WordIndex
 from lems_app.experiments.request import default_name
-from lems_app.experiments.results import load_vectors, save_vectors
+from lems_app.experiments.results import Spaces, save_vectors
 from lems_app.experiments.runs import Run
 from lems_app.store import Manifest, Store, stage_id
 from lems_app.store.manifest import checked_name
@@ -124,9 +124,8 @@ class Inspection:
         }
 
     @property
-    def spaces(self) -> dict[str, np.ndarray]:
-        before, after = load_vectors(self._folder("vectors"))
-        return {"before": before, "after": after} if self.run else {"after": after}
+    def spaces(self) -> Spaces:
+        return Spaces(self._folder("vectors"))
 
     @cached_property
     def _record(self) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from lems_analysis.projection import Projection, umap_points
 from lems_app.experiments.results import load_vectors
 from lems_app.store import Manifest, Store, stage_id
 
-REVISION = 1  # raise it when the same vectors would give a different map
+REVISION = 1  # raise it when stored maps have to be made again
 
 
 def stored_umap(folder: Path, vectors: np.ndarray, space: str = "after", dimensions: int = 2) -> Projection:

@@ -1,5 +1,6 @@
 """The results in a run's stages, which open without torch. Rows run through train, dev, then test."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from safetensors import safe_open
 from safetensors.numpy import load_file, save
 
 from bitext import Dataset
@@ -101,8 +103,33 @@ def save_vectors(splits: list[tuple[np.ndarray, np.ndarray]], folder: Path) -> N
     (folder / "vectors.safetensors").write_bytes(save({"before": before, "after": after}))
 
 
-@lru_cache(maxsize=2)
 def load_vectors(vectors_stage: Path) -> tuple[np.ndarray, np.ndarray]:
     """h and T(h), each (rows, hidden), at half precision. Callers share them, and must not change them."""
-    vectors = load_file(vectors_stage / "vectors.safetensors")
-    return vectors.get("before", vectors["after"]), vectors["after"]
+    spaces = Spaces(vectors_stage)
+    return spaces.get("before", spaces["after"]), spaces["after"]
+
+
+class Spaces(Mapping[str, np.ndarray]):
+    """A stage's vectors `before` and `after` T. Each may take a gigabyte, so it is read when asked for."""
+
+    def __init__(self, vectors_stage: Path) -> None:
+        self._path = vectors_stage / "vectors.safetensors"
+        with safe_open(self._path, "numpy") as file:
+            self._names = sorted(file.keys(), reverse=True)
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        if name not in self._names:
+            raise KeyError(name)
+        return _space(self._path, name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+
+@lru_cache(maxsize=4)
+def _space(path: Path, name: str) -> np.ndarray:
+    with safe_open(path, "numpy") as file:
+        return file.get_tensor(name)

@@ -16,7 +16,7 @@ from lems_analysis.evaluation import USER_COLUMN, Outputs, sentences_with_output
 from lems_analysis.executor import Executor
 from lems_analysis.scores import Scorer, Statistics
 from lems_app.experiments.request import default_name
-from lems_app.experiments.results import Clustering, Scored, load_vectors, scoring_of
+from lems_app.experiments.results import Clustering, Scored, Spaces, load_vectors, scoring_of
 from lems_app.experiments.stages import ROLES, Recipe
 from lems_app.store import Manifest, Store, stage_id
 from lems_core.geo import executor_for
@@ -172,7 +172,7 @@ class Run:
 
         folders = [self._folder(role) for role in ("backbone", "partition", "filters")]
         fitted = Fitted.load(folders, self.config, self.dataset.train, self.device)
-        return LEMS.of(replace(fitted, train_latent=self.vectors[1][: len(fitted.train)]))
+        return LEMS.of(replace(fitted, train_latent=self.spaces["after"][: len(fitted.train)]))
 
     def zipped_filter(self, filter: int) -> bytes:
         with TemporaryDirectory() as folder:
@@ -185,8 +185,8 @@ class Run:
         return load_vectors(self._folder("vectors"))
 
     @property
-    def spaces(self) -> dict[str, np.ndarray]:
-        return {"before": self.vectors[0], "after": self.vectors[1]}
+    def spaces(self) -> Spaces:
+        return Spaces(self._folder("vectors"))
 
     def statistics(self, split: str) -> Statistics:
         """The counts of the split's sentences that have an output, in order."""

@@ -78,7 +78,8 @@ class Labels {
       const x = within(across, left + half, left + width - half), gap = LABEL_GAP * (broad ? 1 : 3);
       const isFree = (y) =>
         placed.every((other) => Math.abs(other.x - x) > other.half + half + gap || Math.abs(other.y - y) > LABEL_HEIGHT + gap / 2);
-      const y = (broad ? [0, -12, 12, -24, 24] : [0])
+      const beside = LABEL_HEIGHT / 2 + 2 * spreads[number] + 3; // so as not to hide a small island
+      const y = (spreads[number] < 6 ? [-beside, beside] : broad ? [0, -12, 12, -24, 24] : [0])
         .map((shift) => within(down + shift, top + LABEL_HEIGHT / 2, top + height - LABEL_HEIGHT / 2))
         .find(isFree);
       if (y === undefined) return;

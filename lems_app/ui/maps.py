@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from lems_analysis.projection import FITTED, LEAST_FOR_UMAP, SPACES, Projection, pca
+from lems_analysis.projection import FITTED, LEAST_FOR_UMAP, Projection, pca
 from lems_app.experiments.maps import ProjectionRequest, stored_umap, umap_stage
-from lems_app.experiments.results import load_vectors
+from lems_app.experiments.results import Spaces
 from lems_app.jobs import Job, submit
 from lems_app.store import Manifest, Store
 from lems_app.ui.shell import guarded
@@ -25,7 +25,7 @@ def umap_is_ready(store: Store, manifest: Manifest, vectors_stage: str) -> bool:
             store.attach(manifest.id, "projection", request.id)  # made for another run on this backbone
         return True
     with slot.container(), guarded():
-        if len(load_vectors(store.path(vectors_stage))[1]) < LEAST_FOR_UMAP:
+        if len(Spaces(store.path(vectors_stage))["after"]) < LEAST_FOR_UMAP:
             st.caption(f"This is PCA: UMAP needs at least {LEAST_FOR_UMAP} sentences.")
         elif (job := Job(store, request.id)).exists() and job.status().resumable:
             st.caption(literal(f"This is PCA, because UMAP did not finish. {job.status().summary}"))
@@ -45,7 +45,7 @@ def _follow(job: Job) -> None:
 
 @st.cache_resource(max_entries=8, show_spinner=False)
 def projection_of(_store: Store, vectors_stage: str, method: str, space: str, dimensions: int) -> Projection:
-    vectors = load_vectors(_store.path(vectors_stage))[SPACES.index(space)]
+    vectors = Spaces(_store.path(vectors_stage))[space]
     if method == "pca":
         return pca(vectors, dimensions)
     return stored_umap(_store.path(umap_stage(vectors_stage)), vectors, space, dimensions)

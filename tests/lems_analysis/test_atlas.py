@@ -122,7 +122,8 @@ def test_slices_too_small_or_too_large_to_compare(atlas):
 def test_the_planted_fault_is_the_first_lead(atlas):
     lead = Slices(atlas).weakest[0]
     assert np.array_equal(atlas.matching(lead.query), atlas.matching('"snow"'))
-    assert lead.score == pytest.approx(bleu(atlas.sentences[atlas.matching(lead.query) & atlas.held_out]))
+    assert Slices(atlas).weak_slice(atlas.matching('"snow"')) == lead
+    assert Slices(atlas).weak_slice(atlas.matching('"snow" length>8')) is None
 
 
 def test_cluster_cards(atlas):

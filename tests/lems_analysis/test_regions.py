@@ -5,6 +5,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.metrics.cluster import contingency_matrix
 
 from lems_analysis.agreement import agreement
+from lems_analysis.projection import closed_up
 from lems_analysis.regions import Regions
 
 TOPICS = {
@@ -70,3 +71,10 @@ def test_many_numbers_are_cut_into_ranges():
     assert found.values == ["0 to 19", "20 to 39", "40 to 59", "60 to 79", "80 to 99"]
     assert (found.table[0].tolist(), found.purity) == ([20, 20, 20, 0, 0], 40)
     assert agreement(np.zeros(2, int), pd.Series(["", None])) is None
+
+
+def test_far_islands_are_brought_in_with_their_shapes():
+    island = np.random.default_rng(0).random((50, 2))
+    near, far = np.split(closed_up(np.vstack([island, island + np.array([40, -30])])), 2)
+    assert near - near[0] == pytest.approx(island - island[0]) == far - far[0]
+    assert 1 < far[:, 0].min() - near[:, 0].max() < 2 and 1 < near[:, 1].min() - far[:, 1].max() < 2

@@ -5,6 +5,7 @@ import streamlit as st
 
 from lems_analysis.agreement import Agreement, agreement
 from lems_analysis.evaluation import USER_COLUMN
+from lems_analysis.measures import describing_columns
 from lems_app.figures.theme import ACCENT, translucent
 from lems_app.ui.downloads import download_table
 from lems_app.ui.latent_map.view import Map
@@ -17,7 +18,9 @@ _MOST_VALUES = 10
 
 def show_agreement(shown: Map) -> None:
     atlas, run_id = shown.opened.atlas, shown.opened.manifest.id
-    columns = {name: name.removeprefix(USER_COLUMN) for name in atlas.user_columns} | {"length": "Length"}
+    # Those that describe the source come first.
+    ordered = [*describing_columns(atlas), "length", *atlas.user_columns]
+    columns = {name: "Length" if name == "length" else name.removeprefix(USER_COLUMN) for name in ordered}
     columns |= {} if atlas.held_out.all() else {"split": "Split"}
     part = "cluster" if atlas.labels else "region"
     st.subheader(f"Do the {part}s follow a column?", anchor=False)

@@ -8,8 +8,8 @@ import pandas as pd
 import streamlit as st
 
 from lems_analysis.atlas import Atlas
-from lems_analysis.slices import LEAST_FOR_INTERVAL, Contrast, Slice, Slices
-from lems_analysis.weak_slices import LEAST_P
+from lems_analysis.slices import LEAST_FOR_INTERVAL, Contrast, Slices
+from lems_analysis.weak_slices import LEAST_P, Finding
 from lems_app.experiments.runs import Run
 from lems_app.figures.maps.colourings import sentence_metric
 from lems_app.ui.downloads import download_table
@@ -95,7 +95,7 @@ def show_selection(slices: Slices, selection: Selection) -> None:
         if found
     ]
     scores = table(["", "These", "The rest"], rows) if rows else ""
-    verdict = f'<div class="lems-verdict">{_verdict(held_out, selection.by_score, weak)}</div>'
+    verdict = f'<div class="lems-verdict">{_finding(slices, weak) if weak else _verdict(held_out, selection.by_score)}</div>'
     parts.append(field(slices.name, scores + verdict, slices.metric if slices.metric in HELP else None))
     if words := atlas.words.distinctive(chosen, 6):
         rows = [
@@ -118,10 +118,15 @@ def _score(value: float | None) -> str:
     return "–" if value is None else f"{value:.1f}"
 
 
-def _verdict(held_out: Contrast | None, by_score: bool, weak: Slice | None) -> str:
-    if weak:
-        p_value = f"{'≤' if weak.p_value <= LEAST_P else '='} {weak.p_value:.3f}"
-        return f"A weak slice, beyond chance {muted(f'(p {p_value}, allowing for all that were searched)')}"
+def _finding(slices: Slices, weak: Finding) -> str:
+    p_value = (
+        f"p {'≤' if weak.p_value <= LEAST_P else '='} {weak.p_value:.3f}, allowing for all that were searched"
+    )
+    means = f"{slices.measure.name} averages {weak.inside.value:.1f} against {weak.outside:.1f}"
+    return f"A weak slice: {means} {muted(f'({p_value})')}"
+
+
+def _verdict(held_out: Contrast | None, by_score: bool) -> str:
     if held_out is None:
         return muted("None of these is held out, and scores on training sentences flatter a model.")
     if held_out.outside is None:
@@ -143,12 +148,14 @@ def show_weakest(opened: Opened, slices: Slices, flat: bool) -> None:
     """The panel while nothing is selected."""
     choosing = "**Click a label** or **drag a lasso**" if flat else "**Click a label** or **search**"
     st.markdown(f"{choosing} to see a score against the rest, or **click a point** to read it.")
-    if not (overall := slices.contrast(slices.atlas.held_out, tested=False)):
+    if not slices.atlas.held_out.any():
         st.caption("This run has no dev or test split, so its weak spots cannot be found. Train it with one.")
         return
-    about = f"{slices.name} is {overall.inside:.1f} on the held-out sentences"
+    about = (
+        f"{slices.measure.name} averages {np.nanmean(slices.measure.values):.1f} over the held-out sentences"
+    )
     if slices.weakest:
-        about += ", but lower on these. Click to select."
+        about += ", but less over these. Click to select."
     elif not slices.findings.searched:
         about += ". They are too few to look for weak slices."
     else:
@@ -157,7 +164,7 @@ def show_weakest(opened: Opened, slices: Slices, flat: bool) -> None:
     with st.container(gap=None, key="leads"):
         for index, lead in enumerate(slices.weakest):
             st.button(
-                f"**{lead.score:.1f}** {literal(lead.label[:90])} :gray[({len(lead.rows):,})]",
+                f"**{lead.inside.value:.1f}** {literal(lead.label[:90])} :gray[({len(lead.rows):,})]",
                 key=f"lead-{index}",
                 type="tertiary",
                 width="stretch",
