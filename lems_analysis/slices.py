@@ -154,9 +154,7 @@ class Slices:
     def weak_slice(self, chosen: np.ndarray) -> Finding | None:
         """The one whose held-out sentences are just those chosen."""
         rows = np.flatnonzero(chosen & np.isfinite(self.measure.values))
-        return next(
-            (each for each in self.weakest if len(each.rows) == len(rows) and (each.rows == rows).all()), None
-        )
+        return next((each for each in self.weakest if np.array_equal(each.rows, rows)), None)
 
     @cached_property
     def measure(self) -> Measure:

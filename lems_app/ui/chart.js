@@ -33,9 +33,11 @@ function recoloured(value, swaps, isColour = false) {
   );
 }
 
-function lassoOf({ path, xref }) {
-  const corners = path.slice(1, -1).split("L").map((corner) => corner.split(",").map(Number));
-  return { x: corners.map(([x]) => x), y: corners.map(([, y]) => y), axis: xref };
+function lassosOf({ path, xref }) {
+  return path.split("Z").filter(Boolean).map((ring) => {
+    const corners = ring.slice(1).split("L").map((corner) => corner.split(",").map(Number));
+    return { x: corners.map(([x]) => x), y: corners.map(([, y]) => y), axis: xref };
+  });
 }
 
 function selectionOf({ x, y, axis }) {
@@ -66,6 +68,8 @@ class Chart {
       this.change({ clicked: null, lassos: [], region: again ? null : region });
     });
     this.plot.addEventListener("pointerdown", () => this.hold(), true);
+    // With Alt, Plotly would cut a hole in a lasso, which the events cannot say.
+    this.plot.addEventListener("mousedown", (event) => Object.defineProperty(event, "altKey", { value: false }), true);
     // The wheel is the page's, unless Ctrl is held or it is a pinch.
     const scrolls = (event) => !this.solid && !event.ctrlKey && !event.metaKey;
     this.plot.addEventListener("wheel", (event) => scrolls(event) && event.stopPropagation(), true);
@@ -182,10 +186,11 @@ class Chart {
     this.plot.on("plotly_selected", (event) => {
       const shape = ({ x, y, axis }) => JSON.stringify([x, y, axis]);
       const known = new Map(this.events.lassos.map((lasso) => [shape(lasso), lasso]));
-      const drawn = (event?.selections ?? []).map(lassoOf);
+      const drawn = (event?.selections ?? []).flatMap(lassosOf);
       if (drawn.every((lasso) => known.has(shape(lasso)))) return; // a redraw says it again
       const lassos = drawn.map((lasso) => known.get(shape(lasso)) ?? { ...lasso, legend: this.options.legend });
       this.send({ clicked: null, region: null, lassos });
+      if (lassos.length > event.selections.length) this.redraw(); // as the rings that Python will be joining
     });
     this.plot.on("plotly_deselect", () => this.change({ clicked: null, lassos: [], region: null }));
     this.plot.on("plotly_doubleclick", () => this.mode === "lasso" || this.change({ windows: {} }));

@@ -160,24 +160,25 @@ def test_what_is_lit_is_what_is_selected_and_it_outlives_the_page(app, demo):
     first = count.inner_text()
     app.page.keyboard.down("Shift")
     app.drag(MAP, app.within(MAP, box(0.15, 0.6, 0.55, 0.75)))
-    app.page.keyboard.up("Shift")
     expect(count).not_to_have_text(first)
+    second = count.inner_text()
+    app.drag(MAP, app.within(MAP, [(0.05, 0.02), (0.4, 0.25), (0.4, 0.02), (0.05, 0.25)]))  # crosses itself
+    app.page.keyboard.up("Shift")
+    expect(count).not_to_have_text(second)
     both = set(selected(app)["row"])
-    assert both == lit(app) and len(both) > int(first)
+    assert both == lit(app) and len(both) > int(first.replace(",", ""))
 
     entry.nth(1).click()
     blue = {row for row in both if demo.sentences["filter"][row] == 0}
     expect(count).to_have_text(f"{len(blue):,}")
     assert lit(app) == blue
-    for leave in (lambda: app.page.get_by_role("link", name="Runs").click(), lambda: None):
-        leave()
-        app.settle()
-        app.page.get_by_role("link", name="Latent map").first.click()
-        app.settle()
+    app.page.get_by_role("link", name="Runs").click()
+    expect(count).to_have_count(0)
+    app.settle()
+    for come_back in (app.page.get_by_role("link", name="Latent map").first.click, app.page.reload):
+        come_back()
         expect(count).to_have_text(f"{len(blue):,}")
         assert lit(app) == blue
-        app.page.reload()
-        app.page.locator("h1").wait_for()
 
     app.options("colour").get_by_text("Column: mood").click()
     expect(count).to_have_text(f"{len(both):,}")

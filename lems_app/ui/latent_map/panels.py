@@ -95,7 +95,8 @@ def show_selection(slices: Slices, selection: Selection) -> None:
         if found
     ]
     scores = table(["", "These", "The rest"], rows) if rows else ""
-    verdict = f'<div class="lems-verdict">{_finding(slices, weak) if weak else _verdict(held_out, selection.by_score)}</div>'
+    reading = _finding(slices, weak) if weak else _verdict(held_out, selection.by_score)
+    verdict = f'<div class="lems-verdict">{reading}</div>'
     parts.append(field(slices.name, scores + verdict, slices.metric if slices.metric in HELP else None))
     if words := atlas.words.distinctive(chosen, 6):
         rows = [
@@ -119,9 +120,7 @@ def _score(value: float | None) -> str:
 
 
 def _finding(slices: Slices, weak: Finding) -> str:
-    p_value = (
-        f"p {'≤' if weak.p_value <= LEAST_P else '='} {weak.p_value:.3f}, allowing for all that were searched"
-    )
+    p_value = f"p {'≤' if weak.p_value <= LEAST_P else '='} {weak.p_value:.3f}, corrected for the search"
     means = f"{slices.measure.name} averages {weak.inside.value:.1f} against {weak.outside:.1f}"
     return f"A weak slice: {means} {muted(f'({p_value})')}"
 

@@ -5,13 +5,13 @@ from streamlit.testing.v1 import AppTest
 
 from bitext import Corpus, Dataset
 from fitting import Monitor
-from lems_analysis.analysis import Analysis
-from lems_analysis.projection import pca
+from lems_analysis.atlas import Atlas
 from lems_app.bundled import BUNDLED
+from lems_app.experiments.inspection import EvaluationRequest, Inspection, inspect
+from lems_app.figures.maps.colourings import colourings_of
 from lems_app.store import Store
 from lems_app.ui.home.sentence_view import DETAILS
 from lems_app.ui.shell import PAGES
-from tests.in_memory import evaluation_of
 from tests.tiny import tiny_request
 
 PAIRS = [(f"שלום పైన w{n} w{n % 3}", f"t{n % 5} 猫 t{n % 2} .") for n in range(28)]
@@ -70,17 +70,31 @@ def test_a_collapsed_space_and_an_overlong_sentence_say_what_to_do():
     assert "Cut it into shorter ones" in app.error[0].value
 
 
-@pytest.mark.parametrize("references", [[target for _, target in PAIRS], None])
-def test_the_map_opens_systems_with_no_model_on_what_a_link_chose(references, monkeypatch):
-    systems = {name: [f"{name} {n}" for n in range(len(PAIRS))] for name in ("first", "second")}
-    evaluation = evaluation_of([source for source, _ in PAIRS], references, systems)
-    monkeypatch.setattr("lems_app.ui.open_run._analysis", lambda *_: Analysis(evaluation))
-    monkeypatch.setattr(
-        "lems_app.ui.latent_map.view.projection_of", lambda *_: pca(evaluation.spaces["after"])
-    )
-    app = AppTest.from_file(BUNDLED / PAGES["Latent map"][0], default_timeout=120)
-    monkeypatch.setattr("streamlit.page_link", lambda *_, **__: None)
-    app.query_params.update(system="second", search="row=3,8-9")
+def linked_map(manifest, **link):
+    app = AppTest.from_file(BUNDLED / "app.py", default_timeout=120).switch_page(PAGES["Latent map"][0])
+    app.query_params.update(run=manifest.id, **link)
     without_failure(app)
     [table] = [each.proto.body for each in app.get("html") if 'class="lems-selected"' in each.proto.body]
+    for colouring in colourings_of(Atlas(Inspection(Store(), manifest))):
+        app.selectbox(key="colour").set_value(colouring)
+        without_failure(app)
+    return app, table
+
+
+@pytest.mark.parametrize("references", [[[target for _, target in PAIRS]], []])
+def test_the_map_opens_systems_with_no_model_on_what_a_link_chose(references):
+    systems = {name: [f"{name} {n}" for n in range(len(PAIRS))] for name in ("first", "second")}
+    stored = inspect([source for source, _ in PAIRS], systems, references)
+    app, table = linked_map(stored.manifest, system="second", search="row=3,8-9")
     assert table.count("second") == 3 and "first" not in table
+    assert "search-by" not in [each.key for each in app.get("button_group")]
+
+
+def test_a_run_on_a_new_test_set_keeps_its_live_model():
+    store = Store()
+    run = tiny_request(store, "a", ODD["many filters"][0]).run(store, Monitor())
+    kept = EvaluationRequest.of(store, run, Corpus.of(PAIRS[:12]), "new", "kept", "cpu").run(store, Monitor())
+    app, _ = linked_map(kept, search="w1")
+    app.session_state["search-by"], app.session_state["view-space-2"] = "Similarity", "Before and after"
+    without_failure(app)
+    assert any("most similar" in caption.value for caption in app.caption)
