@@ -50,13 +50,13 @@ PRESETS: dict[str, dict[str, Any]] = {
     "compact": {
         "tokens": "subwords",
         "subwords": 3_000,
-        "embedding": 64,
+        "embedding": 32,
         "hidden": 96,
-        "dropout": 0.1,
+        "dropout": 0.0,
         "effort": 0.3,
-        "learning_rate": 0.006,
-        "filter_epochs": 3,
-        "filter_learning_rate": 0.003,
+        "learning_rate": 0.01,
+        "filter_epochs": 6,
+        "filter_learning_rate": 0.006,
         "filter_rounds": 1,
     },
 }

@@ -114,6 +114,8 @@ def filter_objectives(
         len(labels) + np.flatnonzero(fresh_labels == cluster),
         dev_encodings,
         np.flatnonzero(dev_labels == cluster),
+        # Rounds train for longer, where a sampled softmax saves most.
+        sampling=bool(config.filter_rounds) and config.sampled_softmax and network.device.type == "cpu",
     )
 
 
@@ -125,24 +127,27 @@ class _FilterObjective:
     fresh_rows: np.ndarray
     dev: FrozenEncodings
     dev_rows: np.ndarray
+    sampling: bool
 
     def steps(self, rng: np.random.Generator) -> list[Step]:
         config = self.encodings.network.config
         fresh = rng.permutation(self.fresh_rows)[: round(config.recombination * len(self.rows))]
         rows = np.concatenate([self.rows, fresh])
         batches = self.encodings.examples.shuffled_batches(rows, config.batch_size, rng)
-        loss = partial(self._loss, smoothing=config.label_smoothing)
+        loss = partial(self._loss, smoothing=config.label_smoothing, rng=rng if self.sampling else None)
         return [partial(_accumulated, loss, self.module, self.encodings.examples, batch) for batch in batches]
 
     def dev_loss(self) -> float | None:
         batches = like_lengths(self.dev_rows, self.dev.examples.targets.lengths, READING_BATCH)
         return _mean_loss(self.module, self.dev.examples, ((rows, self.dev.of(rows)) for rows in batches))
 
-    def _loss(self, rows: np.ndarray, smoothing: float) -> tuple[Tensor, Tensor]:
+    def _loss(
+        self, rows: np.ndarray, smoothing: float, rng: np.random.Generator | None
+    ) -> tuple[Tensor, Tensor]:
         examples, bias = self.encodings.examples, self.module.bias
         copies, targets = examples.copies.padded(rows), examples.targets.padded(rows)
-        everything = SampledSoftmax(targets, len(bias), None, bias.device)
-        return decoding_loss(self.module, self.encodings.of(rows), copies, targets, everything, smoothing)
+        softmax = SampledSoftmax(targets, len(bias), rng, bias.device)
+        return decoding_loss(self.module, self.encodings.of(rows), copies, targets, softmax, smoothing)
 
 
 def _accumulated(
