@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from lems_app.ui.groups import show_groups
 from lems_app.ui.home.many_sentences import show_many
 from lems_app.ui.home.sentence_view import DETAILS, show_result, show_welcome
 from lems_app.ui.home.typing_box import ask, explain, show_trail, warm_up
@@ -18,6 +19,7 @@ with page("Home", ABOUT, heading="Try a sentence") as store:
     manifest, atlas = chosen_atlas(store)
     show_summary(atlas)
     warn_of_collapse(atlas)
+    show_groups(atlas.evaluation)
     if not model_is_here(atlas.evaluation):
         st.stop()
     question = ask(atlas)

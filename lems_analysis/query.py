@@ -115,17 +115,6 @@ def matching(query: str, among: Searchable) -> np.ndarray:
     return found
 
 
-def uses_outcomes(query: str, among: Searchable) -> bool:
-    """Whether it looks at outputs, references or scores, which a new sentence does not have."""
-
-    def looks(term: Term) -> bool:
-        if term.name is not None and term.sign:
-            return _column(term.name, among) in ("reference", "output", "score", "correct")
-        return term.prefix in ("reference", "output", "error") if term.prefix else not term.quoted
-
-    return any(looks(term) for group in parse(query) for term in group)
-
-
 def parse(query: str) -> list[list[Term]]:
     """Alternatives, each of which is terms that must all hold."""
     if len(_ROWS.sub("", query)) > LONGEST:

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from lems_app.ui.groups import offer_filter, show_groups
 from lems_app.ui.latent_map.agreement import show_agreement
 from lems_app.ui.latent_map.cluster_cards import show_clusters
 from lems_app.ui.latent_map.controls import choose_colour_and_search, choose_view, follow_link
@@ -19,6 +20,7 @@ with page("Latent map", "What is in each region, and how does the system do ther
     follow_link(opened)
     show_summary(atlas)
     warn_of_collapse(atlas)
+    show_groups(opened.run)
     ready = umap_is_ready(store, opened.manifest, opened.manifest.stages["vectors"])
     colour, search = choose_colour_and_search(opened)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
@@ -36,8 +38,10 @@ with page("Latent map", "What is in each region, and how does the system do ther
     with inspector, guarded():
         if picked.row is not None:
             show_sentence(opened, picked.row, close_sentence)
-        elif picked.selection:
-            show_selection(slices, picked.selection)
+        elif chosen := picked.selection:
+            show_selection(slices, chosen)
+            if chosen.by_source and chosen.mask.any():
+                offer_filter(atlas.evaluation, chosen.mask.copy, ", ".join(chosen.parts), "train-filter")
         else:
             show_weakest(opened, slices, flat=shown.view.dimensions == 2)
     with st.container(), guarded():

@@ -1,5 +1,6 @@
 """A filter for sentences that the user chose, judged against one decoder inside the group and outside it."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from hashlib import sha256
@@ -11,9 +12,10 @@ from bitext import InputError
 from bitext.wording import counted
 from fitting import Monitor
 from lems_analysis.atlas import Atlas
-from lems_analysis.query import uses_outcomes
 from lems_analysis.scores import METRIC_NAMES, score
+from lems_analysis.slices import Slices
 from lems_analysis.statistics import difference, sentence_values
+from lems_analysis.vectors import directions
 from lems_app.experiments.results import Scored, load_group, save_group
 from lems_app.experiments.runs import Run, RunRequest
 from lems_app.experiments.stages import Recipe
@@ -55,12 +57,13 @@ class GroupRequest:
 
     @classmethod
     def matching(cls, atlas: Atlas[Run], query: str, optimistic: bool, name: str | None = None) -> Self:
-        if uses_outcomes(query, atlas):
+        members = atlas.matching(query)
+        if Slices(atlas).rests_on_scores(query, members):
             raise InputError(
                 "A filter's sentences must be chosen by their sources and columns, since a new sentence has "
                 'no output, reference or score yet. Put words in quotation marks, such as "river".'
             )
-        return cls.of(atlas.evaluation, atlas.matching(query), query, optimistic, name)
+        return cls.of(atlas.evaluation, members, query, optimistic, name)
 
     @property
     def id(self) -> str:
@@ -118,3 +121,13 @@ class GroupRequest:
         if self.optimistic:
             lines.append("This is optimistic: the group was picked by its scores on these same sentences.")
         return store.save(replace(manifest, details=manifest.details | {"group": found, "findings": lines}))
+
+
+def members_near(atlas: Atlas, rows: Sequence[int]) -> np.ndarray:
+    """A region that held-out rows describe: those, and training sentences whose nearest is one of them."""
+    members = np.isin(np.arange(len(atlas)), rows)
+    unit, held_out = directions(atlas.vectors - atlas.neighbourhood.centre), np.flatnonzero(atlas.held_out)
+    trained = np.flatnonzero(~atlas.held_out)
+    for part in np.array_split(trained, max(1, len(trained) * len(held_out) // 2**24)):
+        members[part] = members[held_out[(unit[part] @ unit[held_out].T).argmax(axis=1)]]
+    return members

@@ -1,5 +1,7 @@
 """Filters for groups that the user chose: asking for one, and what a run that has them says of them."""
 
+from collections.abc import Callable
+
 import numpy as np
 import streamlit as st
 
@@ -17,11 +19,13 @@ _HELP = (
 )
 
 
-def offer_filter(run: Run, members: np.ndarray, label: str, key: str) -> None:
+def offer_filter(run: object, members: Callable[[], np.ndarray], label: str, key: str) -> None:
     """`members` must rest on sources and columns alone. The page shows their scores, so it is optimistic."""
-    if st.button("Train a filter for these", key=key, icon=":material/model_training:", help=_HELP):
+    if isinstance(run, Run) and st.button(
+        "Train a filter for these", key=key, icon=":material/model_training:", help=_HELP
+    ):
         with guarded():
-            watch(submit(run.store, GroupRequest.of(run, members, label, optimistic=True)).id)
+            watch(submit(run.store, GroupRequest.of(run, members(), label, optimistic=True)).id)
             st.switch_page(PAGES["Train"][0])
 
 

@@ -1,6 +1,7 @@
 """What the Errors page shows: a summary, and a tab for each question."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import groupby
 from typing import Any
 
@@ -12,11 +13,13 @@ from lems_analysis.headlines import View
 from lems_analysis.kinds import KINDS
 from lems_analysis.query import HELP as QUERY_HELP
 from lems_analysis.query import listing
+from lems_app.experiments.group import members_near
 from lems_app.figures import errors
 from lems_app.figures.errors import Table
 from lems_app.ui.downloads import download_table
 from lems_app.ui.errors.controls import show_settings
 from lems_app.ui.glossary import HELP
+from lems_app.ui.groups import offer_filter
 from lems_app.ui.memory import kept
 from lems_app.ui.shell import PAGES, guarded, link_to
 from lems_app.ui.text import literal
@@ -153,9 +156,20 @@ def _offer(view: View, key: str, choices: Sequence[tuple[str, Callable[..., Any]
 def _examples(view: View, title: str, rows: list[int], query: str) -> None:
     st.markdown(f"**{literal(title)}**")
     if rows:
+        _offer_filter(view, rows)
         _listed(view, rows, query or listing(rows), "examples")
     else:
         st.caption("No sentence has it on one side only: the counts differ within sentences.")
+
+
+def _offer_filter(view: View, rows: list[int]) -> None:
+    """For a slice, which its sources decide. A kind of error or a missed word cannot be routed by."""
+    atlas = view.analysis.atlas(view.system)
+    for found in [
+        each for each in (*view.alone.slices.slices, *view.slices.slices) if list(each.rows) == list(rows)
+    ][:1]:
+        members = partial(atlas.matching, found.query) if found.query else partial(members_near, atlas, rows)
+        offer_filter(atlas.evaluation, members, found.label, "train-filter")
 
 
 def _listed(view: View, rows: Sequence[int] | np.ndarray, query: str, name: str) -> None:

@@ -17,6 +17,7 @@ class Selection:
     by_score: bool = False  # whether scores, outputs or references had a say, so that no test of it is fair
     parts: tuple[str, ...] = ()  # what chose it, in words
     similarities: dict[int, float] = field(default_factory=dict)  # of the rows that a typed sentence found
+    by_source: bool = True  # whether a new sentence, with no output or reference, could be told to belong
 
     def __and__(self, other: "Selection") -> "Selection":
         return Selection(
@@ -24,6 +25,7 @@ class Selection:
             self.by_score or other.by_score,
             self.parts + other.parts,
             self.similarities | other.similarities,
+            self.by_source and other.by_source,
         )
 
 
@@ -46,4 +48,4 @@ def searched(_opened: Opened, _slices: Slices, name: str, search: Search) -> Sel
             mask &= frame[column].isin(wanted).to_numpy()
     if search.wrong_only:
         mask &= ~frame["correct"].to_numpy(bool, na_value=True)
-    return Selection(mask, by_score, (str(search),), similarities) if str(search) else None
+    return Selection(mask, by_score, (str(search),), similarities, not by_score) if str(search) else None

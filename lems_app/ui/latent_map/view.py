@@ -71,7 +71,8 @@ class Map:
         figure = _figure(self, colouring, f"{opened.id} {self.name}", *look)
         if parts and (names := [group.name for at, group in enumerate(colouring.groups) if at in hidden]):
             unhidden = ~np.isin(colouring.codes, hidden)
-            parts.append(Selection(unhidden, self._shows_scores(colour), (f"without {', '.join(names)}",)))
+            scored = self._shows_scores(colour)
+            parts.append(Selection(unhidden, scored, (f"without {', '.join(names)}",), by_source=not scored))
         if self.view.labelled:
             figure = with_labels(figure, [self.regions(panel) for panel in range(len(self.panels))])
         # A clicked sentence stays open until the search changes, or it is closed.

@@ -13,7 +13,7 @@ from bitext.generated.tasks import demo_tasks
 from fitting import Monitor
 from lems_analysis.atlas import Atlas
 from lems_app.cli import app
-from lems_app.experiments.group import GroupRequest
+from lems_app.experiments.group import GroupRequest, members_near
 from lems_app.experiments.runs import Run, RunRequest
 from lems_app.experiments.study.design import Arm
 from lems_app.experiments.study.measures import target_information
@@ -120,3 +120,11 @@ def test_training_ends_on_a_word_about_loops_until_they_are_blocked(store):
     assert "loop or are cut off" in looping.run(store, Monitor()).details["findings"][0]
     blocked = Run(store, RunRequest(looping.recipe.varied(no_repeat_ngram=1)).run(store, Monitor()))
     assert not Atlas(blocked).kinds["repeated"].any()
+
+
+def test_a_region_of_held_out_rows_takes_in_the_training_sentences_around_it(run):
+    atlas = Atlas(run)
+    reminders = atlas.matching("task=reminders")
+    assert (
+        np.mean(members_near(atlas, np.flatnonzero(reminders & atlas.held_out).tolist()) == reminders) > 0.95
+    )
