@@ -32,6 +32,11 @@ def latent_map(app: App) -> None:
     app.page.locator(".lems-selection").wait_for()
 
 
+def errors(app: App) -> None:
+    app.open("Errors", run="demo-two-systems")
+    app.page.get_by_role("button", name="Examples").first.wait_for()
+
+
 def filter_count(app: App) -> None:
     app.open("Filter_count")
     app.chart("scores")
@@ -45,6 +50,7 @@ def traam(app: App) -> None:
 PICTURES: dict[str, tuple[Callable[[App], None], Literal["light", "dark"]]] = {
     "home": (home, "light"),
     "latent-map": (latent_map, "dark"),
+    "errors": (errors, "light"),
     "filter-count": (filter_count, "light"),
     "traam": (traam, "light"),
 }

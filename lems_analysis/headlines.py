@@ -105,8 +105,14 @@ class View:
         if not self.against:
             return f"{self.system} is weaker {where}."
         lower = self.analysis.measure(self.system, None, self.key).lower_is_better
-        verb = "gains on" if (found.delta.value > 0) != lower else "loses ground to"
-        return f"{self.system} {verb} {self.against} {where}."
+        inside, outside = (-value if lower else value for value in (found.inside.value, found.outside))
+        if min(inside, outside) > 0:
+            return f"{self.system} leads {self.against} by {'more' if inside > outside else 'less'} {where}."
+        if max(inside, outside) < 0:
+            return f"{self.system} trails {self.against} by {'less' if inside > outside else 'more'} {where}."
+        return (
+            f"{self.system} {'gains on' if inside > outside else 'loses ground to'} {self.against} {where}."
+        )
 
     def _evidence(self, found: Finding) -> str:
         inside, outside = (

@@ -121,7 +121,7 @@ class Scorer:
             (undirected(output), [undirected(text) for text in texts if text is not None])
             for output, *texts in zip(outputs, *references, strict=True)
         ]
-        counts = {"exact": [(output.split() in map(str.split, texts), 1) for output, texts in rows]}
+        counts = {"exact": [(int(output.split() in map(str.split, texts)), 1) for output, texts in rows]}
         if self.form or self.main != "bleu":  # runs have always had it, but it says little of a translation
             counts["token"] = [self._tokens_in_place(*row) for row in rows]
         if self.letters:

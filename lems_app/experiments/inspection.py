@@ -35,6 +35,8 @@ from lems_core.geo import executor_for
 if TYPE_CHECKING:
     from lems_core import LEMS
 
+__all__ = ["Inspection", "inspect"]
+
 KIND = "evaluation"
 REVISION = 1  # raise it when the same outputs would get other scores, vectors or findings
 _OF_RUN = "run "  # before the roles of the stages that a model brings
@@ -194,7 +196,7 @@ class InspectionRequest:
 
     @property
     def device(self) -> str:
-        return "cpu (maps)"  # it takes seconds, and should not wait for a training
+        return "cpu (analysis)"  # a queue of its own, or seconds of work would wait for a training
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

@@ -220,7 +220,9 @@ def examples_table(view: View, rows: Sequence[int] | np.ndarray, shown: int) -> 
     if view.against:
         theirs = analysis.comparison(view.system, view.against).pairs.set_index("row_b")["output_a"]
         frame.insert(2, "other output", theirs.reindex(rows, fill_value=""))
-        lean = np.nansum(values) if len(rows) < np.isfinite(measure.values).sum() / 2 else 0
+        # A slice's examples show the way in which it departs from the whole.
+        known = measure.values[np.isfinite(measure.values)]
+        lean = np.nansum(values - known.mean()) if 0 < len(rows) <= len(known) / 2 else 0
         order = -np.sign(lean) * values if lean else -np.abs(values)
     frame = (
         frame.assign(score=values.round(4))
@@ -239,7 +241,9 @@ def examples_table(view: View, rows: Sequence[int] | np.ndarray, shown: int) -> 
         return f'<span class="lems-text {code}" dir="auto">{marked(one, other or one)}</span>'
 
     html = []
-    for row, source, output, other, *rest in frame.head(shown).itertuples(index=False):
+    for row, source, output, other, *rest in (
+        frame.drop_duplicates(["source", "output"]).head(shown).itertuples(index=False)
+    ):
         score = "" if np.isnan(rest[-1]) else view.figure(rest[-1], bool(view.against))
         cells = [text(row, "lems-muted"), text(source[:5_000]), differing(output, other)]
         cells += [differing(other, output)] * bool(view.against or referenced)
@@ -256,7 +260,7 @@ def examples_table(view: View, rows: Sequence[int] | np.ndarray, shown: int) -> 
     about = f"{first} come first." + f" Marks show where the {sides} differ." * bool(
         view.against or referenced
     )
-    about += f" These are {shown} of {len(frame):,}." * (len(frame) > shown)
+    about += f" These are {len(html)} of {len(frame):,}." * (len(frame) > len(html))
     table = _html([*map(str, headings), figure if len(figure) < 16 else "Score"], html)
     return Table("Examples", about, frame, f'<div class="lems-examples">{table}</div>')
 

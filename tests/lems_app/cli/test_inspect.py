@@ -83,7 +83,7 @@ def test_planted_faults_survive_an_export(files, command, tmp_path, monkeypatch)
 
     lems("report", "mine", tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text("utf-8")
-    assert "good gains on faulty where the source has “?”" in page
+    assert re.search("good (gains on faulty|leads faulty by more) where the source has “[?]”", page)
     assert not re.search(r"<b>b</b>|<script|src=|href=|url\(", page)
     assert "not a web page" in lems("report", "mine", files["good"]).stderr
 

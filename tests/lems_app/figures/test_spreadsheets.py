@@ -1,12 +1,13 @@
 import csv
 import io
 import json
+import subprocess
 
 import openpyxl
 import pandas as pd
 import pytest
 
-from lems_app.figures.spreadsheets import csv_bytes, excel_bytes, json_lines_bytes
+from lems_app.figures.spreadsheets import csv_bytes, excel_bytes, json_lines_bytes, latex_bytes
 
 FORMULAS = ["=1+1", "+1", "-2+3", "@SUM(A1)", " =1", "\t=1"]
 PLAIN = ["a = b", 'say "hi", then\nstop', "పైన", "#N/A"]
@@ -41,3 +42,14 @@ def test_excel_takes_control_characters():
 def test_json_lines_changes_nothing(table):
     rows = [json.loads(line) for line in json_lines_bytes(table).splitlines()]
     assert [row["=name"] for row in rows] == [*FORMULAS, *PLAIN, None]
+
+
+@pytest.mark.latex
+def test_latex_compiles_whatever_the_text(tmp_path):
+    names = ["[a] “é” 50%_\\input{x} #$&~^<|>\n", "*≤ 0.005", "1–4"]
+    (tmp_path / "table.tex").write_bytes(latex_bytes(pd.DataFrame({"a&b": names, "n": [-1.5, 2, 3]}), "100%"))
+    document = r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{table}\end{document}"
+    (tmp_path / "paper.tex").write_text(document)
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper"]
+    made = subprocess.run(command, cwd=tmp_path, capture_output=True)
+    assert made.returncode == 0, made.stdout[-1_000:].decode(errors="replace")
