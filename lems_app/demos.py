@@ -1,9 +1,11 @@
-"""Rebuild the demo runs that ship in artifacts/: `python -m lems_app.demos`.
+"""Make the demos that artifacts/ lacks: `python -m lems_app.demos`. To renew one, delete its folder in runs/.
 
-They are trained in the user's own store, so an interrupted rebuild resumes.
+No shipped stage is ever removed, since users' runs may rest on it. Demos are trained in the user's own
+store, so an interrupted rebuild resumes.
 """
 
 import shutil
+from collections.abc import Callable
 from dataclasses import replace
 
 from bitext.datasets import load_dataset
@@ -22,35 +24,74 @@ from lems_app.experiments.study.stored import Study
 from lems_app.experiments.traam.request import TraamRequest
 from lems_app.store import Manifest, Store
 from lems_core import LEMSConfig
+from lems_core.config import VARIANTS
 from traam_core import TRAAMConfig
 
-STUDY_COUNTS = (1, 2, 3, 4)
 STUDY_SEEDS = 3
+# A decoder this small cannot hold all four tasks, which is when filters matter.
+_TASKS = LEMSConfig(
+    filters=4,
+    tokens="words",
+    embedding=16,
+    hidden=26,
+    copy=False,
+    dropout=0.05,
+    epochs=5,
+    batch_size=32,
+    learning_rate=0.01,
+    filter_epochs=8,
+    filter_learning_rate=0.01,
+    filter_rounds=1,
+)
 
 
 def rebuild() -> None:
-    store = Store(shipped=None)
-
-    def finish(request: Request) -> Manifest:
-        carry_out(store, request, detach=False)
-        return store.find(request.id)
-
-    recipe = Recipe.of(store, store.put_dataset(load_dataset(["demo-geography"])), LEMSConfig(), "cpu")
-    run = finish(RunRequest(recipe))
-    study = finish(StudyRequest(recipe, filters=STUDY_COUNTS, seeds=STUDY_SEEDS))
-    projection = ProjectionRequest(run.id, recipe.vectors)
-    carry_out(store, projection, detach=False)
-    run, study = (store.attach(owner.id, "projection", projection.id) for owner in (run, study))
-    traam = finish(TraamRequest.of(store, load_dataset(["blocks-world"]), TRAAMConfig(), device="cpu"))
-    demos = {
-        "demo-geography": run,
-        "demo-geography-study": Study(store, study).without_weights,
-        "blocks-world": replace(traam, stages={role: traam.stages[role] for role in ("biparses", "network")}),
+    store, shipped = Store(), Store(BUNDLED / "artifacts", shipped=None)
+    makers: dict[str, Callable[[], Manifest]] = {
+        "demo-geography": lambda: _run(store, "demo-geography", LEMSConfig()),
+        "demo-geography-study": lambda: _study(store, "demo-geography", 4, VARIANTS),
+        "demo-two-systems": lambda: _two_systems(store, store.find("demo-geography")),
+        "demo-tasks": lambda: _run(store, "demo-tasks", _TASKS),
+        "demo-tasks-study": lambda: _study(store, "demo-tasks", 6, ("random",)),
+        "blocks-world": lambda: _traam(store),
     }
-    ship(store, demos | {"demo-two-systems": two_systems(store, run)})
+    present = {manifest.name for manifest in shipped.manifests()}
+    for name in [name for name in makers if name not in present]:
+        shipped.copy_from(store, replace(makers[name](), name=name))
+    for scratch in ("locks", "work"):
+        shutil.rmtree(shipped.root / scratch, ignore_errors=True)
 
 
-def two_systems(store: Store, run: Manifest) -> Manifest:
+def _finished(store: Store, request: Request) -> Manifest:
+    carry_out(store, request, detach=False)
+    return store.find(request.id)
+
+
+def _with_map(store: Store, owner: Manifest) -> Manifest:
+    carry_out(store, projection := ProjectionRequest(owner.id, owner.stages["vectors"]), detach=False)
+    return store.attach(owner.id, "projection", projection.id)
+
+
+def _run(store: Store, data: str, config: LEMSConfig) -> Manifest:
+    recipe = Recipe.of(store, store.put_dataset(load_dataset([data])), config, "cpu")
+    return _with_map(store, _finished(store, RunRequest(recipe)))
+
+
+def _study(store: Store, run: str, most: int, variants: tuple[str, ...]) -> Manifest:
+    request = StudyRequest(
+        Run(store, store.find(run)).recipe, tuple(range(1, most + 1)), STUDY_SEEDS, variants
+    )
+    return Study(store, _with_map(store, _finished(store, request))).without_weights
+
+
+def _traam(store: Store) -> Manifest:
+    made = _finished(
+        store, TraamRequest.of(store, load_dataset(["blocks-world"]), TRAAMConfig(), device="cpu")
+    )
+    return replace(made, stages={role: made.stages[role] for role in ("biparses", "network")})
+
+
+def _two_systems(store: Store, run: Manifest) -> Manifest:
     """The run's held-out outputs, beside the form of each question's nearest in training."""
     trained = Run(store, run)
     frame, vectors = trained.sentences, ngram_vectors(trained.sentences["source"].tolist())
@@ -66,20 +107,7 @@ def two_systems(store: Store, run: Manifest) -> Manifest:
         },
         columns={name: frame[USER_COLUMN + name][~seen].tolist() for name in trained.dataset.test.columns},
     )
-    outputs = InspectionRequest.of(store, data, facts=trained.dataset.facts)
-    carry_out(store, outputs, detach=False)
-    carry_out(store, ProjectionRequest(outputs.id, outputs.vectors), detach=False)
-    return store.find(outputs.id)
-
-
-def ship(store: Store, demos: dict[str, Manifest]) -> None:
-    folder = BUNDLED / "artifacts"
-    shutil.rmtree(folder, ignore_errors=True)
-    shipped = Store(folder, shipped=None)
-    for name, manifest in demos.items():
-        shipped.copy_from(store, replace(manifest, name=name))
-    for scratch in ("locks", "work"):
-        shutil.rmtree(folder / scratch)
+    return _with_map(store, _finished(store, InspectionRequest.of(store, data, facts=trained.dataset.facts)))
 
 
 if __name__ == "__main__":
