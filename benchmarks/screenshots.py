@@ -18,15 +18,15 @@ FOLDER = ROOT / "docs" / "images"
 
 
 def home(app: App) -> None:
-    app.open(sentence="How many people live in Texas?")
-    for sentence in ["How many rivers run through Texas?", "Which rivers run through Texas?"]:
+    app.open(sentence="14 march 2021")
+    for sentence in ["remind me to buy bread on friday at six pm", "the grey rabbit follows the white mouse"]:
         app.type("sentence", sentence)
         app.page.locator(f".lems-result[data-sentence='{sentence}']").wait_for()
     app.chart("sentence-map")
 
 
 def latent_map(app: App) -> None:
-    app.open("Latent_map")
+    app.open("Latent_map", run="demo-geography")
     loop = [(0.04, 0.3), (0.15, 0.06), (0.4, 0.06), (0.5, 0.4), (0.45, 0.85), (0.25, 0.95), (0.06, 0.8)]
     app.drag("latent-map", app.within("latent-map", loop))
     app.page.locator(".lems-selection").wait_for()

@@ -25,8 +25,8 @@ PAGES = {
 }
 # For each kind of manifest: its picker's label, and the demo that is chosen at first.
 _KINDS = {
-    "run": ("Run", "demo-geography"),
-    "study": ("Study", "demo-geography-study"),
+    "run": ("Run", "demo-tasks"),
+    "study": ("Study", "demo-tasks-study"),
     "traam": ("TRAAM run", "blocks-world"),
 }
 _HERE = Path(__file__).parent

@@ -33,7 +33,7 @@ def test_a_typed_question_gets_its_answer_its_filter_and_its_marker(app, demo):
     form = "_answer ( A , ( _river ( A ) , _traverse ( A , B ) , _const ( B , _stateid ( texas ) ) ) )"
     rivers = demo.model.geobase.execute(form).answer
     [expected] = demo.model.predictions([question])
-    app.open()
+    app.open(run="demo-geography")
     ask(app, question)
 
     assert "rio grande" in rivers
@@ -63,7 +63,7 @@ def test_a_typed_question_gets_its_answer_its_filter_and_its_marker(app, demo):
 def test_steering_and_every_detail_of_a_sentence(app, demo):
     question = "How many people live in Chicago?"
     other = 1 - demo.model.predictions([question])[0].filter
-    app.open(sentence=question)
+    app.open(run="demo-geography", sentence=question)
     for tab, part in [
         ("Best outputs", ".lems-table mark"),
         ("Attention", ".heatmaplayer image"),
@@ -130,7 +130,7 @@ def test_many_sentences_show_and_export_only_what_is_entered(app, demo):
         app.page.keyboard.press("Escape")
         return saved
 
-    app.open()
+    app.open(run="demo-geography")
     app.page.get_by_role("tab", name="Many sentences").click()
     app.keyed("many-from").get_by_text("Upload").click()
     upload("\r\n\r\n".join(questions).encode())
@@ -155,3 +155,11 @@ def test_many_sentences_show_and_export_only_what_is_entered(app, demo):
     expect(results).to_contain_text("1 sentence.")
     expected, row = demo.model.explain(questions[2], prefix=prefix), json.loads(downloaded("JSON Lines"))
     assert (row["output"], row["answer"]) == (expected.output, expected.result.answer)
+
+
+def test_the_app_opens_on_a_demo_whose_filters_write_different_things(app, app_store):
+    sentence = "the grey rabbit follows the white mouse"
+    explained = Run(app_store, app_store.find("demo-tasks")).model.explain(sentence)
+    assert len(set(explained.filter_outputs)) == 4
+    app.open(sentence=sentence)
+    expect(app.page.locator(".lems-result")).to_contain_text("le lapin gris suit la souris blanche")

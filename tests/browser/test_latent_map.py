@@ -78,7 +78,7 @@ def label_boxes(app):
 
 
 def test_a_lasso_becomes_a_table_a_score_and_an_export(app, demo, points):
-    app.open("Latent_map")
+    app.open("Latent_map", run="demo-geography")
     corners = app.within(MAP, box(0.03, 0.55, 0.03, 0.97))
     app.drag(MAP, corners)
     saved = selected(app)
@@ -106,7 +106,7 @@ def test_a_lasso_becomes_a_table_a_score_and_an_export(app, demo, points):
 
 
 def test_zoom_and_selection_survive_colour_and_search_and_reach_the_exported_figure(app, demo):
-    app.open("Latent_map")
+    app.open("Latent_map", run="demo-geography")
     tool = app.keyed(MAP).get_by_role
     whole = app.within(MAP, [(0, 0), (1, 1)])
     use(app, "Zoom")
@@ -141,7 +141,7 @@ def test_zoom_and_selection_survive_colour_and_search_and_reach_the_exported_fig
 
 
 def test_both_sides_of_t_are_drawn_with_webgl_and_exported_as_vectors(app, demo):
-    app.open("Latent_map")
+    app.open("Latent_map", run="demo-geography")
     app.page.get_by_text("Density", exact=True).click()
     app.page.get_by_text("Before and after").click()
     expect(app.chart(MAP)).to_contain_text("Before T")
@@ -157,7 +157,7 @@ def test_both_sides_of_t_are_drawn_with_webgl_and_exported_as_vectors(app, demo)
 
 
 def test_what_is_lit_is_what_is_selected_and_it_outlives_the_page(app, demo):
-    app.open("Latent_map")
+    app.open("Latent_map", run="demo-geography")
     count, entry = app.page.locator(".lems-count"), app.chart(MAP).locator(".legendtoggle")
     app.drag(MAP, app.within(MAP, box(0.03, 0.2, 0.3, 0.7)))
     first = count.inner_text()
@@ -189,7 +189,7 @@ def test_what_is_lit_is_what_is_selected_and_it_outlives_the_page(app, demo):
 
 
 def test_labels_are_finer_on_zooming_and_select_their_regions(app, demo, points):
-    app.open("Latent_map")
+    app.open("Latent_map", run="demo-geography")
     regions, labels = Regions(demo.sentences["source"], points), app.page.locator(LABELS)
     numbers = {region.label: number for number, region in enumerate(regions.each)}
     expect(labels.first).to_be_visible()
@@ -206,7 +206,7 @@ def test_labels_are_finer_on_zooming_and_select_their_regions(app, demo, points)
 
 
 def test_links_searches_and_which_of_them_get_a_test(app, demo):
-    app.open("Latent_map", search="row=3,1900-1950")
+    app.open("Latent_map", run="demo-geography", search="row=3,1900-1950")
     verdict = app.page.locator(".lems-verdict")
     assert set(selected(app)["row"]) == {3, *range(1900, 1951)}
     expect(verdict).to_contain_text("No test")
@@ -242,7 +242,7 @@ def test_links_searches_and_which_of_them_get_a_test(app, demo):
 @pytest.mark.parametrize("width", [1024, 390])
 def test_nothing_is_cut_off_on_a_narrow_screen(app, demo, width):
     app.page.set_viewport_size({"width": width, "height": 800})
-    app.open("Latent_map", search="river")
+    app.open("Latent_map", run="demo-geography", search="river")
     ari = 100 * adjusted_rand_score(demo.sentences["filter"], demo.sentences["column:mood"])
     expect(app.keyed("agreement")).to_contain_text(f"{ari:.0f} of 100")
     assert label_boxes(app)

@@ -93,7 +93,7 @@ def _examples(_atlas: Atlas, run_id: str) -> list[str]:
         "geoquery",
         "geoquery-600",
     )
-    return _GEOGRAPHY if about_geography else _atlas.examples(3)
+    return _GEOGRAPHY if about_geography else _atlas.examples(4)
 
 
 def explain(atlas: Atlas, question: Question) -> "Explanation":
