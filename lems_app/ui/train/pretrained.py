@@ -26,6 +26,7 @@ _SUGGESTED = {
         "Translate to French:",
     ),
 }
+_ANOTHER = "Another model, or my own checkpoint"
 _PRESETS = ("frozen", "quick", "default")
 
 
@@ -37,18 +38,18 @@ def show(store: Store) -> None:
         st.subheader("2. Model", anchor=False)
         model = st.selectbox(
             "Model",
-            _SUGGESTED,
+            [*_SUGGESTED, _ANOTHER],
             index=None,
-            accept_new_options=True,
-            filter_mode="contains",
-            placeholder="Choose, or type a name or a folder",
+            placeholder="Choose a model",
             key=kept("model"),
             label_visibility="collapsed",
         )
-        if not (model := (model or "").strip()):
-            st.caption("Any encoder-decoder or chat model on the Hugging Face hub, or your own checkpoint.")
+        if model == _ANOTHER:
+            model = st.text_input("Its name on the hub, or its folder", key=kept("own-model")).strip()
+        if not model:
+            st.caption("Any encoder-decoder or chat model on the Hugging Face hub will do. These are small:")
             for name, (about, _) in _SUGGESTED.items():
-                st.markdown(f"**{literal(name.partition('/')[2])}**  \n:gray[{about}]")
+                st.caption(f"**{literal(name.partition('/')[2])}**: {about}")
             return
         about, usual = _SUGGESTED.get(model, ("", ""))
         if about:
