@@ -129,11 +129,14 @@ def geo(
 def _keep(run: str, pairs: Corpus, dataset: str, name: str, device: str, as_json: bool) -> None:
     from lems_app.cli.jobs import carry_out
     from lems_app.experiments.inspection import EvaluationRequest
+    from lems_app.experiments.runs import Run
     from lems_app.store import Store
 
     store = Store()
     with store.in_use():
-        request = EvaluationRequest.of(store, store.find(run, "run"), pairs, dataset, name, device)
+        trained = store.find(run, "run")
+        shared.announce_download(Run(store, trained).download)
+        request = EvaluationRequest.of(store, trained, pairs, dataset, name, device)
         manifest = carry_out(store, request, detach=False)
     assert manifest is not None
     [scores] = manifest.details["systems"].values()

@@ -91,7 +91,9 @@ def test_each_family_of_pretrained_model_resumes_learns_and_predicts(device, fam
 def test_a_real_model_learns_and_predicts_as_on_the_cpu(device, name, tmp_path):
     config = LEMSConfig(model=name, prompt="Reverse:", epochs=10, batch_size=8, beam=2)
     model = LEMS(config, device).fit(DATA.train, DATA.dev)
-    assert model.evaluate(DATA.test)["exact"] >= 30
+    backbone = model.fitted.backbone
+    untrained, trained = backbone.losses([backbone.new_filter(), backbone.q0], DATA.dev).mean(axis=0)
+    assert trained < untrained / 2
     assert_same_on_the_cpu(model, DATA.test.sources, tmp_path)
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import huggingface_hub.constants
 import numpy as np
 import pytest
+import torch
 import transformers
 from typer.testing import CliRunner
 
@@ -273,3 +274,14 @@ def test_seeds_share_the_weights_and_the_encoders_work_within_a_bound(t5, monkey
     assert often > 3 * once and 0 < bounded.backbone.network._kept_bytes <= 20_000
     losses = [one.backbone.losses([one.backbone.q0], DATA.dev) for one in (first, bounded)]
     np.testing.assert_allclose(*losses, rtol=1e-2)
+
+
+@pytest.mark.parametrize("family", ["t5", "chat"])
+def test_a_model_can_be_held_in_bfloat16(family, tmp_path):
+    settings = (
+        tiny_model(family, tmp_path) | BRIEF | {"epochs": 1, "precision": "bfloat16", "weights": "bfloat16"}
+    )
+    model = LEMS(LEMSConfig(**settings, beam=2), "cpu").fit(DATA.dev)
+    assert model.fitted.backbone.network.model.dtype == torch.bfloat16
+    assert {part.dtype for part in model.fitted.filters[0].parameters()} == {torch.float32}
+    assert model.explain("red ball", prefix="CONE").output.startswith("CONE")
