@@ -1,4 +1,8 @@
-"""Reads a fact file: one Prolog fact a line."""
+"""Reads a fact file, one Prolog fact a line, and names the values in it.
+
+An entity is the string "kind:state:name", because joins mostly hash values and a string keeps its hash.
+Only a city has a state. A number is a float.
+"""
 
 import ast
 import re
@@ -6,6 +10,9 @@ from typing import Any
 
 from bitext import InputError
 
+Entity = str
+Value = Entity | float
+Row = tuple[Value, ...]
 Facts = dict[str, list[tuple[Any, ...]]]
 
 FIELDS = {
@@ -62,3 +69,13 @@ def _read_fact(line: str, place: str) -> tuple[str, tuple[Any, ...]]:
             f"{place} is malformed: {line[:60]!r}. Write it as {kind}({shape}). with names in single quotes."
         ) from None
     return kind, tuple(float(item) if isinstance(item, int) else item for item in arguments)
+
+
+def entity(kind: str, name: str, state: str = "") -> Entity:
+    return f"{kind}:{state}:{name}"
+
+
+def parts(value: Entity) -> tuple[str, str, str]:
+    """The kind, name and state abbreviation."""
+    kind, state, name = value.split(":", 2)
+    return kind, name, state

@@ -6,8 +6,7 @@ from functools import lru_cache
 from typing import Self
 
 from lems_analysis.executor import Result
-from lems_core.geo.entities import Entity, Value, parts
-from lems_core.geo.facts import Facts, read_facts
+from lems_core.geo.facts import Entity, Facts, Value, parts, read_facts
 from lems_core.geo.goals import FormError, Name
 from lems_core.geo.parser import MAX_CHARACTERS, parse
 from lems_core.geo.predicates import Predicates

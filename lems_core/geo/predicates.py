@@ -4,8 +4,7 @@ from functools import partial
 from typing import Any
 
 from bitext import InputError
-from lems_core.geo.entities import Entity, entity
-from lems_core.geo.facts import Facts
+from lems_core.geo.facts import Entity, Facts, entity
 
 MEASURES = ("population", "area", "len", "elevation", "density", "size")
 _UNARY = ("state", "city", "river", "lake", "mountain", "place", "capital", "major")

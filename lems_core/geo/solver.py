@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence, Set
 from itertools import combinations
 
-from lems_core.geo.entities import Entity, Row, Value
+from lems_core.geo.facts import Entity, Row, Value
 from lems_core.geo.goals import Argument, Atom, Const, Goal, Most, Name, Negation, Query, Superlative, Total
 from lems_core.geo.tables import Budget, Relation, Table
 

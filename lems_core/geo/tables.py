@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence, Set
 from operator import itemgetter
 
-from lems_core.geo.entities import Row
+from lems_core.geo.facts import Row
 from lems_core.geo.goals import FormError
 
 MAX_WORK = 1_000_000

@@ -20,11 +20,10 @@ from lems_core.recurrent import settings
 from lems_core.recurrent.batches import Examples, tokenise
 from lems_core.recurrent.codec import Codec
 from lems_core.recurrent.losses import previous_tokens, sentence_losses
-from lems_core.recurrent.nesting import Nester
 from lems_core.recurrent.networks import Decoder, Network
 from lems_core.recurrent.objectives import BackboneObjective, filter_objectives
 from lems_core.recurrent.options import RecurrentConfig
-from lems_core.recurrent.recombination import Recombiner
+from lems_core.recurrent.recombination import Nester, Recombiner
 from lems_core.recurrent.search import beam_search
 from lems_core.training import Objective, Schedule, train
 

@@ -7,7 +7,7 @@ from lems_core import LEMSConfig
 from lems_core.geo import Geobase
 from lems_core.recurrent.batches import tokenise
 from lems_core.recurrent.codec import Codec
-from lems_core.recurrent.nesting import Nester
+from lems_core.recurrent.recombination import Nester
 
 INNER = [
     ("what is the largest state ?", "_answer ( A , _largest ( A , _state ( A ) ) )"),
