@@ -49,10 +49,18 @@ def from_preset(
 ) -> C:
     if name not in presets:
         raise InputError(f"There is no preset {name!r}. Choose from: {', '.join(presets)}.")
-    known = setting_names(config)
-    if unknown := sorted(settings.keys() - set(known)):
+    return config(**presets[name] | checked_values(config, settings))
+
+
+def checked_values(config: Any, settings: dict[str, Any]) -> dict[str, Any]:
+    """Each by itself. Whether they go together is the config's to say."""
+    known = {item.name: item.metadata for item in fields(config)}
+    if unknown := sorted(settings.keys() - known.keys()):
         raise InputError(f"There is no setting {unknown[0]!r}. Choose from: {', '.join(known)}.")
-    return config(**presets[name] | settings)
+    return {
+        name: value if value is None else _checked(name, value, **known[name])
+        for name, value in settings.items()
+    }
 
 
 def setting_names(config: Any) -> list[str]:

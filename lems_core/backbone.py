@@ -218,10 +218,8 @@ def resolve(config: LEMSConfig, train: Corpus, device: torch.device, dev_pairs: 
     untouched = (
         config.settings_of("filters") == LEMSConfig().settings_of("filters") and config.filter_rounds is None
     )
-    if untouched and len(train) >= backbone.pairs_for_rounds and dev_pairs >= _DEV_FOR_ROUNDS:
-        # A round may overshoot, since dev decides how much of it stays.
-        return replace(resolved, filter_rounds=_ROUNDS, filter_learning_rate=resolved.learning_rate / 2)
-    return replace(resolved, filter_rounds=resolved.filter_rounds or 0)
+    enough = len(train) >= backbone.pairs_for_rounds and dev_pairs >= _DEV_FOR_ROUNDS
+    return replace(resolved, filter_rounds=_ROUNDS if untouched and enough else resolved.filter_rounds or 0)
 
 
 def save_weights(module: nn.Module, path: Path) -> None:

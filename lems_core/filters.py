@@ -50,6 +50,9 @@ def fit_filters(
         schedule = picked(Schedule, config, task=f"Filter {cluster}", seed=seed, **rates)
         objective = objective_of(filters[cluster], cluster)
         if config.filter_rounds and (loss := _dev_loss(objective)) is not None:
+            if schedule.learning_rate == LEMSConfig.filter_learning_rate:
+                # A round may overshoot, since dev decides how much of it stays.
+                schedule = replace(schedule, learning_rate=config.learning_rate / 2)
             _train_in_rounds(objective, loss, schedule, config.filter_rounds, monitor)
             continue
         train(objective, schedule, monitor)

@@ -1,6 +1,8 @@
 """Sentence vectors from a pretrained encoder, for outputs that come with no model."""
 
+import os
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -10,6 +12,13 @@ from fitting import Monitor, Progress
 from fitting.devices import pick_device
 
 _BATCH, _LONGEST = 32, 256  # sentences, tokens
+
+
+def encoder_version(name: str) -> str:
+    """Its name and, for a folder, when each file was last written, so that a retrained one is read anew."""
+    if not os.path.isdir(name):  # noqa: PTH112 - Path.is_dir raises on an overlong name
+        return name
+    return repr([(str(path), path.stat().st_mtime_ns) for path in sorted(Path(name).resolve().iterdir())])
 
 
 def sentence_vectors(name: str, sentences: Sequence[str], monitor: Monitor) -> np.ndarray:

@@ -119,7 +119,7 @@ def slices(
         {
             "label": each.label,
             "query": each.query,
-            "rows": each.rows,
+            "rows": _input_rows(view, each.rows),
             "delta": each.delta.value,
             "interval": each.delta.interval,
             "p_value": each.p_value,
@@ -140,7 +140,8 @@ def errors(run: shared.Run, system: System = None, as_json: Json = False) -> Non
     view = _view(run, system)
     analysis = view.analysis
     if as_json:
-        record: dict[str, Any] = {"kinds": analysis.kinds(view.system), "system": view.system}
+        kinds = {kind: _input_rows(view, rows) for kind, rows in analysis.kinds(view.system).items()}
+        record: dict[str, Any] = {"kinds": kinds, "system": view.system}
         frequencies = [asdict(band) for band in analysis.frequencies(view.system)]
         print_json(record | asdict(analysis.usage(view.system)) | {"frequencies": frequencies})
         return
@@ -165,6 +166,13 @@ def report(
     _write(view if against else View.opening(view.analysis, system, measure), file)
     if as_json:
         print_json({"file": str(file)})
+
+
+def _input_rows(view: "View", rows: list[int]) -> list[int]:
+    from lems_analysis.evaluation import USER_COLUMN
+
+    column = view.analysis.evaluation.table.get(USER_COLUMN + shared.INPUT_ROW)
+    return rows if column is None else [*map(int, column.iloc[rows])]
 
 
 def _write(view: "View", file: Path) -> None:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from lems_app.experiments.stages import Recipe
     from lems_app.store import Store
 
+INPUT_ROW = "input row"  # a column, where some lines of a test set were skipped
+
 Run = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, name or folder.")]
 Detach = Annotated[bool, typer.Option("--detach", help="Work in the background; `lems jobs` follows it.")]
 Data = Annotated[

@@ -3,7 +3,7 @@
 import sys
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from io import BufferedReader
 from itertools import count
 from pathlib import Path
@@ -86,7 +86,10 @@ def evaluate(
     elif split:
         raise InputError("--split is for a named data set. A file is scored whole.")
     else:
-        pairs = load_pairs(data, options, say).corpus
+        reading = load_pairs(data, options, say)
+        pairs = reading.corpus
+        if reading.rows != [*range(len(pairs))]:
+            pairs = replace(pairs, columns=pairs.columns | {shared.INPUT_ROW: [*map(str, reading.rows)]})
     if keep is not None:
         _keep(run, pairs, Path(data[0]).name, keep, device, as_json)
         return

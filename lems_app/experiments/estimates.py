@@ -76,7 +76,11 @@ def study_seconds(request: StudyRequest, size: Size, store: Store) -> float:
         for role, cost in costs
         if role == "model"
     ]
-    workers = min(cpu_count(), MOST_WORKERS) if request.device == "cpu" else 1
+    workers = (
+        min(cpu_count(), MOST_WORKERS)
+        if request.device == "cpu" and request.recipe.config.backbone.small
+        else 1
+    )
     # No number of workers ends sooner than the longest backbone and a model after it.
     longest = max(backbones, default=0) + max(models, default=0)
     return 2 * _START_SECONDS + max(longest, sum(backbones + models) / workers)
@@ -98,6 +102,7 @@ class _Cost:
     def filters(self) -> float:
         config = self.recipe.config
         epochs = (config.filter_epochs or 0) * config.trains_filters
+        epochs *= 2 if (config.filter_rounds or 0) > 1 else 1  # dev decides; most stop after one or two
         return (_FILTER_SHARE * epochs + 0.5) * self._epoch()  # and half an epoch to encode and cluster
 
     def decoding(self, sentences: int) -> float:

@@ -16,7 +16,7 @@ from lems_analysis.scores import METRIC_NAMES, score
 from lems_analysis.slices import Slices
 from lems_analysis.statistics import difference, sentence_values
 from lems_analysis.vectors import directions
-from lems_app.experiments.results import Scored, load_group, save_group
+from lems_app.experiments.results import TYPING, Scored, load_group, save_group, scoring_of
 from lems_app.experiments.runs import Run, RunRequest
 from lems_app.experiments.stages import Recipe
 from lems_app.experiments.study.verdict import quoted
@@ -40,6 +40,10 @@ class GroupRequest:
     @classmethod
     def of(cls, run: Run, members: np.ndarray, label: str, optimistic: bool, name: str | None = None) -> Self:
         """`members` is a mask over the run's sentences, which their sources and columns alone decide."""
+        if run.config.frozen:
+            raise InputError(
+                "This run is frozen, so it trains no filters. Train the model with another preset."
+            )
         trained = len(run.dataset.train)
         for where, mask in [("in", members), ("outside", ~members)]:
             pairs, held_out = int(mask[:trained].sum()), int(mask[trained:].sum())
@@ -51,8 +55,12 @@ class GroupRequest:
                 )
         stage = stage_id("group", data=run.recipe.data, members=sha256(members.tobytes()).hexdigest())
         run.store.build(stage, lambda out, work: save_group(members, out))
+        # A run of format 1 keeps its backbone, but not its way of scoring.
+        scoring = tuple(way for way in scoring_of(run.dataset) if way != TYPING or way in run.recipe.scoring)
         variant = "lems" if run.config.has_transform else "mgmae"
-        recipe = replace(run.recipe.varied(variant=variant, filters=2, route_by=_COLUMN), group=stage)
+        recipe = replace(
+            run.recipe.varied(variant=variant, filters=2, route_by=_COLUMN), group=stage, scoring=scoring
+        )
         return cls(recipe, label, optimistic, checked_name(name or f"{run.name[:50]} with {label[:40]}"))
 
     @classmethod
@@ -117,7 +125,11 @@ class GroupRequest:
                 f"{new:.1f} against {old:.1f} on {rows.sum():,} {' and '.join(splits)} sentences "
                 f"({quoted(gain)})."
             )
-        lines.append("The intervals cover the choice of sentences, with one seed.")
+        accuracy = manifest.details["latent"]["groups"]["accuracy"]
+        lines.append(
+            "The intervals cover the choice of sentences, with one seed. These went to their own group's "
+            f"filter; a new sentence goes by a classifier, which is right {accuracy:.0f}% of the time."
+        )
         if self.optimistic:
             lines.append("This is optimistic: the group was picked by its scores on these same sentences.")
         return store.save(replace(manifest, details=manifest.details | {"group": found, "findings": lines}))

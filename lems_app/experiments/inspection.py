@@ -160,7 +160,9 @@ class InspectionRequest:
     ) -> Self:
         """Checks the inputs, and writes nothing."""
         if vectors is None:
-            stage = stage_id("vectors", sources=data.sources, encoder=encoder, revision=REVISION)
+            stage = stage_id(
+                "vectors", sources=data.sources, encoder=encoder and _version(encoder), revision=REVISION
+            )
         elif encoder:
             raise InputError("Give your own vectors or an encoder, not both.")
         else:
@@ -294,11 +296,18 @@ class EvaluationRequest:
         return _analysed(store, self.id, self.name, stages, details, monitor)
 
 
+def _version(encoder: str) -> str:
+    from lems_core.sentence_encoder import encoder_version
+
+    return encoder_version(encoder)
+
+
 def _decode(run: Run, dataset: Dataset, out: Path, monitor: Monitor) -> None:
     fitted, pairs, found = run.model.fitted, dataset.test, []
     for start in range(0, len(pairs), _DECODED_AT_ONCE):
         monitor.report(Progress(task="Decoding", done=start, total=len(pairs)))
-        found += fitted.predictions(pairs.sources[start : start + _DECODED_AT_ONCE])
+        some = pairs.take(range(len(pairs))[start : start + _DECODED_AT_ONCE])
+        found += fitted.predictions(some.sources, columns=some.columns)
     # The training sentences are not in the table, so what is new to the model has to be a column.
     known = WordIndex(pd.Series(run.dataset.train.sources, dtype="str")).words
     words = WordIndex(pd.Series([*map(fitted.backbone.respell, pairs.sources)], dtype="str"))

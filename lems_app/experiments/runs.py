@@ -15,7 +15,7 @@ from fitting import Monitor
 from lems_analysis.evaluation import USER_COLUMN, Outputs, sentences_with_outputs
 from lems_analysis.executor import Executor
 from lems_analysis.scores import Scorer, Statistics
-from lems_app.experiments.request import default_name
+from lems_app.experiments.request import backbone_traits, default_name
 from lems_app.experiments.results import Clustering, Scored, Spaces, load_vectors, scoring_of
 from lems_app.experiments.stages import ROLES, Recipe
 from lems_app.store import Manifest, Store, stage_id
@@ -93,9 +93,7 @@ class RunRequest:
         config = self.recipe.config
         return default_name(
             dataset,
-            Path(config.model or "").name[:30].replace(" ", "-"),
-            "frozen" * config.frozen,
-            "paper" * (config.architecture == "paper"),
+            *backbone_traits(config),
             config.variant * (config.variant != "lems"),
             config.mixture * (config.mixture != "gaussian"),
             config.tuning * config.tunes_transform,

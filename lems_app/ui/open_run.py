@@ -106,7 +106,7 @@ def show_summary(atlas: Atlas) -> None:
 
 def warn_of_collapse(atlas: Atlas) -> None:
     slot = st.empty()
-    if not isinstance(atlas.evaluation, Run):
+    if not isinstance(atlas.evaluation, Run) or atlas.evaluation.config.frozen:
         return
     latent, config = atlas.evaluation.latent, atlas.evaluation.config
     sizes = latent["cluster_sizes"]

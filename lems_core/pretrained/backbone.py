@@ -14,6 +14,7 @@ from safetensors.torch import load_file
 from torch import nn
 
 from bitext import Corpus, InputError
+from bitext.marks import unmarked
 from bitext.spelling import Spelling
 from bitext.splits import evenly, sample
 from fitting import Monitor, Progress
@@ -111,7 +112,8 @@ class PretrainedBackbone(Backbone):
         return self
 
     def respell(self, typed: str) -> str:
-        return typed
+        """As it was typed, but for segmenters' and direction marks, which training never showed."""
+        return unmarked([typed])[0]
 
     def readable(self, output: str) -> str:
         return self.spelling.readable(output)

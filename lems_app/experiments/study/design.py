@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from bitext import InputError
+from fitting.settings import checked_values
 from lems_core.config import ALL_VARIANTS, MAX_FILTERS, LEMSConfig
 
 DEFAULT_COUNTS = (1, 2, 3, 4, 5, 6)
@@ -17,6 +18,8 @@ _FIXED = {
     "variant": "choose variants with --variants",
     "filters": "choose counts with --filters",
     "seed": "every arm has the same seeds",
+    "model": "run a study with each",
+    "frozen": "a frozen model has no filters to compare",
     "effort": "compare epochs or filter_epochs",
 }
 
@@ -35,8 +38,7 @@ class Arm:
                 raise InputError(f"A study cannot compare values of {name}: {_FIXED[name]}.")
             if value is None:
                 raise InputError(f"Give {name} a value to compare.")
-        checked = LEMSConfig.preset("default", **settings)
-        return cls(tuple((name, getattr(checked, name)) for name in sorted(settings)))
+        return cls(tuple(sorted(checked_values(LEMSConfig, settings).items())))
 
     def __str__(self) -> str:
         return ", ".join(f"{name}={str(value).lower()}" for name, value in self.settings)

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 from bitext import Corpus, InputError
 from bitext.wording import counted
 from fitting import Monitor, Progress
-from lems_app.experiments.request import default_name
+from lems_app.experiments.request import backbone_traits, default_name
 from lems_app.experiments.results import Clustering, Scored
 from lems_app.experiments.stages import Recipe
 from lems_app.experiments.study import design
@@ -168,10 +168,10 @@ class StudyRequest:
         }
 
     def _recipe(self, cell: Cell, seed_offset: int = 0) -> Recipe:
-        seed = self.recipe.config.seed + seed_offset
-        return self.recipe.varied(
-            variant=cell.variant, filters=cell.filters, seed=seed, **dict(cell.arm.settings)
-        )
+        seed, settings = self.recipe.config.seed + seed_offset, dict(cell.arm.settings)
+        if self.recipe.config.filter_rounds and settings.keys() & {"filter_pull", "filter_start"}:
+            settings.setdefault("filter_rounds", 0)  # as `lems train` would: rounds have no use for these
+        return self.recipe.varied(variant=cell.variant, filters=cell.filters, seed=seed, **settings)
 
     @property
     def _first(self) -> Recipe:
@@ -213,7 +213,7 @@ class StudyRequest:
         save_findings(report, clusterings, histories, out)
 
     def _default_name(self, dataset: str) -> str:
-        return default_name(dataset, "paper" * (self.recipe.config.architecture == "paper"), "study")
+        return default_name(dataset, *backbone_traits(self.recipe.config), "study")
 
 
 def _trained_as(cell: Cell) -> Cell:

@@ -131,7 +131,7 @@ def _likely_reason(report: Report) -> str | None:
         reasons.append(
             f"Q0 already overfits (its loss on training pairs is {share:.0%} of that on held-out ones), "
             "so a filter has little left to learn: try more pairs, or a smaller "
-            "decoder with the preset compact."
+            "decoder (the preset compact, or adapters of a lower rank)."
         )
     if found and found.target_information < _ALIKE:
         reasons.append(
@@ -179,6 +179,8 @@ def _silhouette(report: Report) -> str | None:
 
 def _transform(report: Report) -> str | None:
     gain = report.averages.get("", {}).get("mgmae")
+    if gain and gain.interval == (0, 0):  # the same outputs, as where a frozen model has no T
+        return None
     return f"T, the layer between encoder and clusters, {_effect(gain)} ({quoted(gain)})." if gain else None
 
 

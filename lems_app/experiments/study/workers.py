@@ -25,14 +25,14 @@ _WAKE_SECONDS = 0.5  # a cancellation is only noticed between waits
 
 @dataclass(frozen=True)
 class LocalWorkers:
-    """By default, a process for each core of a CPU. One worker, or a GPU, means this process."""
+    """By default, a process for each core of a CPU. One worker, a GPU or a large model means this process."""
 
     workers: int | None = None
 
     def __call__(self, store: Store, tasks: Sequence[Task], monitor: Monitor) -> None:
         from joblib import cpu_count
 
-        on_cpu = tasks[0].recipe.device == "cpu"
+        on_cpu = tasks[0].recipe.device == "cpu" and tasks[0].recipe.config.backbone.small
         count = min(self.workers or (min(cpu_count(), MOST_WORKERS) if on_cpu else 1), len(tasks))
         tally = Tally(tasks, monitor)
         if count > 1:

@@ -14,6 +14,7 @@ from fitting import Monitor
 from lems_analysis.atlas import Atlas
 from lems_app.cli import app
 from lems_app.experiments.group import GroupRequest, members_near
+from lems_app.experiments.inspection import EvaluationRequest, Inspection
 from lems_app.experiments.runs import Run, RunRequest
 from lems_app.experiments.study.design import Arm
 from lems_app.experiments.study.measures import target_information
@@ -128,3 +129,28 @@ def test_a_region_of_held_out_rows_takes_in_the_training_sentences_around_it(run
     assert (
         np.mean(members_near(atlas, np.flatnonzero(reminders & atlas.held_out).tolist()) == reminders) > 0.95
     )
+
+
+def test_a_kept_evaluation_goes_by_the_column_too(store, run):
+    pairs = replace(DATA.test, columns={"task": ["dates"] * len(DATA.test)})
+    kept = EvaluationRequest.of(store, run.manifest, pairs, "all dates", "kept", "cpu").run(store, Monitor())
+    assert set(Inspection(store, kept).table["filter"]) == {TASKS.index("dates")}
+
+
+def test_an_arm_that_pulls_filters_back_does_not_train_them_in_rounds(store):
+    arms = Arm.of(filter_pull=0), Arm.of(filter_epochs=5)
+    tasks = StudyRequest(request(store, filter_rounds=4).recipe, (2,), 1, (), arms).tasks()
+    found = {(task.recipe.config.filter_pull, task.recipe.config.filter_rounds) for task in tasks}
+    assert found == {(0.5, 4), (0.0, 0)}
+    assert Arm.of(rank=16).settings == (("rank", 16),)  # another backbone's, which the study checks
+
+
+def test_rows_count_the_lines_of_a_test_file_that_has_skipped_ones(store, run, monkeypatch, tmp_path):
+    monkeypatch.setenv("LEMS_HOME", str(store.root))
+    lines = [f"{source}\t{target}" for source, target in DATA.test][:20]
+    (tmp_path / "test.tsv").write_text(
+        "\n".join([*lines[:3], "no target\t", *lines[3:], "987654 cats\t987654"])
+    )
+    CliRunner().invoke(app, ["evaluate", run.name, str(tmp_path / "test.tsv"), "--keep", "gaps"])
+    kinds = json.loads(CliRunner().invoke(app, ["errors", "gaps", "--json"]).stdout)["kinds"]
+    assert max(row for rows in kinds.values() for row in rows) == 21
