@@ -11,6 +11,7 @@ from lems_app.ui.latent_map.view import Map, close_sentence, offer_vectors, show
 from lems_app.ui.maps import umap_is_ready
 from lems_app.ui.open_run import chosen_system, show_summary, warn_of_collapse
 from lems_app.ui.shell import guarded, page
+from lems_app.ui.traam.selection import show_distinctive_phrases
 from lems_app.ui.tuning_view import show_tuning
 from lems_core.tuning.history import TuningHistory
 
@@ -42,6 +43,7 @@ with page("Latent map", "What is in each region, and how does the system do ther
             show_selection(slices, chosen)
             if chosen.by_source and chosen.mask.any():
                 offer_filter(atlas.evaluation, chosen.mask.copy, ", ".join(chosen.parts), "train-filter")
+            show_distinctive_phrases(store, opened.manifest, atlas, chosen.mask)
         else:
             show_weakest(opened, slices, flat=shown.view.dimensions == 2)
     with st.container(), guarded():

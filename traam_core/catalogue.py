@@ -12,7 +12,7 @@ import pandas as pd
 from safetensors.numpy import load_file, save
 
 from traam_core.forest import Forest
-from traam_core.forms import has_word, plain_text
+from traam_core.forms import has_word, search_form
 from traam_core.trees import Span, words
 
 MOST_BICONSTITUENTS = 100_000
@@ -50,7 +50,7 @@ class Catalogue:
         )
         places = np.column_stack([forest.tree_of, forest.spans])[nodes]
         occurrences = [places[starts[i] : starts[i] + min(counts[i], MOST_EXAMPLES)].tolist() for i in kept]
-        sentences = [list(map(" ".join, words(tree))) for tree in forest.trees]
+        sentences = [list(map(" ".join, pair)) for pair in forest.sentences]
         return cls(table, vectors[kept], sentences, occurrences)
 
     def __len__(self) -> int:
@@ -80,22 +80,31 @@ class Catalogue:
         ]
 
     def search(self, query: str) -> np.ndarray:
-        """Those with these words in either language, or `source / target` in both, closest matches first.
+        """Those with these words in either language, or `words / words` in one each; closest matches first.
 
-        The last word may be unfinished, unless the whole of it is found.
+        Case, accents and punctuation between words are ignored. The last word may be unfinished, unless the
+        whole of it is found.
         """
-        source, slash, target = query.partition("/")
-        both = bool(slash and source.strip() and target.strip())
-        wanted = [plain_text(part) for part in ((source, target) if both else (query, query))]
-        combine = np.logical_and if both else np.logical_or
-        for ending in (" ", "") if wanted[0] else ():
-            sides = [
-                (texts, f" {part}{ending}") for texts, part in zip(self._searchable, wanted, strict=True)
+        if not search_form(query):
+            signs = [
+                self.table[side].str.contains(query.strip(), regex=False) for side in ("source", "target")
             ]
-            found = np.flatnonzero(combine(*(texts.str.contains(part, regex=False) for texts, part in sides)))
-            if len(found):
-                whole = combine(*((texts == part).to_numpy()[found] for texts, part in sides))
-                return found[np.lexsort((~whole, ~self.worded[found]))]
+            return np.flatnonzero((signs[0] | signs[1]) & bool(query.strip()))
+        first, _, second = map(search_form, query.partition("/"))
+        whole = search_form(query)
+        asked = [(whole, ""), ("", whole)] + [(first, second), (second, first)] * bool(first and second)
+        spelt = [(" ".join(a.replace(" ", "")), " ".join(b.replace(" ", ""))) for a, b in asked]
+        for ways, ending in ((asked, " "), (asked, ""), (spelt, " ")):
+            found, exact = np.zeros((2, len(self)), bool)
+            for way in ways:
+                sides = [(texts, part) for texts, part in zip(self._searchable, way, strict=True) if part]
+                found |= np.all(
+                    [texts.str.contains(f" {part}{ending}", regex=False) for texts, part in sides], 0
+                )
+                exact |= np.all([texts == f" {part} " for texts, part in sides], 0)
+            if found.any():
+                items = np.flatnonzero(found)
+                return items[np.lexsort((~exact[items], ~self.worded[items]))]
         return np.array([], int)
 
     def neighbours(
@@ -122,7 +131,7 @@ class Catalogue:
     @cached_property
     def _searchable(self) -> list[pd.Series]:
         return [
-            pd.Series([f" {plain_text(text)} " for text in self.table[side].tolist()])
+            pd.Series([f" {search_form(text)} " for text in self.table[side].tolist()])
             for side in ("source", "target")
         ]
 

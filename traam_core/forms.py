@@ -31,6 +31,17 @@ def plain_text(text: str) -> str:
     return " ".join(map(plain, text.split()))
 
 
+def search_form(text: str) -> str:
+    """Equal for what a person would type for one text: `L’Herbe` and `l' herbe`, or `cœur` and `coeur`."""
+    return " ".join(filter(None, map(_search_form, text.split())))
+
+
+@lru_cache(maxsize=1 << 18)
+def _search_form(word: str) -> str:
+    word = unaccented(word.casefold()).replace("œ", "oe").replace("æ", "ae").replace("ı", "i")
+    return " ".join(filter(has_word, tokenise(word, "characters")))
+
+
 def has_word(text: str) -> bool:
     return text.isalnum() or any(map(str.isalnum, text))
 
@@ -61,11 +72,13 @@ def choose_units(pairs: Sequence[tuple[str, str]], tokens: str | None) -> tuple[
         are_words(texts, least_new=0) and median(len(text.split()) for text in texts) == 1 for texts in sides
     ]
     spelt = [lone[0] and (lone[1] or are_symbols(target)), lone[1] and (lone[0] or are_symbols(source))]
-    units = []
+    units, most_words = [], max(len(" ".join(texts).split()) for texts in sides)
     for texts, letters in zip(sides, lone if tokens else spelt, strict=True):
         words = [word for text in texts for word in text.split()]
         characters = len(UNSPACED_SCRIPT.findall("".join(words)))
-        # Segmented words have two or three characters of such a script.
-        unspaced = characters > max((0 if tokens else 4) * len(words), len("".join(words)) / 4)
+        # Segmented words have few characters, or else are about as many as the other side's.
+        few = len(words) < max(1.5 * len(texts), 0.6 * most_words)
+        longest = 0 if tokens else 4 if few else 8
+        unspaced = characters > max(longest * len(words), len("".join(words)) / 4)
         units.append("characters" if unspaced else "letters" if letters else "words")
     return ("letters", "letters") if tokens and set(units) == {"words"} else (units[0], units[1])

@@ -116,6 +116,16 @@ def read_tree(text: str) -> Tree:
     return opened[0][1][0][0]
 
 
+def subtree_texts(text: str) -> Iterator[str]:
+    """The notation of each inner node in a tree's notation, far sooner than from `read_tree`."""
+    starts = []
+    for token in _TOKEN.finditer(text):
+        if token[3]:
+            starts.append(token.start())
+        elif token[4]:
+            yield text[starts.pop() : token.end()]
+
+
 def read_trees(text: str, name: str = "biparses") -> list[Tree]:
     """One tree a line; blank lines are passed over."""
     trees = []

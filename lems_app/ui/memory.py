@@ -32,11 +32,13 @@ def memory() -> dict[str, Any]:
     return st.session_state["memory"]
 
 
-def kept(key: str) -> str:
-    """A widget's key, under which its value is kept."""
+def kept(key: str, first: Any = _UNTOUCHED) -> str:
+    """A widget's key, under which its value is kept. `first` is its value until it is changed."""
     widgets = memory().get("widgets", {})
     if key not in st.session_state and widgets.get(key, _UNTOUCHED) is not _UNTOUCHED:
         st.session_state[key] = widgets[key]
+    if first is not _UNTOUCHED:
+        st.session_state.setdefault(key, first)
     memory()["widgets"] = widgets | {key: st.session_state.get(key, _UNTOUCHED)}
     return key
 

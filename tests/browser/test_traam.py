@@ -5,6 +5,11 @@ import dendropy
 import pytest
 from playwright.sync_api import expect
 
+from bitext.datasets import load_dataset
+from fitting import Monitor
+from lems_app.experiments.traam.request import TraamRequest
+from traam_core import TRAAMConfig
+
 pytestmark = pytest.mark.browser
 
 _LABELS = """plot => [...plot.querySelectorAll('svg .textpoint text, svg .xtick text, svg .ytick text')]
@@ -90,12 +95,63 @@ def test_typing_a_pair_and_the_slides_example(app):
     expect(app.page.get_by_text("Never seen in training")).to_be_visible()
     for key in ("biparse", "alignment", "placed-phrases"):
         assert_legible(app, key)
+    rows = "({data}) => data[4].customdata.map((click, n) => [click[0], data[4].y[n], data[6].text[n]])"
+    phrases = [row for row in app.chart("placed-phrases").evaluate(rows) if row[0] == "phrase"]
+    assert len(phrases) == app.page.locator("code").inner_text().count("/") - 2  # </b> has one too
+    _, y, text = next(row for row in phrases if row[2] == "under the circle")
+    app.click_point("placed-phrases", 0.5, y)
+    expect(app.keyed("traam-phrase").locator(".lems-large").last).to_have_text(text)
+    redrawn(app, "biparse", lambda: enter(app.page.get_by_label("Source", exact=True), "A<A[a/x]A[b/y]>"))
+    expect(app.page.locator("code")).to_have_text("A<A[a/x]A[b/y]>")
 
     app.page.get_by_role("tab", name="two senses").click()
     cards = app.page.locator(".lems-card")
-    expect(cards.first).to_contain_text(re.compile(r"end with “\S+నున్న”|end with “కిందున్న”"))
-    expect(cards.last).to_contain_text(re.compile("end with “(పైన|కింద|పక్కన|వెనుక)”"))
+    expect(cards.first).to_contain_text(re.compile(r"(with|in) “\S*న్న”"))
+    expect(cards.last).to_contain_text(re.compile("ends with “(పైన|కింద|పక్కన|వెనుక)”"))
     app.settle()
     heading = app.chart("placed-phrases").evaluate("plot => plot.data[0].y[0]")
     app.click_point("placed-phrases", 0.5, heading)
     expect(app.keyed("traam-trail")).to_contain_text("Branch of")
+
+
+@pytest.fixture(scope="module")
+def geography(app_store):
+    """A TRAAM run on the corpus of the demo LEMS run."""
+    dataset = load_dataset(["demo-geography"], limit=300)
+    request = TraamRequest.of(app_store, dataset, TRAAMConfig(dim=8, steps=0), device="cpu", name="geo-traam")
+    yield (manifest := request.run(app_store, Monitor()))
+    app_store.delete(manifest.id)
+
+
+def test_a_selection_on_the_map_shows_its_biconstituents(app, geography):
+    app.open("Latent_map", run="demo-geography")
+    app.type("search", "capital")
+    expect(app.page.locator(".lems-biconstituents")).to_contain_text("capital")
+
+
+def test_a_zoom_and_a_search_outlast_a_reload_and_belong_to_one_run(app, geography):
+    app.open("TRAAM", traam="blocks-world")
+    expect(app.page.get_by_text("seen at least 2 times")).to_be_visible()
+    heading = app.chart("dendrogram").evaluate("plot => plot.data[0].y[0]")
+    redrawn(app, "dendrogram", lambda: app.click_point("dendrogram", 0.5, heading))
+    trail, search = app.keyed("traam-trail"), app.keyed("traam-search").locator("input")
+    branch = re.search(r"Branch of [\d,]+", trail.inner_text())[0]
+    enter(search, "circle")
+    expect(trail).to_contain_text("found here")
+    app.page.reload()
+    expect(trail).to_contain_text(branch)
+    for name in ("Runs", "TRAAM"):
+        app.page.get_by_test_id("stSidebar").get_by_role("link", name=name).click()
+        expect(app.page.locator("h1")).to_have_text(name)
+    expect(trail).to_contain_text(branch)
+    expect(search).to_have_value("circle")
+    app.page.get_by_role("button", name="Show all").click()
+    expect(app.page.get_by_text("seen at least 2 times")).to_have_count(0)
+    app.settle()
+
+    app.options("picker-traam").get_by_text(geography.name, exact=True).click()
+    expect(app.page.get_by_role("button", name="Show all")).to_be_visible()
+    app.settle()
+    expect(search).to_have_value("")
+    app.page.get_by_role("tab", name="What gets reordered").click()
+    expect(app.page.locator(".lems-swap")).to_have_count(6)

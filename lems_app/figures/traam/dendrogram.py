@@ -1,7 +1,7 @@
 """A folded dendrogram: the tree on the left, and two lines of text, one a language, for each row."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import plotly.graph_objects as go
 
@@ -28,22 +28,24 @@ Point = tuple[float, float]
 
 
 def dendrogram_figure(outline: Outline, searching: bool = False) -> go.Figure:
-    """A click gives `["zoom", node]` on a branch or a category, and `["select", item]` on a row."""
-    ys: dict[int, float] = {}
-    heading_ys, colours = [], {}
+    """A click gives `["zoom", node]`, `["select", item]`, or `["phrase", number]` on a typed phrase's row."""
+    by_node: dict[int, list[float]] = defaultdict(list)
+    heading_ys, row_ys, colours = [], [], {}
     y = _ROW / 2
     for number, category in enumerate(outline.categories):
         heading_ys.append(y)
         for row in category.rows:
             y += _ROW
-            ys[row.node], colours[row.node] = y, cluster_colour(number)
+            row_ys.append(y)
+            by_node[row.node].append(y)
+            colours[row.node] = cluster_colour(number)
         y += _ROW + 6
     rows = [row for category in outline.categories for row in category.rows]
     height = int(y - _ROW / 2)
     return themed(
         *_headings(outline, heading_ys),
-        *_rows(outline, rows, [ys[row.node] for row in rows], searching),
-        *_branches(outline, ys, colours),
+        *_rows(outline, rows, row_ys, searching),
+        *_branches(outline, by_node, colours),
         height=height,
         showlegend=False,
         barmode="overlay",
@@ -55,17 +57,17 @@ def dendrogram_figure(outline: Outline, searching: bool = False) -> go.Figure:
 
 def _headings(outline: Outline, ys: list[float]) -> list[go.Scatter | go.Bar]:
     def lines(category: Category) -> tuple[str, str]:
-        name = category.name
-        traits = [trait for trait in (name.source, name.target) if trait]
-        if outline.dendrogram.sizes[category.node] == 1:
-            traits = ["on its own"]
-        first, second, *_ = [*traits, name.shape, "no word in common"]
-        return f"<b>{fitted(first, _LABEL_PIXELS - 20)}</b>", f"<b>{fitted(second, _LABEL_PIXELS - 20)}</b>"
+        name, alone = category.name, outline.dendrogram.sizes[category.node] == 1
+        example = fitted(" / ".join(side or "ε" for side in name.example), _LABEL_PIXELS - 20)
+        return (
+            f"<b>{fitted('on its own' if alone else name.pattern, _LABEL_PIXELS - 20)}</b>",
+            f"<i>{example}</i>",
+        )
 
     categories = outline.categories
     firsts, seconds = zip(*map(lines, categories), strict=True)
     sizes = [outline.dendrogram.sizes[category.node] for category in categories]
-    hovers = [f"{plain(str(c.name), 60)}<br>{c.name.shape}{_ZOOM_HINT}" for c in categories]
+    hovers = [f"{plain(str(c.name), 60)}{_ZOOM_HINT}" for c in categories]
     fills = {
         "color": [translucent(cluster_colour(n), 0.2) for n in range(len(categories))],
         "line": {"width": 0},
@@ -81,18 +83,23 @@ def _headings(outline: Outline, ys: list[float]) -> list[go.Scatter | go.Bar]:
 def _rows(outline: Outline, rows: list[Row], ys: list[float], searching: bool) -> list[go.Scatter | go.Bar]:
     sizes = [outline.dendrogram.sizes[row.node] for row in rows]
     notes = [
-        f"{row.matches:,} found" if row.matches else f"+{size - 1:,}" if size > 1 else ""
+        f"{row.matches:,} found"
+        if row.matches
+        else f"+{size - 1:,}"
+        if size > 1 and row.phrase is None
+        else ""
         for row, size in zip(rows, sizes, strict=True)
     ]
     dimmed = [searching and not row.matches and not row.pinned for row in rows]
     hovers = ["<br>".join(plain(side or "ε", 60) for side in row.label) for row in rows]
+    clicks = [["select", row.item] if row.phrase is None else ["phrase", row.phrase] for row in rows]
     frames = {
         "color": translucent(PAPER, 0),
         "line": {"color": ACCENT, "width": [1.5 * row.pinned for row in rows]},
     }
     sources, targets = ([fitted(row.label[side], _LABEL_PIXELS) for row in rows] for side in (0, 1))
     return [
-        _bands(ys, frames, [["select", row.item] for row in rows], hovers),
+        _bands(ys, frames, clicks, hovers),
         labels(0.03, [y - _LINE for y in ys], sources, [MUTED if dim else INK for dim in dimmed]),
         labels(0.03, [y + _LINE for y in ys], targets, [INK if row.matches else MUTED for row in rows]),
         labels(0.985, ys, notes, [ACCENT if row.matches else MUTED for row in rows], 12, "left"),
@@ -100,7 +107,7 @@ def _rows(outline: Outline, rows: list[Row], ys: list[float], searching: bool) -
 
 
 def _bands(
-    ys: list[float], marker: Mapping[str, object], clicks: list[list[object]], hovers: list[str]
+    ys: list[float], marker: Mapping[str, object], clicks: Sequence[Sequence[object]], hovers: list[str]
 ) -> go.Bar:
     """Text answers the pointer only at its anchor, so a bar lies under each row."""
     return go.Bar(
@@ -116,7 +123,8 @@ def _bands(
     )
 
 
-def _branches(outline: Outline, ys: dict[int, float], colours: dict[int, str]) -> list[go.Scatter]:
+def _branches(outline: Outline, rows: dict[int, list[float]], colours: dict[int, str]) -> list[go.Scatter]:
+    ys = {node: (own[0] + own[-1]) / 2 for node, own in rows.items()}
     tree, folded = outline.dendrogram, [node for node in ys if outline.dendrogram.sizes[node] > 1]
     opened, waiting = [], [outline.root]
     while waiting:
@@ -144,8 +152,10 @@ def _branches(outline: Outline, ys: dict[int, float], colours: dict[int, str]) -
                 (x(child), ys[child]),
                 (None, None),
             ]
+    for node, own in rows.items():
+        lines[colours[node]] += [(0, own[0]), (0, own[-1]), (None, None)]
     for node in folded:
-        reach = min(_ROW / 2 - 4, 3 + 1.5 * int(tree.sizes[node]).bit_length())
+        reach = min(_ROW / 2 - 4, 3 + 1.5 * int(tree.sizes[node]).bit_length()) + ys[node] - rows[node][0]
         tip = x(node), ys[node]
         wedges[colours[node]] += [tip, (0, ys[node] - reach), (0, ys[node] + reach), tip, (None, None)]
     handles = [node for node in opened + folded if node != outline.root]

@@ -48,6 +48,8 @@ def labels(
 
 
 def _ems(cluster: str) -> float:
+    if cluster in "“”–":
+        return 0.45
     if cluster[0] < "\u0900":
         return (
             0.28 if cluster[0] in " .,:;'|il" else 0.66 if cluster[0].isupper() or cluster[0] in "mw" else 0.5

@@ -1,17 +1,18 @@
 """The dendrogram that one zooms into, searches and exports."""
 
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 import streamlit as st
 
-from lems_app.experiments.traam.stages import trees_text
 from lems_app.figures.traam.dendrogram import dendrogram_figure
 from lems_app.ui.chart import chart, chart_events
 from lems_app.ui.downloads import download_table
+from lems_app.ui.memory import memory
 from lems_app.ui.text import literal
-from lems_app.ui.traam.controls import Scene
+from lems_app.ui.traam.controls import View, own_key, show_all
 from lems_app.ui.traam.details import show_biconstituent
 
 ROWS = 14
@@ -19,13 +20,14 @@ TAB_KEY, DENDROGRAM_TAB = "traam-tab", "Dendrogram"
 
 
 @dataclass
-class Place:
+class Zoom:
     """Where the user is in one dendrogram."""
 
-    scene: str
+    view: str
     trail: list[int]
     selected: int | None = None
     query: str = ""
+    phrase: int = -1  # of a typed pair
     # A chart keeps its last click until its view changes, so each click that is acted on starts a new one.
     clicks: int = 0
 
@@ -36,120 +38,131 @@ class Place:
         self.selected = item
 
 
-def place_in(scene: Scene) -> Place:
-    place = st.session_state.get("traam-place")
-    if place is None or place.scene != scene.key:
-        place = st.session_state["traam-place"] = Place(scene.key, [scene.hierarchy.dendrogram.root])
-    return place
+def zoom_of(view: View) -> Zoom:
+    """Kept for each run, through reloads and visits to other pages."""
+    key = f"traam-zoom-{view.run.manifest.id}"
+    if key not in st.session_state:
+        st.session_state[key] = deepcopy(memory().get(key))  # a duplicated tab goes its own way
+    if st.session_state[key] is None or st.session_state[key].view != view.key:
+        st.session_state[key] = Zoom(view.key, [view.hierarchy.dendrogram.root])
+    memory()[key] = st.session_state[key]
+    return st.session_state[key]
 
 
-def follow_click(scene: Scene, key: str) -> bool:
-    """Act on a click in the chart with this key, and say whether there was one."""
-    place = place_in(scene)
-    clicked = chart_events(key, view_of(scene)).clicked
+def follow_click(view: View, key: str) -> bool:
+    """Act on a click in the chart with this key, and say whether it was on the dendrogram itself."""
+    zoom = zoom_of(view)
+    clicked = chart_events(key, chart_view(view)).clicked
     if clicked is None:
         return False
-    place.clicks += 1
+    zoom.clicks += 1
     action, number = clicked
+    if action == "phrase":
+        zoom.phrase = number
+        return False
     if action == "select":
-        place.select(number)
-    elif number != place.trail[-1]:
-        place.trail.append(number)
+        zoom.select(number)
+    elif number != zoom.trail[-1]:
+        zoom.trail.append(number)
     return True
 
 
-def view_of(scene: Scene) -> str:
-    return f"{scene.key} {place_in(scene).clicks}"
+def chart_view(view: View) -> str:
+    return f"{view.key} {zoom_of(view).clicks}"
 
 
-def zoom_to(scene: Scene, item: int) -> None:
+def zoom_to(view: View, item: int) -> None:
     """Show the item as a row of its own, with its category as the step back."""
-    tree, place = scene.hierarchy.dendrogram, place_in(scene)
-    leaf = scene.hierarchy.leaves_of([item])
-    category = next(node for node in tree.cut([tree.root], scene.categories) if tree.holds(node, leaf)[0])
+    tree, zoom = view.hierarchy.dendrogram, zoom_of(view)
+    leaf = view.hierarchy.leaves_of([item])
+    category = next(node for node in tree.cut([tree.root], view.categories) if tree.holds(node, leaf)[0])
     near = tree.around(int(leaf[0]), ROWS)
-    place.trail = list(
+    zoom.trail = list(
         dict.fromkeys([tree.root, *[category] * int(tree.sizes[category] > tree.sizes[near]), near])
     )
-    place.select(item)
+    zoom.select(item)
 
 
-def show_browser(scene: Scene) -> None:
-    hierarchy, place = scene.hierarchy, place_in(scene)
-    follow_click(scene, "dendrogram")
+def show_browser(view: View) -> None:
+    hierarchy, zoom = view.hierarchy, zoom_of(view)
+    follow_click(view, "dendrogram")
     left, right = st.columns([2, 1], gap="medium")
     with left:
         with st.container(horizontal=True):
-            matches = _search(scene, place)
-            _offer_exports(scene, place.trail[-1])
-        _show_trail(scene, place, matches)
-        root = place.trail[-1]
-        selected = hierarchy.exemplar(root) if place.selected is None else place.selected
+            matches = _search(view, zoom)
+            _offer_exports(view, zoom.trail[-1])
+        _show_trail(view, zoom, matches)
+        root = zoom.trail[-1]
+        selected = hierarchy.exemplar(hierarchy.members(root)) if zoom.selected is None else zoom.selected
         outline = hierarchy.outline(
-            root, scene.categories, ROWS, {selected: hierarchy.label(selected)}, matches
+            root, view.categories, ROWS, {selected: hierarchy.label(selected)}, matches
         )
         figure = dendrogram_figure(outline, searching=matches is not None and len(matches) > 0)
-        chart(figure, key="dendrogram", view=view_of(scene), click=True, zoom=False)
+        chart(figure, key="dendrogram", view=chart_view(view), click=True, zoom=False)
         st.caption(
+            "A category is named by a pattern, the share of its members that fit it, and one that does. "
             "Click a ring or a category to zoom in, and a phrase to select it. A wedge is a folded branch, "
             "shown by a typical member and the number of others."
         )
     with right, st.container(border=True, key="traam-selected"):
-        show_biconstituent(hierarchy, selected, place.select, partial(zoom_to, scene, selected))
+        show_biconstituent(hierarchy, selected, zoom.select, partial(zoom_to, view, selected))
 
 
-def _search(scene: Scene, place: Place) -> np.ndarray | None:
-    query = st.text_input(
-        "Search",
-        max_chars=500,
-        key="traam-search",
-        placeholder="A word or phrase in either language, or source / target",
-        icon=":material/search:",
-        label_visibility="collapsed",
-        persist_state="page",
-    ).strip()
-    asked, place.query = query != place.query, query
+def _search(view: View, zoom: Zoom) -> np.ndarray | None:
+    query = (
+        st.container(key="traam-search")
+        .text_input(
+            "Search",
+            max_chars=500,
+            key=own_key(view.run.manifest, "search", ""),
+            placeholder="A word or phrase in either language, or a pair with / between",
+            icon=":material/search:",
+            label_visibility="collapsed",
+        )
+        .strip()
+    )
+    asked, zoom.query = query != zoom.query, query
     if not query:
         return None
-    matches = scene.run.catalogue.search(query)
-    if asked and len(leaves := scene.hierarchy.leaves_of(matches)):
-        in_view = leaves[scene.hierarchy.dendrogram.holds(place.trail[-1], leaves)]
+    matches = view.run.catalogue.search(query)
+    if asked and len(leaves := view.hierarchy.leaves_of(matches)):
+        in_view = leaves[view.hierarchy.dendrogram.holds(zoom.trail[-1], leaves)]
         if not len(in_view):
-            place.go_back(0)
-        place.select(int(scene.hierarchy.items[(in_view if len(in_view) else leaves)[0]]))
+            zoom.go_back(0)
+        zoom.select(int(view.hierarchy.items[(in_view if len(in_view) else leaves)[0]]))
     return matches
 
 
-def _show_trail(scene: Scene, place: Place, matches: np.ndarray | None) -> None:
-    tree = scene.hierarchy.dendrogram
+def _show_trail(view: View, zoom: Zoom, matches: np.ndarray | None) -> None:
+    tree = view.hierarchy.dendrogram
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="traam-trail"):
-        for step, node in enumerate(place.trail):
+        for step, node in enumerate(zoom.trail):
             st.button(
                 f"{'Branch of' if step else 'All'} {tree.sizes[node]:,}",
                 key=f"traam-step-{step}",
-                help=literal(scene.hierarchy.name(node, node)) if step else None,
+                help=literal(view.hierarchy.categories(node, 1)[node]) if step else None,
                 icon=":material/chevron_right:" if step else ":material/home:",
                 type="tertiary",
-                on_click=place.go_back,
+                on_click=zoom.go_back,
                 args=[step],
             )
         if matches is not None:
-            shown = scene.hierarchy.leaves_of(matches)
+            shown = view.hierarchy.leaves_of(matches)
             counts = {
-                "found here": tree.holds(place.trail[-1], shown).sum(),
-                "in other branches": (~tree.holds(place.trail[-1], shown)).sum(),
+                "found here": tree.holds(zoom.trail[-1], shown).sum(),
+                "in other branches": (~tree.holds(zoom.trail[-1], shown)).sum(),
                 "filtered out": len(matches) - len(shown),
             }
             st.space("stretch")
             found = ", ".join(f"{count:,} {where}" for where, count in counts.items() if count)
             st.caption(found or "No biconstituent has these words.", width="content")
+            if counts["filtered out"]:
+                st.button("Show them", type="tertiary", on_click=show_all, args=[view.run])
 
 
-def _offer_exports(scene: Scene, node: int) -> None:
-    hierarchy, run = scene.hierarchy, scene.run
-    download_table(
-        lambda: run.catalogue.with_vectors(hierarchy.members(node)), "biconstituent-vectors", "Vectors"
-    )
+def _offer_exports(view: View, node: int) -> None:
+    hierarchy, run = view.hierarchy, view.run
+    download_table(lambda: hierarchy.table(node, view.categories), "biconstituent-vectors", "Vectors")
     with st.popover("Trees", icon=":material/download:"):
         st.download_button(
             "This branch, as Newick",
@@ -160,7 +173,7 @@ def _offer_exports(scene: Scene, node: int) -> None:
         )
         st.download_button(
             "The corpus's biparses",
-            lambda: trees_text(run.store.path(run.manifest.stages["biparses"])),
+            run.trees_text,
             "biparses.txt",
             on_click="ignore",
             width="stretch",

@@ -34,7 +34,7 @@ def leave_for(manifest: Manifest) -> None:
 def show_new_run(store: Store) -> None:
     left, right = st.columns([2, 1], gap="medium")
     choice = left.segmented_control(
-        "Data", ["blocks-world", "telugu", "hansards", _OWN], default="telugu", required=True
+        "Data", ["blocks-world", "telugu", "pud-en-fr", "hansards", _OWN], default="telugu", required=True
     )
     preset = right.segmented_control("Preset", PRESETS, default="default", required=True, help=_PRESET_HELP)
     upload = None

@@ -6,7 +6,8 @@ from bitext.generated.blocks import SLIDE_PAIRS
 from lems_app.store import Store
 from lems_app.ui.markup import field, table
 from lems_app.ui.shell import select
-from lems_app.ui.traam.controls import Scene
+from lems_app.ui.traam.browser import ROWS
+from lems_app.ui.traam.controls import View, show_all
 from lems_app.ui.traam.details import neighbours_of, pair_html, sentence_html
 from lems_app.ui.traam.pair import category_html, show_placed
 
@@ -14,8 +15,8 @@ from lems_app.ui.traam.pair import category_html, show_placed
 _SENSES = [("Where the block is", (0, 2, 3, 6)), ("Where the block should go", (1, 3, 3, 6))]
 
 
-def show_senses(store: Store, scene: Scene) -> None:
-    hierarchy, tree = scene.hierarchy, scene.hierarchy.dendrogram
+def show_senses(store: Store, view: View) -> None:
+    hierarchy, tree = view.hierarchy, view.hierarchy.dendrogram
     pins = {}
     for (source, target), (_, span) in zip(SLIDE_PAIRS, _SENSES, strict=True):
         label = " ".join(source.split()[slice(*span[:2])]), " ".join(target.split()[slice(*span[2:])])
@@ -27,6 +28,7 @@ def show_senses(store: Store, scene: Scene) -> None:
     leaves = hierarchy.leaves_of(list(pins))
     if len(leaves) < len(pins):
         st.info("The filters leave out the example's phrases, which are inverted and have three words.")
+        st.button("Show them", on_click=show_all, args=[view.run])
         return
     fork = tree.joining(*leaves)
     cards = []
@@ -37,7 +39,7 @@ def show_senses(store: Store, scene: Scene) -> None:
         ]
         parts = [
             field(meaning, sentence_html(*pair, span)),
-            field("Its branch", category_html(scene, item, fork, 2)),
+            field("Its branch", category_html(view, item, fork, 2)),
             field("Nearest phrases", table([], near), "similarity"),
         ]
         cards.append(f'<div class="lems-card">{"".join(parts)}</div>')
@@ -47,7 +49,7 @@ def show_senses(store: Store, scene: Scene) -> None:
     st.html(f'<div class="lems-cards">{"".join(cards)}</div>')
     left, right = st.columns([2, 1], gap="medium")
     with left:
-        show_placed(scene, pins, fork, 2)
+        show_placed(view, hierarchy.outline(fork, 2, ROWS, pins))
     right.caption(
         "This is where the two framed phrases part. Parting them is easy: their words differ, so an "
         "untrained network does it too. The test of training is whether each joins the other phrases of its "

@@ -2,16 +2,18 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
 from bitext.generated.blocks import blocks_world
 from lems_app.cli import app
 from lems_app.experiments.traam.request import TraamRequest
-from lems_app.experiments.traam.run import TraamRun
+from lems_app.experiments.traam.run import Presence, TraamRun
 from lems_app.store import Store
 from lems_app.store.archive import import_run
 from traam_core import TRAAM, BiparserConfig
+from traam_core.trees import words
 
 BRIEFLY = ["--set", "steps=3", "--set", "dim=6", "--device", "cpu", "--json"]
 CORPUS = blocks_world(train=200, dev=0, test=0).train
@@ -132,3 +134,26 @@ def test_requests_of_format_1_keep_their_ids():
     )
     assert (request.id, request.biparses) == (manifest.id, manifest.stages["biparses"])
     assert replace(request, biparser=BiparserConfig()).biparses != request.biparses
+
+
+def test_a_tokenised_corpus_reads_typing_and_tells_what_sets_sentences_apart(tmp_path):
+    things = {"water": "eau", "grass": "herbe", "tree": "arbre", "bird": "oiseau"}
+    rows = [
+        (f"{who} , near the {thing} {n} .", f"{qui} , contre l&apos; {chose} {n} .")
+        for thing, chose in things.items()
+        for who, qui in [("he", "il"), ("she", "elle")]
+        for n in range(8)
+    ]
+    (tmp_path / "p.tsv").write_text("".join(f"{source}\t{target}\n" for source, target in rows))
+    run = TraamRun(
+        Store(), Store().find(json.loads(lems("train", tmp_path / "p.tsv", *BRIEFLY).stdout)["run"])
+    )
+    parsed = run.parse("He, near the water 0.", "Il, contre l’eau 0.")
+    assert (tuple(map(" ".join, words(parsed.tree))), parsed.unseen) == (rows[0], [])
+    assert "l'" in words(parsed.readable)[1]
+    assert len(run.catalogue.search("l'herbe"))
+
+    sources = ["not in the corpus", *(source.upper() for source, _ in rows)]
+    chosen = np.array(["GRASS" in source for source in sources])
+    (source, _), inside, outside = Presence(run, sources).distinctive(chosen, 1)[0]
+    assert ("grass" in source, inside > 0, outside) == (True, True, 0)

@@ -172,6 +172,7 @@ def test_a_side_without_spaces_is_read_as_characters(tmp_path):
         (("the cat sat down", "那只猫坐下来了。"), "words", ("words", "words")),
         (("the cat sat down", "猫 坐下 来 了 。"), None, ("words", "words")),
         (("the cat sat down", "猫 坐下 来 了 。"), "characters", ("words", "characters")),
+        (("elephants eat sugarcane", "ช้างพลาย รับประทาน ต้นอ้อย"), None, ("words", "words")),
         (("moskva", "москва"), None, ("letters", "letters")),
         (("moscow", "M AA S K OW"), None, ("letters", "words")),
         (("the cat sat down", "animals"), None, ("words", "words")),

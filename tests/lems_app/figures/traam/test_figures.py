@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from lems_app.experiments.traam.outline import Choice, Hierarchy
+from lems_app.experiments.traam.outline import Clustering, Hierarchy
 from lems_app.figures.traam.dendrogram import dendrogram_figure
 from lems_app.figures.traam.labels import fitted, width_of
 from lems_app.figures.traam.pair import alignment_figure, biparse_figure
@@ -14,7 +14,7 @@ def hierarchy_of(**filters):
     forest = Forest(Node(Leaf(f"<b>{n}", "x"), Leaf("y", f"<i>{n % 7}"), n % 2 == 0) for n in range(100))
     catalogue = Catalogue.of(forest, np.random.default_rng(0).normal(size=(len(forest.subtrees), 4)))
     everything = {"sizes": (1, 2), "least_count": 1, "shapes": ("bitoken", "straight", "inverted")}
-    return Hierarchy.of(catalogue, Choice(linkage="ward", distance="euclidean", **everything | filters))
+    return Hierarchy.of(catalogue, Clustering(linkage="ward", distance="euclidean", **everything | filters))
 
 
 @pytest.mark.parametrize(
@@ -60,3 +60,23 @@ def test_a_long_label_loses_its_middle_but_no_part_of_a_syllable():
     head, tail = fitted("క్రీ" * 50, 200).split(" … ")
     assert head.replace("క్రీ", "") == tail.replace("క్రీ", "") == ""
     assert 150 < width_of(f"{head} … {tail}") <= 200
+
+
+def test_every_typed_phrase_has_a_row_that_a_click_names():
+    hierarchy = hierarchy_of()
+    phrases = [(number % 20, (f"phrase {number}", "x")) for number in range(45)]
+    figure = dendrogram_figure(hierarchy.outline(hierarchy.dendrogram.root, 3, 14, {}, phrases=phrases))
+    rows = zip(figure.data[4].customdata, figure.data[5].text, strict=True)
+    assert {click[1]: text for click, text in rows if click[0] == "phrase"} == {
+        n: f"phrase {n}" for n in range(45)
+    }
+
+
+def test_the_exported_table_has_the_categories_in_view():
+    hierarchy = hierarchy_of()
+    branch = int(hierarchy.dendrogram.children[-1, 0])
+    table = hierarchy.table(branch, 3)
+    for number, category in enumerate(hierarchy.outline(branch, 3, 14, {}).categories, start=1):
+        own = table[table["category"] == number]
+        assert set(own.index) == set(hierarchy.members(category.node))
+        assert set(own["category name"]) == {str(category.name)}

@@ -1,0 +1,73 @@
+"""What gets reordered: the commonest inverted patterns."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+import streamlit as st
+
+from lems_app.ui.downloads import download_table
+from lems_app.ui.markup import muted, percent, table
+from lems_app.ui.memory import kept
+from lems_app.ui.text import text_html
+from lems_app.ui.traam.controls import View
+from traam_core.reordering import Swap
+
+_KINDS, _WORDS, _SHOWN = 6, 20, 4
+
+
+def show_reordering(view: View) -> None:
+    with st.spinner("Gathering the inversions…"):
+        reordering, entries = view.run.reordering, view.run.catalogue.table
+    if not reordering.total:
+        st.info("Nothing is reordered: no two phrases of this corpus swap places.")
+        return
+
+    def texts(items: Sequence[int], side: str) -> list[str]:
+        return list(dict.fromkeys(entries[side].iloc[list(items[:50])]))
+
+    def part(items: Sequence[int], side: str, place: str) -> str:
+        words = texts(items, side)
+        listed = ", ".join(text_html(word[:40]) for word in words[:_SHOWN]) + ", …" * (len(words) > _SHOWN)
+        return f'<span class="lems-part lems-{place}">{listed}</span>'
+
+    def row(swap: Swap) -> list[str]:
+        source = part(swap.firsts, "source", "first") + part(swap.seconds, "source", "second")
+        target = part(swap.seconds, "target", "second") + part(swap.firsts, "target", "first")
+        examples = [
+            f"{text_html(entry['source'])} {muted('/')} {text_html(entry['target'])} {muted(entry['count'])}"
+            for entry in entries.iloc[swap.examples[:3]].to_dict("records")
+        ]
+        return [
+            f"<b>{swap.count:,}</b><br>{muted(percent(swap.count / reordering.total))}",
+            f'<div class="lems-swap">{source}{target}</div>',
+            "<br>".join(examples),
+        ]
+
+    def exported() -> pd.DataFrame:
+        columns = ["source", "target", "count", "tree"]
+        parts = (
+            entries.iloc[swap.examples][columns].assign(pattern=n) for n, swap in enumerate(swaps, start=1)
+        )
+        return pd.concat(parts)[["pattern", *columns]]
+
+    st.markdown(
+        "The source, above, has two parts in one order. The target, below, has them the other way round."
+    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        grouping = st.segmented_control(
+            "Patterns",
+            ["By kind of phrase", "By word"],
+            key=kept("traam-patterns", "By kind of phrase"),
+            required=True,
+            label_visibility="collapsed",
+        )
+        swaps = reordering.by_word(_WORDS) if grouping == "By word" else reordering.by_kind(_KINDS)
+        download_table(exported, "inverted-patterns")
+    with st.container(key="traam-swaps"):
+        st.html(table(["Times", "Pattern", "Commonest examples"], map(row, swaps)))
+    cut = f", among the {len(entries):,} commonest biconstituents" * (
+        len(entries) < view.run.manifest.details["biconstituents"]
+    )
+    st.caption(
+        f"Shares are of {reordering.total:,} inversions{cut}. The sidebar's filters do not apply here."
+    )
