@@ -47,8 +47,8 @@ def speed(data: Dataset, epochs: int) -> None:
 
     tokeniser = transformers.AutoTokenizer.from_pretrained(NAME)
     lora = peft.LoraConfig(
-        r=config.rank,
-        lora_alpha=config.rank,
+        r=config.rank or 0,
+        lora_alpha=config.rank or 0,
         target_modules=r"decoder.*\.(q|k|v|o|wi|wo)",
         task_type="SEQ_2_SEQ_LM",
     )
