@@ -38,8 +38,8 @@ class View:
         """The best system against the next, or a given one against the best."""
         able = [name for name in analysis.ranked() if analysis.has_measure(name, key)]
         system = system or next(iter(able), analysis.ranked()[0])
-        rivals = (name for name in able if name != system)
-        against = next((name for name in rivals if not analysis.obstacle(system, name, key)), None)
+        others = (name for name in able if name != system)
+        against = next((name for name in others if not analysis.obstacle(system, name, key)), None)
         return cls(analysis, system, against, key)
 
     @property

@@ -134,11 +134,11 @@ def matrix_figure(row: Row, metric: str) -> go.Figure:
     """Shaded by each score's lead over its column's mean, since clusters differ in difficulty."""
     scores = np.array(row.matrix, dtype=float)
     filters = range(len(scores))
-    lead = scores - scores.mean(axis=0)
-    reach = max(float(np.nanmax(np.abs(lead))), _FULL_SHADE)
+    advantage = scores - scores.mean(axis=0)
+    reach = max(float(np.nanmax(np.abs(advantage))), _FULL_SHADE)
     shades = [translucent(cluster_colour(5), 0.55), translucent(ACCENT, 0), translucent(ACCENT, 0.55)]
     heatmap = go.Heatmap(
-        z=lead,
+        z=advantage,
         x=[f"Cluster {c}<br>n={size}" for c, size in enumerate(row.matrix_sizes)],
         y=[f"Filter {index}" for index in filters],
         text=[["" if score is None else f"{score:.1f}" for score in line] for line in row.matrix],

@@ -49,10 +49,10 @@ def choose_view(store: Store) -> View:
         system = st.selectbox(
             "System", systems, key=kept(f"errors-system-{manifest.id}"), disabled=len(systems) < 2
         )
-        rivals = [name for name in systems if name != system]
+        others = [name for name in systems if name != system]
         against = st.selectbox(
             "Against",
-            [*rivals, "", *runs] if rivals else ["", *runs],
+            [*others, "", *runs] if others else ["", *runs],
             format_func=lambda key: f"Run: {runs[key].name}" if key in runs else key or "Nothing",
             key=kept(f"against-{manifest.id}"),
             help="Another system on these sentences, or another run that shares some of them.",
