@@ -26,7 +26,7 @@ _WORDS, _CHARACTERS = 4, 7  # the most in a phrase, where a script has spaces an
 _STEM = 5  # letters, so that "rivers" adds nothing to "river"
 _READ = 400  # characters of a sentence
 _BOUND = 0.8  # a phrase that is this often part of one longer phrase is a fragment of it
-_LEAST_SURPRISE = 5.0  # nats
+_LEAST_EVIDENCE = 5.0  # nats
 _WELL_COVERED = 0.3
 
 
@@ -108,8 +108,8 @@ class Phrases:
         rest = (self._totals[found] - counts + 0.5) / (self._presence.shape[0] - len(rows) + 1)
         ratios = counts / max(len(rows), 1) / rest
         evidence = (counts - 1) * np.log(ratios)
-        surprise = evidence - counts * (1 - 1 / ratios)  # as of a Poisson count
-        fit = np.flatnonzero((ratios >= 2) & (surprise >= _LEAST_SURPRISE))
+        evidence = evidence - counts * (1 - 1 / ratios)  # as of a Poisson count
+        fit = np.flatnonzero((ratios >= 2) & (evidence >= _LEAST_EVIDENCE))
         phrases: list[Phrase] = []
         for at in fit[np.argsort(-(evidence * self._worth[found])[fit], kind="stable")][:60]:
             phrase = self._phrase(found[at])

@@ -28,7 +28,7 @@ def test_the_librarys_examples_run(tmp_path, monkeypatch, capsys):
 @each_page
 def test_commands_parse(page):
     lines = [line for block in blocks(page, "sh") for line in block.splitlines()]
-    for line in filter(None, (re.search(r"(?:^|\| )lems ([^#><|]*)", line) for line in lines)):
+    for line in filter(None, (re.search(r"(?:^|\| )lems ((?:'[^']*'|[^#><|])*)", line) for line in lines)):
         command, words = get_command(app), shlex.split(line[1])
         while words and words[0] in getattr(command, "commands", {}):
             command = command.commands[words.pop(0)]

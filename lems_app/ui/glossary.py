@@ -35,7 +35,7 @@ HELP = {
     "correct": "Right means the reference's answer where outputs are executed, and otherwise its very words.",
     "colouring": "Scores are known for held-out sentences, and for a sample of the training ones.",
     "slice_interval": "A 95% interval, widened to allow for the many selections that one might try.",
-    "leads": "Only slices that chance does not explain, allowing for all those that were searched.",
+    "weakest": "Only slices that chance does not explain, allowing for all those that were searched.",
     "region": "Phrases that set a region's sources apart. Zoom for finer ones; click one to select it.",
     "purity": "The share of sentences that have their cluster's commonest value.",
     "ari": "Adjusted Rand index: 100 if the clusters are just the column's groups, and 0 by chance.",

@@ -216,7 +216,7 @@ def test_links_searches_and_which_of_them_get_a_test(app, demo):
     expect(verdict).to_contain_text("No test")
     app.type("search", "colour=red")
     expect(app.page.get_by_test_id("stAlertContentError")).to_contain_text("There is no column colour")
-    app.keyed("lead-0").get_by_role("button").click()
+    app.keyed("weakest-0").get_by_role("button").click()
     expect(verdict).to_contain_text("A weak slice")
 
     app.type("search", "")

@@ -159,16 +159,16 @@ def show_weakest(opened: Opened, slices: Slices, flat: bool) -> None:
         about += ". They are too few to look for weak slices."
     else:
         about += f". None of {slices.findings.searched:,} slices is weaker than chance would give."
-    st.html(field("Where it is weakest", muted(about), "leads"))
-    with st.container(gap=None, key="leads"):
-        for index, lead in enumerate(slices.weakest):
+    st.html(field("Where it is weakest", muted(about), "weakest"))
+    with st.container(gap=None, key="weakest"):
+        for index, found in enumerate(slices.weakest):
             st.button(
-                f"**{lead.inside.value:.1f}** {literal(lead.label[:90])} :gray[({len(lead.rows):,})]",
-                key=f"lead-{index}",
+                f"**{found.inside.value:.1f}** {literal(found.label[:90])} :gray[({len(found.rows):,})]",
+                key=f"weakest-{index}",
                 type="tertiary",
                 width="stretch",
                 on_click=search_for,
-                args=(opened, lead.query),
+                args=(opened, found.query),
             )
     if slices.weakest:
         colour = partial(st.session_state.update, colour="weak")
