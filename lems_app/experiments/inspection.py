@@ -167,7 +167,7 @@ class InspectionRequest:
             raise InputError("Give your own vectors or an encoder, not both.")
         else:
             given = checked_vectors(vectors, len(data))
-            stage = stage_id("vectors", shape=given.shape, given=hashlib.sha256(given).hexdigest())
+            stage = stage_id("vectors", shape=given.shape, given=hashlib.sha256(given.data).hexdigest())
         outputs = stage_id("outputs", text=_outputs_text(data, facts))
         return cls(
             dataset=data.name,
@@ -320,7 +320,7 @@ def _decode(run: Run, dataset: Dataset, out: Path, monitor: Monitor) -> None:
         systems={run.name: fitted.backbone.as_scored([each.output for each in found], fitted.scorer)},
         columns=columns if "unseen_word" in columns else columns | {"unseen_word": unseen},
     )
-    routing = {
+    routing: dict[str, list[Any]] = {
         "filter": [each.filter for each in found],
         "confidence": [each.probabilities[each.filter] for each in found],
     }

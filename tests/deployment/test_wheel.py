@@ -14,11 +14,12 @@ from benchmarks.browser import App, chromium, serve
 
 pytestmark = [pytest.mark.wheel, pytest.mark.browser]
 ROOT = Path(__file__).parents[2]
-KIND_ON_PAGE = {
-    "": "run",
-    "Latent_map": "run",
-    "Filter_count": "study",
-    "TRAAM": "traam",
+DEMO_ON_PAGE = {
+    "": "demo-tasks",
+    "Latent_map": "demo-tasks",
+    "Errors": "",
+    "Filter_count": "demo-tasks-study",
+    "TRAAM": "blocks-world",
     "Train": "",
     "Runs": "",
 }
@@ -63,18 +64,19 @@ def printed(*command, typed=None):
 
 
 def test_every_page_opens_on_its_demo(lems, installed, lems_home):
-    demos = {demo["kind"]: demo for demo in printed(lems, "runs", "--json")}
-    assert demos.keys() == {"run", "study", "traam"}
+    demos = {demo["name"]: demo for demo in printed(lems, "runs", "--json")}
+    assert {demo["kind"] for demo in demos.values()} == {"run", "study", "traam", "evaluation"}
     assert all(Path(demo["folder"]).is_relative_to(installed[1]) for demo in demos.values())
     with serve(lems_home, [os.fspath(lems), "app"]) as server, chromium() as browser:
         tab = App(browser, server.url)
-        for page, kind in KIND_ON_PAGE.items():
+        for page, name in DEMO_ON_PAGE.items():
             tab.open(page)
-            if kind:
+            if name:
                 tab.page.locator(".lems-chart[data-drawn]").first.wait_for()
-                assert demos[kind]["run"] in tab.page.url
+                assert demos[name]["run"] in tab.page.url
             else:
-                tab.page.locator(f".st-key-card-{demos['study']['run']}, .lems-table").first.wait_for()
+                card = f".st-key-card-{demos['demo-tasks-study']['run']}"
+                tab.page.locator(f"{card}, .lems-table, .st-key-headlines").first.wait_for()
             # The packaged settings hide Streamlit's own list of pages.
             assert not tab.page.get_by_test_id("stSidebarNav").count()
             assert not tab.page.get_by_test_id("stAlertContentError").count(), page
