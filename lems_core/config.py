@@ -25,7 +25,6 @@ FROZEN_SAMPLE = 5_000
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
     "quick": {"effort": 0.2},
-    "frozen": {"frozen": True},
     "paper": {
         "tokens": "words",
         "embedding": 150,
@@ -59,6 +58,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "filter_learning_rate": 0.006,
         "filter_rounds": 1,
     },
+    "frozen": {"frozen": True},
 }
 
 

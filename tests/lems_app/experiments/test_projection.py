@@ -76,9 +76,10 @@ def test_umap_is_a_stage_that_runs_on_one_backbone_share(lems_home):
     script = f"""
 from fitting import Monitor
 from lems_analysis import projection
+from lems_app.experiments.maps import ProjectionRequest
 from lems_app.store import Store
 projection.FITTED = 30
-projection.ProjectionRequest.from_json({first.to_json()}).run(Store(), Monitor())
+ProjectionRequest.from_json({first.to_json()}).run(Store(), Monitor())
 """
     subprocess.run([sys.executable, "-c", script], check=True, env=os.environ | {"NUMBA_DISABLE_JIT": "1"})
 
