@@ -102,10 +102,17 @@ class App:
         self.keyed(key).locator("input").fill(text)
         self.page.keyboard.press("Enter")
 
-    def options(self, key: str) -> Locator:
-        """Open a select box."""
-        self.keyed(key).get_by_role("combobox").click()
-        return self.page.get_by_role("option")
+    def options(self, box: str | Locator) -> Locator:
+        """Open a select box, given by its key or itself."""
+        box = self.keyed(box).get_by_role("combobox") if isinstance(box, str) else box
+        options = self.page.get_by_role("option")
+        # A menu closes when the page scrolls, which a click on a box out of view makes it do.
+        for _ in range(10):
+            box.click()
+            self.settle()
+            if options.count():
+                break
+        return options
 
     def within(self, key: str, shares: Sequence[Sequence[float]]) -> list[tuple[float, float]]:
         """The coordinates of points that are given as shares of a chart's width and height."""

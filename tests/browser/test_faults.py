@@ -34,7 +34,7 @@ def test_a_run_deleted_while_a_tab_shows_it_gives_way_to_the_demo(app, app_store
         app.chart("sentence-map")
         app_store.delete(run.id)
         app.type("sentence", "Which rivers run through Texas?")
-        expect(app.page.get_by_text("so this is demo-geography")).to_be_visible()
+        expect(app.page.get_by_text("so this is demo-tasks")).to_be_visible()
         expect(app.page.locator(".lems-answer")).to_contain_text("rio grande")
     finally:
         life.release()
@@ -44,7 +44,7 @@ def test_a_run_deleted_while_a_tab_shows_it_gives_way_to_the_demo(app, app_store
 def home_page(url, sentence):
     """All that Home sends to a session. Speaking the browser's protocol is far cheaper than a tab."""
     request, sent = BackMsg(), b""
-    request.rerun_script.query_string = urlencode({"sentence": sentence})
+    request.rerun_script.query_string = urlencode({"run": "demo-geography", "sentence": sentence})
     address = f"{url.replace('http', 'ws')}/_stcore/stream"
     with connect(address, subprotocols=["streamlit"], max_size=None, proxy=None, open_timeout=120) as session:
         session.send(request.SerializeToString())

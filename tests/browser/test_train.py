@@ -90,9 +90,7 @@ def test_a_refused_upload_is_put_right_and_asks_for_the_run_that_the_library_wou
     upload(app, english)
     expect(app.page.get_by_text("a.en has one column")).to_contain_text("with “Delimiter”")
     upload(app, upper)
-    source = app.page.get_by_role("combobox", name="Source")
-    source.click()
-    app.page.get_by_role("option", name="a.up").click()
+    app.options(app.page.get_by_role("combobox", name="Source")).get_by_text("a.up").click()
     expect(app.keyed("preview")).to_contain_text(FEW[0][1] + FEW[0][0])
     app.page.get_by_text("Dev, test and facts").click()
     upload(app, dev, split="dev")
@@ -110,8 +108,7 @@ def test_a_file_and_its_reading_outlast_a_visit_to_traam_whose_link_opens_the_ri
     (tmp_path / "kept.tsv").write_text("\n".join(map("\t".join, [("left", "right"), *FEW])))
     open_with_own_files(app)
     upload(app, tmp_path / "kept.tsv")
-    app.page.get_by_role("combobox", name="Source").click()
-    app.page.get_by_role("option").last.click()
+    app.options(app.page.get_by_role("combobox", name="Source")).last.click()
     backwards = FEW[0][1] + FEW[0][0]
     expect(app.keyed("preview")).to_contain_text(backwards)
 
@@ -186,12 +183,10 @@ def test_entries_and_files_outlast_other_pages_and_a_reload(app, tmp_path):
         expect(app.keyed("starting")).to_contain_text("Changed: epochs=4")
 
     for side in ("Source", "Target"):
-        app.page.get_by_role("combobox", name=side).click()
-        app.page.get_by_role("option", name="a.up").click()
+        app.options(app.page.get_by_role("combobox", name=side)).get_by_text("a.up").click()
         app.settle()
     expect(app.keyed("start").get_by_role("button")).to_be_disabled()
-    app.page.get_by_role("combobox", name="Target").click()
-    app.page.get_by_role("option", name="a.en").click()
+    app.options(app.page.get_by_role("combobox", name="Target")).get_by_text("a.en").click()
     expect(app.keyed("preview")).to_contain_text("".join(reversed(FEW[0])))
 
     app.open("Train")  # an address of its own starts afresh

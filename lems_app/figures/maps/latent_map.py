@@ -81,7 +81,7 @@ def latent_map(
                 "legendgroup": str(code),
                 "showlegend": panel.index == 0 and group.colour is not None,
             }
-            if len(panels) > 1:  # Plotly would dim what the other panel's lasso chose
+            if len(panels) > 1 and not panel.solid:  # Plotly would dim what the other panel's lasso chose
                 trace["unselected"] = {"marker": {"opacity": trace["marker"]["opacity"]}}
             # Plotly leaves an empty trace out of the legend.
             figure.add_trace(
