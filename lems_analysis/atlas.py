@@ -91,7 +91,7 @@ class Atlas(Generic[E]):
         frame = self.sentences[self.held_out] if self.held_out.any() else self.sentences
         frame = frame.iloc[sample_rows(len(frame), 400)].drop_duplicates("source")
         lengths = frame["source"].str.len()
-        short = frame[lengths <= lengths.quantile(0.25)]
+        short = frame[lengths <= lengths.groupby(frame["filter"]).transform("quantile", 0.25)]
         turn = short.groupby("filter").cumcount().to_numpy()
         return short["source"].iloc[np.argsort(turn, kind="stable")[:count]].tolist()
 

@@ -33,9 +33,9 @@ def test_a_run_deleted_while_a_tab_shows_it_gives_way_to_the_demo(app, app_store
         app.open(run=run.id)
         app.chart("sentence-map")
         app_store.delete(run.id)
-        app.type("sentence", "Which rivers run through Texas?")
+        app.type("sentence", "14 march 2021")
         expect(app.page.get_by_text("so this is demo-tasks")).to_be_visible()
-        expect(app.page.locator(".lems-answer")).to_contain_text("rio grande")
+        expect(app.page.locator(".lems-result")).to_contain_text("2021 - 03 - 14")
     finally:
         life.release()
         umap.forget()
