@@ -25,7 +25,7 @@ from lems_analysis.ngram_vectors import ngram_vectors
 from lems_analysis.outputs import Scores, checked_vectors, scores_of, table_of
 from lems_analysis.scores import corpus_scores
 from lems_analysis.words import WordIndex
-from lems_app.experiments.request import default_name
+from lems_app.experiments.request import FlatRecord, default_name
 from lems_app.experiments.results import Spaces, save_vectors
 from lems_app.experiments.runs import Run
 from lems_app.store import Manifest, Store, stage_id
@@ -138,7 +138,7 @@ class Inspection:
 
 
 @dataclass(frozen=True, kw_only=True)
-class InspectionRequest:
+class InspectionRequest(FlatRecord):
     """Other systems' outputs, which `of` has stored."""
 
     kind: ClassVar[str] = KIND
@@ -200,13 +200,6 @@ class InspectionRequest:
     def device(self) -> str:
         return "cpu (analysis)"  # a queue of its own, or seconds of work would wait for a training
 
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
-
-    @classmethod
-    def from_json(cls, record: dict[str, Any]) -> Self:
-        return cls(**record)
-
     def finished(self, store: Store) -> bool:
         return _is_whole(store, self.id)
 
@@ -235,7 +228,7 @@ class InspectionRequest:
 
 
 @dataclass(frozen=True, kw_only=True)
-class EvaluationRequest:
+class EvaluationRequest(FlatRecord):
     """A trained run on the test split of a stored data set."""
 
     kind: ClassVar[str] = KIND
@@ -257,13 +250,6 @@ class EvaluationRequest:
 
     def title(self, store: Store) -> str:
         return self.name
-
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
-
-    @classmethod
-    def from_json(cls, record: dict[str, Any]) -> Self:
-        return cls(**record)
 
     def finished(self, store: Store) -> bool:
         return _is_whole(store, self.id)

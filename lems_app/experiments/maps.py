@@ -1,14 +1,15 @@
 """UMAP as a stage, made by a job."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import ClassVar
 
 import numpy as np
 from safetensors.numpy import load_file, save
 
 from fitting import Monitor
 from lems_analysis.projection import Projection, umap_points
+from lems_app.experiments.request import FlatRecord
 from lems_app.experiments.results import load_vectors
 from lems_app.store import Manifest, Store, stage_id
 
@@ -25,7 +26,7 @@ def umap_stage(vectors_stage: str) -> str:
 
 
 @dataclass(frozen=True)
-class ProjectionRequest:
+class ProjectionRequest(FlatRecord):
     """UMAP of a vectors stage, before and after T, in 2-D and 3-D. It joins the run or study `owner`."""
 
     kind: ClassVar[str] = "projection"
@@ -42,13 +43,6 @@ class ProjectionRequest:
     @property
     def device(self) -> str:
         return "cpu (maps)"  # a queue of its own, or a map would wait for a whole study
-
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
-
-    @classmethod
-    def from_json(cls, record: dict[str, Any]) -> Self:
-        return cls(**record)
 
     def finished(self, store: Store) -> bool:
         return store.has(self.id)

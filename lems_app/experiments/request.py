@@ -1,5 +1,6 @@
 """What every experiment offers, so that it can run here, in a detached worker or on a cluster."""
 
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Protocol, Self
 
@@ -34,6 +35,18 @@ class Request(Protocol):
 
     def run(self, store: Store, monitor: Monitor) -> Manifest:
         """Do what is left to do. This may be killed at any moment, and called again."""
+
+
+@dataclass(frozen=True)
+class FlatRecord:
+    """The JSON form of a request whose fields are all plain values."""
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, record: dict[str, Any]) -> Self:
+        return cls(**record)
 
 
 def default_name(dataset: str, *traits: str) -> str:
