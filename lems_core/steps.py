@@ -106,5 +106,7 @@ class Steps:
     @cached_property
     def _dev(self) -> Corpus:
         """A sample, with its targets spelt as the training targets are, or its losses would mean little."""
+        if not self.dev:
+            return self.dev
         spelt = replace(self.dev, targets=Scorer.suiting(self.train.targets).spelt(self.dev.targets))
         return sample(spelt, _DEV_SAMPLE)
