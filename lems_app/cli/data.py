@@ -7,14 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lems_app.cli import options as shared
-from lems_app.cli.output import (
-    Json,
-    json_line,
-    print_json,
-    print_table,
-    say,
-    show,
-)
+from lems_app.cli.output import Json, json_line, print_json, print_table, say, show
 
 if TYPE_CHECKING:
     from bitext.readers import ReadOptions

@@ -82,20 +82,20 @@ def inspect(
         )
         if not (manifest := carry_out(store, request, detach, as_json)):
             return
-    analysis = Inspection(store, manifest).analysis
+    inspection = Inspection(store, manifest)
     if page:
-        _write(View.opening(analysis), page)
+        _write(View.opening(inspection.analysis), page)
     if as_json:
         details = {key: manifest.details[key] for key in ("systems", "signatures", "sentences")}
         print_json({"run": manifest.id, "name": manifest.name} | details)
     else:
-        view = View.opening(analysis)
+        view = View.opening(inspection.analysis)
         if view.analysis.standings():
             _print(systems_table(view))
         _tell(view.headlines())
-        show(
-            "\n".join(["", *(f"{metric}: {text}" for metric, text in manifest.details["signatures"].items())])
-        )
+        show()
+        for metric, signature in inspection.signatures.items():
+            show(f"{metric}: {signature}")
     say(f"Kept as {manifest.name}. See it on the Errors page of `lems app`, or in a `lems report`.")
 
 

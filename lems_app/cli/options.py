@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import replace
-from functools import wraps
-from inspect import Parameter, signature
+from dataclasses import dataclass, replace
+from functools import partial, wraps
+from inspect import Parameter, Signature, signature
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -14,10 +14,23 @@ from lems_app.cli.output import say
 from lems_core.config import PRESETS, LEMSConfig
 
 if TYPE_CHECKING:
+    from bitext.readers import ReadOptions
     from lems_app.experiments.stages import Recipe
+    from lems_app.jobs.slurm import Cluster
     from lems_app.store import Store
 
 INPUT_ROW = "input row"  # a column, where some lines of a test set were skipped
+
+Command = Callable[..., None]
+
+
+def _checked_name(name: str | None) -> str | None:
+    if name is None:
+        return None
+    from lems_app.store.manifest import checked_name
+
+    return checked_name(name)
+
 
 Run = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, name or folder.")]
 Detach = Annotated[bool, typer.Option("--detach", help="Work in the background; `lems jobs` follows it.")]
@@ -36,62 +49,123 @@ Test = Annotated[
 Limit = Annotated[
     int | None, typer.Option("--limit", min=1, help="Keep a seeded sample of this many training pairs.")
 ]
-Preset = Annotated[str, typer.Option("--preset", help=f"One of {', '.join(PRESETS)}.")]
-Model = Annotated[
-    str | None,
-    typer.Option(
-        "--model", metavar="NAME_OR_FOLDER", help="Build on a pretrained model, such as google-t5/t5-small."
-    ),
-]
-Prompt = Annotated[
-    str | None,
-    typer.Option(
-        "--prompt", help="For a pretrained model: goes before each source, or around it if it holds {}."
-    ),
-]
 Device = Annotated[str, typer.Option("--device", help="auto, cpu, cuda, cuda:N or mps.")]
-Name = Annotated[str | None, typer.Option("--name", help="What to call the result.")]
-RouteBy = Annotated[
-    str | None,
-    typer.Option("--route-by", metavar="COLUMN", help="Give each of this column's values a filter."),
-]
+Name = Annotated[str | None, typer.Option("--name", callback=_checked_name, help="What to call the result.")]
 Facts = Annotated[
     str | None,
     typer.Option("--facts", metavar="FILE", help="A fact file, or a data set, that the targets run against."),
 ]
-Settings = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="NAME=VALUE", help="Change a setting. `lems settings` lists them."),
-]
-
-# For each field of ReadOptions: its type, its flag, what stands for its value, and its help.
-_READER_FLAGS: dict[str, tuple[Any, str, str | None, str]] = {
-    "source": (str, "--source", "COLUMN", "The source column's name or number."),
-    "target": (str, "--target", "COLUMN", "The target column's name or number."),
-    "header": (bool, "--header/--no-header", None, "Whether the first row names the columns."),
-    "delimiter": (str, "--delimiter", None, "tab, comma, semicolon, space, or the sign itself."),
-    "sheet": (str, "--sheet", None, "The worksheet's name or number."),
-}
+_reader_flag = partial(typer.Option, rich_help_panel="Reading your own files")
 
 
-def reads_files(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command the reader's flags, which reach it as its keyword `options`, a ReadOptions."""
+def _read_options(
+    source: Annotated[
+        str | None, _reader_flag(metavar="COLUMN", help="The source column's name or number.")
+    ] = None,
+    target: Annotated[
+        str | None, _reader_flag(metavar="COLUMN", help="The target column's name or number.")
+    ] = None,
+    header: Annotated[bool | None, _reader_flag(help="Whether the first row names the columns.")] = None,
+    delimiter: Annotated[
+        str | None, _reader_flag(help="tab, comma, semicolon, space, or the sign itself.")
+    ] = None,
+    sheet: Annotated[str | None, _reader_flag(help="The worksheet's name or number.")] = None,
+) -> "ReadOptions":
+    from bitext.readers import ReadOptions
+
+    return ReadOptions(source=source, target=target, header=header, delimiter=delimiter, sheet=sheet)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Training:
+    """The arguments that `lems train` and `lems study` share."""
+
+    data: Data
+    preset: Annotated[str, typer.Option(help=f"One of {', '.join(PRESETS)}.")] = "default"
+    model: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME_OR_FOLDER", help="Build on a pretrained model, such as google-t5/t5-small."
+        ),
+    ] = None
+    prompt: Annotated[
+        str | None,
+        typer.Option(help="For a pretrained model: goes before each source, or around it if it holds {}."),
+    ] = None
+    route_by: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Give each of this column's values a filter.")
+    ] = None
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="Change a setting. `lems settings` lists them."),
+    ] = None
+    dev: Dev = None
+    test: Test = None
+    facts: Facts = None
+    limit: Limit = None
+    name: Name = None
+    device: Device = "auto"
+    options: "ReadOptions"
+
+    def changed_settings(self, **flags: object) -> dict[str, Any]:
+        return parse_settings(
+            self.settings, route_by=self.route_by, model=self.model, prompt=self.prompt, **flags
+        )
+
+    def dataset(self, config: LEMSConfig) -> Dataset:
+        from bitext.datasets import load_dataset, load_facts
+        from lems_core.geo import Geobase
+
+        dev, test, limit = self.dev or (), self.test or (), self.limit or config.most_pairs
+        dataset = load_dataset(self.data, dev=dev, test=test, options=self.options, limit=limit, report=say)
+        if self.facts:
+            facts = load_facts(self.facts)
+            Geobase.from_text(facts)  # refuse a faulty file before the training, not after it
+            dataset = replace(dataset, facts=facts)
+        return dataset
+
+    def recipe(
+        self, store: "Store", dataset: Dataset, config: LEMSConfig, cluster: "Cluster | None" = None
+    ) -> "Recipe":
+        from lems_app.experiments.stages import Recipe
+        from lems_core.backbone import backbone_class
+
+        data = store.put_dataset(dataset)
+        recipe = (
+            cluster.recipe(store, data, config) if cluster else Recipe.of(store, data, config, self.device)
+        )
+        backbone = backbone_class(config)
+        for caution in backbone.cautions(recipe.config, list(dataset.splits.values())):
+            say(f"Warning: {caution}")
+        announce_download(backbone.download(recipe.config))
+        return recipe
+
+
+def _flag_group(name: str, build: Callable[..., object], command: Command) -> Command:
+    """Typer sees the parameters of `build` in place of the command's own `name`, which gets its result."""
+    flags = signature(build).parameters
 
     @wraps(command)
     def with_flags(**given: Any) -> None:
-        from bitext.readers import ReadOptions
+        built = build(**{flag: given.pop(flag) for flag in flags})
+        command(**given, **{name: built})
 
-        options = ReadOptions(**{name: given.pop(name) for name in _READER_FLAGS})
-        command(**given, options=options)
-
-    parameters = [own for own in signature(command).parameters.values() if own.name != "options"]
-    for name, (kind, flag, metavar, about) in _READER_FLAGS.items():
-        option = typer.Option(flag, metavar=metavar, help=about, rich_help_panel="Reading your own files")
-        annotation: Any = Annotated[kind | None, option]
-        parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation))
-    vars(with_flags)["__signature__"] = signature(command).replace(parameters=parameters)
+    parameters = [
+        parameter.replace(kind=Parameter.KEYWORD_ONLY)
+        for own in signature(command).parameters.values()
+        for parameter in (flags.values() if own.name == name else [own])
+    ]
+    vars(with_flags)["__signature__"] = Signature(parameters)
     with_flags.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return with_flags
+
+
+def reads_files(command: Command) -> Command:
+    return _flag_group("options", _read_options, command)
+
+
+def trains(command: Command) -> Command:
+    return reads_files(_flag_group("training", Training, command))
 
 
 def parse_settings(assignments: list[str] | None, **flags: object) -> dict[str, Any]:
@@ -112,26 +186,6 @@ def _value(text: str) -> Any:
         except ValueError:
             continue
     return text
-
-
-def make_recipe(
-    store: "Store", dataset: Dataset, facts: str | None, config: LEMSConfig, device: str
-) -> "Recipe":
-    from bitext.datasets import load_facts
-    from lems_app.experiments.stages import Recipe
-    from lems_core.backbone import backbone_class
-    from lems_core.geo import Geobase
-
-    if facts:
-        text = load_facts(facts)
-        Geobase.from_text(text)  # refuse a faulty file before the training, not after it
-        dataset = replace(dataset, facts=text)
-    recipe = Recipe.of(store, store.put_dataset(dataset), config, device)
-    backbone = backbone_class(config)
-    for caution in backbone.cautions(recipe.config, list(dataset.splits.values())):
-        say(f"Warning: {caution}")
-    announce_download(backbone.download(recipe.config))
-    return recipe
 
 
 def announce_download(download: str | None) -> None:

@@ -14,15 +14,7 @@ import typer
 from bitext import Corpus, InputError
 from bitext.wording import counted
 from lems_app.cli import options as shared
-from lems_app.cli.output import (
-    Json,
-    json_line,
-    print_json,
-    print_scores,
-    printable,
-    say,
-    show,
-)
+from lems_app.cli.output import Json, json_line, print_json, print_scores, printable, say, show
 
 if TYPE_CHECKING:
     from bitext.readers import ReadOptions

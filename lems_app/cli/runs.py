@@ -6,13 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from lems_app.cli.options import Run
-from lems_app.cli.output import (
-    Json,
-    print_json,
-    print_table,
-    say,
-    show,
-)
+from lems_app.cli.output import Json, print_json, print_table, say, show
 
 if TYPE_CHECKING:
     from lems_app.store import Manifest, Store

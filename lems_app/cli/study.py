@@ -7,13 +7,7 @@ import typer
 from bitext import InputError
 from lems_app.cli import options as shared
 from lems_app.cli.jobs import carry_out
-from lems_app.cli.output import (
-    Json,
-    print_json,
-    print_table,
-    say,
-    show,
-)
+from lems_app.cli.output import Json, print_json, print_table, show
 from lems_app.experiments.study.design import (
     DEFAULT_COUNTS,
     DEFAULT_SEEDS,
@@ -24,7 +18,6 @@ from lems_app.experiments.study.design import (
 from lems_core.config import VARIANTS, LEMSConfig
 
 if TYPE_CHECKING:
-    from bitext.readers import ReadOptions
     from lems_app.experiments.study.stored import Study
 
 _ALL_VARIANTS = ",".join(VARIANTS)
@@ -52,56 +45,38 @@ Sbatch = Annotated[
 ]
 
 
-@shared.reads_files
+@shared.trains
 def study(
-    data: shared.Data,
+    *,
     filters: Counts = f"{DEFAULT_COUNTS[0]}-{DEFAULT_COUNTS[-1]}",
     seeds: Seeds = DEFAULT_SEEDS,
-    preset: shared.Preset = "default",
-    model: shared.Model = None,
-    prompt: shared.Prompt = None,
     variants: Variants = _ALL_VARIANTS,
     compare: Compare = None,
-    route_by: shared.RouteBy = None,
-    settings: shared.Settings = None,
-    dev: shared.Dev = None,
-    test: shared.Test = None,
-    facts: shared.Facts = None,
-    limit: shared.Limit = None,
-    name: shared.Name = None,
-    device: shared.Device = "auto",
+    training: shared.Training,
     workers: Workers = None,
     slurm: Slurm = False,
     sbatch: Sbatch = None,
     detach: shared.Detach = False,
     as_json: Json = False,
-    *,
-    options: "ReadOptions",
 ) -> None:
     """Find how many filters help, against baselines and controls. Only what is new is trained."""
-    from bitext.datasets import load_dataset
     from lems_app.experiments.study.request import StudyRequest
     from lems_app.experiments.study.stored import Study
     from lems_app.jobs.slurm import Cluster, SlurmStudy
     from lems_app.store import Store
-    from lems_app.store.manifest import checked_name
 
-    cluster = Cluster.of(sbatch or (), device) if slurm or sbatch else None
+    cluster = Cluster.of(sbatch or (), training.device) if slurm or sbatch else None
     counts = parse_counts(filters)
     kinds = checked_variants(filter(None, map(str.strip, variants.split(","))))
     arms = tuple(Arm.of(**shared.parse_settings(text.split(","))) for text in compare or [])
-    changed = shared.parse_settings(settings, route_by=route_by, model=model, prompt=prompt)
+    changed = training.changed_settings()
     if changed.keys() & {"filters", "variant"}:
         raise InputError("A study tries several counts and variants: use --filters and --variants.")
-    config = LEMSConfig.preset(preset, **changed, filters=counts[-1])
-    name = name if name is None else checked_name(name)
-    limit = limit or config.most_pairs
-    dataset = load_dataset(data, dev=dev or (), test=test or (), options=options, limit=limit, report=say)
-    store = Store()
-    recipe = shared.make_recipe(store, dataset, facts, config, "cpu" if cluster else device)
-    if cluster:
-        recipe = cluster.recipe(store, recipe.data, config)
-    request = StudyRequest(recipe, counts, seeds, kinds, arms, name, workers).with_groups(dataset.train)
+    config = LEMSConfig.preset(training.preset, **changed, filters=counts[-1])
+    store, dataset = Store(), training.dataset(config)
+    recipe = training.recipe(store, dataset, config, cluster)
+    request = StudyRequest(recipe, counts, seeds, kinds, arms, training.name, workers)
+    request = request.with_groups(dataset.train)
     request.check(store)
     placed = SlurmStudy(request, cluster.sbatch) if cluster else request
     if manifest := carry_out(store, placed, detach, as_json):

@@ -11,7 +11,7 @@ import typer
 
 from bitext import Corpus, Dataset, InputError
 from bitext.wording import counted, places
-from fitting.settings import from_preset, setting_names
+from fitting.settings import checked_values, setting_names
 from lems_app.cli import options as shared
 from lems_app.cli.jobs import carry_out
 from lems_app.cli.output import Json, print_json, print_settings, print_table, say, show
@@ -122,13 +122,12 @@ def train(
     """Biparse a corpus and train TRAAM on the trees. DATA may also be your own trees, one a line."""
     from lems_app.experiments.traam.request import TraamRequest
     from lems_app.store import Store
-    from lems_app.store.manifest import checked_name
 
     chosen = shared.parse_settings(settings, seed=seed, max_words=max_words)
     biparser = BiparserConfig(
         **{key: chosen.pop(key) for key in setting_names(BiparserConfig) if key in chosen}
     )
-    config, name = TRAAMConfig.preset(preset, **chosen), name if name is None else checked_name(name)
+    config = TRAAMConfig.preset(preset, **chosen)
     dataset, store = _dataset(data, test or (), options, limit), Store()
     words = _word_list(data, word_list)
     request = TraamRequest.of(
@@ -197,7 +196,7 @@ def _note_units(units: Sequence[str]) -> None:
 
 def _biparser(settings: list[str] | None, max_words: int | None) -> BiparserConfig:
     chosen = shared.parse_settings(settings, max_words=max_words)
-    return from_preset(BiparserConfig, {"default": {}}, "default", chosen)
+    return BiparserConfig(**checked_values(BiparserConfig, chosen))
 
 
 def _learn(

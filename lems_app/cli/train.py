@@ -1,6 +1,6 @@
-"""`lems train`."""
+"""`lems train`, `lems train-filter` and `lems settings`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -9,16 +9,10 @@ from lems_app.cli.jobs import carry_out
 from lems_app.cli.output import Json, print_json, print_scores, print_settings, say, show
 from lems_core.config import ALL_VARIANTS, EXPERIMENTAL, LEMSConfig
 
-if TYPE_CHECKING:
-    from bitext.readers import ReadOptions
 
-
-@shared.reads_files
+@shared.trains
 def train(
-    data: shared.Data,
-    preset: shared.Preset = "default",
-    model: shared.Model = None,
-    prompt: shared.Prompt = None,
+    *,
     filters: Annotated[
         int | None,
         typer.Option(help="Clusters, each with its own decoder.", show_default=str(LEMSConfig.filters)),
@@ -29,36 +23,19 @@ def train(
     variant: Annotated[
         str | None, typer.Option(help=f"One of {', '.join(ALL_VARIANTS)}.", show_default=LEMSConfig.variant)
     ] = None,
-    route_by: shared.RouteBy = None,
-    settings: shared.Settings = None,
-    dev: shared.Dev = None,
-    test: shared.Test = None,
-    facts: shared.Facts = None,
-    limit: shared.Limit = None,
-    name: shared.Name = None,
-    device: shared.Device = "auto",
+    training: shared.Training,
     detach: shared.Detach = False,
     as_json: Json = False,
-    *,
-    options: "ReadOptions",
 ) -> None:
     """Train a LEMS model and score it. A run that is already trained returns at once."""
-    from bitext.datasets import load_dataset
     from lems_analysis.vectors import COLLAPSED_RANK
     from lems_app.experiments.runs import Run, RunRequest
     from lems_app.experiments.summaries import describe_groups
     from lems_app.store import Store
-    from lems_app.store.manifest import checked_name
 
-    chosen = shared.parse_settings(
-        settings, filters=filters, seed=seed, variant=variant, route_by=route_by, model=model, prompt=prompt
-    )
-    config = LEMSConfig.preset(preset, **chosen)
-    name = name if name is None else checked_name(name)
-    limit = limit or config.most_pairs
-    dataset = load_dataset(data, dev=dev or (), test=test or (), options=options, limit=limit, report=say)
-    store = Store()
-    request = RunRequest(shared.make_recipe(store, dataset, facts, config, device), name)
+    settings = training.changed_settings(filters=filters, seed=seed, variant=variant)
+    store, config = Store(), LEMSConfig.preset(training.preset, **settings)
+    request = RunRequest(training.recipe(store, training.dataset(config), config), training.name)
     manifest = carry_out(store, request, detach, as_json)
     if manifest is None:
         return
