@@ -10,16 +10,17 @@ test file as en-XX.gold.
 """
 
 import argparse
-import json
 import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
+from benchmarks.commands import print_rows
 from benchmarks.peers import peer_python
 from bitext import Corpus
 from bitext.datasets import Links, gold_links, load_pairs, word_list
@@ -103,15 +104,8 @@ TASKS: dict[str, Callable[[], Task]] = {
 
 
 def ours(folder: Path) -> list[Links]:
-    command = [
-        sys.executable,
-        "-m",
-        "lems_app.cli",
-        "traam",
-        "align",
-        str(folder / "a.src"),
-        str(folder / "a.tgt"),
-    ]
+    files = [str(folder / name) for name in ("a.src", "a.tgt")]
+    command = [sys.executable, "-m", "lems_app.cli", "traam", "align", *files]
     environment = os.environ | {"NUMBA_CACHE_DIR": str(folder / "compiled")}
     printed = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, env=environment).stdout
     return list(map(read_links, printed.splitlines()))
@@ -138,7 +132,21 @@ def measure(aligner: Aligner, task: Task, folder: Path) -> dict[str, float]:
     figures["aer"] = error_rate(found, task.gold)
     if task.tuned_on:
         figures["aer_outside_tuning"] = error_rate(found[task.tuned_on :], task.gold[task.tuned_on :])
-    return {name: round(value, 2) for name, value in figures.items()}
+    return figures
+
+
+def compare(
+    tasks: dict[str, Callable[[], Task]], pairs: int | None, folder: Path
+) -> Iterator[dict[str, Any]]:
+    program = peer_python("eflomal", ["eflomal==2.0.0"]).with_name("eflomal-align")
+    aligners: dict[str, Aligner] = {"lems": ours, "eflomal": partial(eflomal, program)}
+    for number, corpus in enumerate(tasks):
+        task = tasks[corpus]()
+        task = replace(task, gold=task.gold[:pairs])
+        for file, lines in {"a.src": task.corpus.sources, "a.tgt": task.corpus.targets}.items():
+            (folder / file).write_text("\n".join(lines[:pairs]) + "\n", encoding="utf-8")
+        for tool, aligner in (aligners if number else {"lems, compiling": ours} | aligners).items():
+            yield {"corpus": corpus, "aligner": tool, **measure(aligner, task, folder)}
 
 
 def main() -> None:
@@ -150,25 +158,11 @@ def main() -> None:
     parser.add_argument("--pairs", type=int, help="keep only the first pairs")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
-    program = peer_python("eflomal", ["eflomal==2.0.0"]).with_name("eflomal-align")
     tasks = {name: TASKS[name] for name in options.corpus or TASKS}
     for path in sorted(options.xl_wa.glob("en-*.gold")) if options.xl_wa else ():
         tasks[f"xl-wa-{path.stem}"] = partial(xl_wa, options.xl_wa, path.stem[3:])
-    rows = []
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        for number, corpus in enumerate(tasks):
-            task = tasks[corpus]()
-            task = replace(task, gold=task.gold[: options.pairs])
-            for file, lines in {"a.src": task.corpus.sources, "a.tgt": task.corpus.targets}.items():
-                (folder / file).write_text("\n".join(lines[: options.pairs]) + "\n", encoding="utf-8")
-            aligners: dict[str, Aligner] = {"lems": ours, "eflomal": partial(eflomal, program)}
-            for tool, aligner in (aligners if number else {"lems, compiling": ours} | aligners).items():
-                rows.append({"corpus": corpus, "aligner": tool, **measure(aligner, task, folder)})
-                if not options.json:
-                    print(", ".join(f"{key}: {value}" for key, value in rows[-1].items()), flush=True)
-    if options.json:
-        print(json.dumps(rows))
+    with tempfile.TemporaryDirectory() as folder:
+        print_rows(compare(tasks, options.pairs, Path(folder)), 2, options.json)
 
 
 if __name__ == "__main__":

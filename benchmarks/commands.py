@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,18 @@ def timed_lems(arguments: Sequence[object], **environment: str) -> tuple[Any, di
         "cpu_seconds": round(usage.ru_utime + usage.ru_stime, 1),
         "peak_mb": round(usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6),
     }
+
+
+def print_rows(rows: Iterable[dict[str, Any]], places: int, as_json: bool) -> None:
+    """A line for each row as it is measured, or one JSON list at the end."""
+    rounded = (
+        {key: round(x, places) if isinstance(x, float) else x for key, x in row.items()} for row in rows
+    )
+    if as_json:
+        print(json.dumps(list(rounded)))
+        return
+    for row in rounded:
+        print(", ".join(f"{key}: {value}" for key, value in row.items()), flush=True)
 
 
 def peak_megabytes(pid: int) -> int:

@@ -6,7 +6,6 @@ The treebanks only score. The defaults were chosen on the first 500 pairs; the l
 """
 
 import argparse
-import json
 import time
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,6 +15,7 @@ import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize
 
+from benchmarks.commands import print_rows
 from bitext.datasets import load_pairs
 from bitext.pud import PHRASE_COLUMNS, Phrases, read_phrases
 from traam_core import TRAAM, BiparserConfig, BracketingITG, TRAAMConfig, config
@@ -78,15 +78,8 @@ def main() -> None:
         "--version", type=int, choices=(1, 2), default=2, help="1 is the first release's method"
     )
     parser.add_argument("--json", action="store_true")
-    options, rows = parser.parse_args(), []
-    for row in measure(options):
-        rows.append(
-            {key: round(value, 1) if isinstance(value, float) else value for key, value in row.items()}
-        )
-        if not options.json:
-            print(", ".join(f"{key}: {value}" for key, value in rows[-1].items()), flush=True)
-    if options.json:
-        print(json.dumps(rows))
+    options = parser.parse_args()
+    print_rows(measure(options), 1, options.json)
 
 
 if __name__ == "__main__":
