@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from safetensors.numpy import load_file, save
 
+from traam_core.distributional import directions
 from traam_core.forest import Forest
 from traam_core.forms import has_word, search_form
 from traam_core.trees import Span, words
@@ -138,7 +139,3 @@ class Catalogue:
     @cached_property
     def _directions(self) -> np.ndarray:
         return directions(self.vectors)
-
-
-def directions(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)

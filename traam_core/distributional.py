@@ -85,8 +85,7 @@ class Text:
     def _embedded(self, class_of: np.ndarray) -> np.ndarray:
         # Between square roots of shares, Euclidean distance is Hellinger's.
         roots = np.sqrt(np.hstack([self.neighbours(class_of, step)[0] for step in (-1, 1)]))
-        reduced = principal_components(roots, self.counts, EMBEDDING_SIZE)
-        return reduced / np.maximum(np.linalg.norm(reduced, axis=1, keepdims=True), 1e-9)
+        return directions(principal_components(roots, self.counts, EMBEDDING_SIZE))
 
 
 def head_final(languages: Sequence[Text], inversion: float) -> list[bool]:
@@ -107,6 +106,10 @@ def principal_components(rows: np.ndarray, weights: np.ndarray, size: int) -> np
     # An axis may come out pointing either way.
     axes = axes * np.sign(axes[abs(axes).argmax(axis=0), range(axes.shape[1])])
     return np.pad(centred @ axes.astype(rows.dtype), [(0, 0), (0, size - axes.shape[1])])
+
+
+def directions(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
 
 
 def _shares(counts: np.ndarray) -> np.ndarray:

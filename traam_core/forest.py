@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bitext import InputError
-from traam_core.forms import plain, plain_text
+from traam_core.forms import numbered, plain, plain_text
 from traam_core.trees import Leaf, Node, Tree, words
 
 
@@ -70,8 +70,7 @@ class Forest:
         columns = []
         for side in (0, 1):
             text = [word for sentence in self.sentences for word in ("", *map(plain, sentence[side]))] + [""]
-            numbers = {word: number for number, word in enumerate(dict.fromkeys(text))}
-            tokens = np.array([numbers[word] for word in text])
+            _, tokens = numbered(text)
             boundaries = np.flatnonzero(tokens == 0)[self.tree_of]
             columns += [tokens[boundaries + self.spans[:, 2 * side + end] + end] for end in (0, 1)]
         # Each of the four places has its own numbers.

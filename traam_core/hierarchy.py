@@ -11,7 +11,7 @@ from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import pdist
 
 from bitext import InputError
-from traam_core.catalogue import directions
+from traam_core.distributional import directions
 
 LINKAGES = ("ward", "average", "complete", "single")
 DISTANCES = ("euclidean", "cosine", "manhattan")
@@ -39,9 +39,8 @@ class Dendrogram:
         if method == "ward" and distance != "euclidean":
             raise InputError("Ward's linkage is defined for Euclidean distance only. Choose another linkage.")
         count = len(vectors)
-        merges = _Agglomeration(
-            directions(vectors) if distance == "cosine" else vectors, method, distance
-        ).merges
+        points = directions(vectors) if distance == "cosine" else vectors
+        merges = _Agglomeration(points, method, distance).merges
         children, heights, sizes = [(-1, -1)] * count, [0.0] * count, [1] * count
         for left, right, height in merges:
             children.append((left, right) if sizes[left] >= sizes[right] else (right, left))

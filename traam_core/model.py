@@ -173,10 +173,8 @@ class TRAAM:
         folder = Path(folder)
         if not (folder / "traam.json").is_file():
             raise InputError(f"{folder} holds no saved TRAAM: it has no traam.json.")
-        record, tensors = (
-            json.loads((folder / "traam.json").read_bytes()),
-            load_file(folder / "traam.safetensors"),
-        )
+        record = json.loads((folder / "traam.json").read_bytes())
+        tensors = load_file(folder / "traam.safetensors")
         model = cls(TRAAMConfig(**FORMAT_1 | record["config"]), device)
         table, network = tensors.pop("table"), Network(model.config.dim).requires_grad_(False)
         network.load_state_dict(tensors)

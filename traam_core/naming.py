@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
-from bitext.wording import counted
+from bitext.wording import counted, series
 from traam_core.catalogue import Catalogue
 from traam_core.forms import numbered, plain
 
@@ -105,10 +105,8 @@ def _chosen(trait: _Trait, gains: np.ndarray) -> list[int]:
 def _worded(trait: _Trait, chosen: list[int]) -> str:
     if not trait.values[chosen[0]]:
         return trait.absent
-    *others, last = (
-        word if word == _NUMBER else f"“{word}”" for word in map(trait.values.__getitem__, chosen)
-    )
-    return f"{trait.verb} {', '.join(others)}{' or ' * bool(others)}{last}"
+    words = (word if word == _NUMBER else f"“{word}”" for word in map(trait.values.__getitem__, chosen))
+    return f"{trait.verb} {series(words, 'or')}"
 
 
 def _traits(catalogue: Catalogue, items: np.ndarray, side: int) -> Iterator[_Trait]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from traam_core.distributional import Text, head_final, principal_components, with_breaks
+from traam_core.distributional import Text, directions, head_final, principal_components, with_breaks
 from traam_core.forest import Forest
 
 # Weights beside the embeddings of a side's first and mean word. A head-final side starts at its end.
@@ -30,8 +30,7 @@ class Profiles:
 
     def of(self, nodes: np.ndarray) -> np.ndarray:
         """(nodes, size), at length 1."""
-        reduced = (self._whole(nodes) - self._centre) @ self._projection
-        return reduced / np.maximum(np.linalg.norm(reduced, axis=1, keepdims=True), 1e-9)
+        return directions((self._whole(nodes) - self._centre) @ self._projection)
 
     def _whole(self, nodes: np.ndarray) -> np.ndarray:
         trees, spans = self.forest.tree_of[nodes], self.forest.spans[nodes].reshape(-1, 2, 2)

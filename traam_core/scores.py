@@ -8,7 +8,7 @@ import torch
 from scipy.cluster.hierarchy import fcluster, linkage
 from sklearn.metrics import adjusted_rand_score
 
-from traam_core.catalogue import directions
+from traam_core.distributional import directions
 from traam_core.forest import Forest, bitoken
 from traam_core.model import TRAAM, nearest
 from traam_core.trees import Leaf, Node, Tree
@@ -32,9 +32,8 @@ def memory_scores(model: TRAAM, forest: Forest) -> dict[str, float]:
         guesses = nearest(rebuilt[torch.from_numpy(is_leaf)], table).cpu().numpy()
         recovered.append(guesses == row_of[batch.bitokens[batch.children[is_leaf]]])
         ordered.append(order.sign().cpu().numpy() == batch.order)
-    short = np.unique(forest.identity[(forest.height > 0) & (forest.height <= _DECODED_HEIGHT)])[
-        :_DECODED_MOST
-    ]
+    low = (forest.height > 0) & (forest.height <= _DECODED_HEIGHT)
+    short = np.unique(forest.identity[low])[:_DECODED_MOST]
     decoded = model.decode(model.biconstituent_vectors(forest)[short], max_bitokens=2**_DECODED_HEIGHT + 1)
     whole = [
         tree == _counted(forest.subtrees[identity]) for tree, identity in zip(decoded, short, strict=True)

@@ -11,6 +11,7 @@ from fitting import Monitor, Progress
 from fitting.epochs import resumable_epochs
 from traam_core.config import TRAAMConfig
 from traam_core.forest import Batch, Forest
+from traam_core.forms import numbered
 from traam_core.network import Network, node_error, rows
 from traam_core.profiles import Profiles
 
@@ -34,8 +35,7 @@ class Objective(nn.Module):
         # A bitoken's vector is the sum of its own row and, if they are shared, a row for each of its words.
         parts = [np.arange(len(forest.bitokens))]
         for side in zip(*forest.bitokens, strict=True) if config.word_vectors else ():
-            numbers = {word: number for number, word in enumerate(dict.fromkeys(side), parts[-1].max() + 1)}
-            parts.append(np.array([numbers[word] for word in side]))
+            parts.append(parts[-1].max() + 1 + numbered(list(side))[1])
         self.parts, self.contexts = np.stack(parts, axis=1), forest.contexts()
         self.profiles = Profiles(forest, max(1, config.dim // 4)) if config.distribution else None
         self.network = Network(config.dim)

@@ -56,15 +56,11 @@ def demo_tasks(train: int = 2_000, dev: int = 400, test: int = 800) -> Dataset:
 def _in_words(number: int) -> str:
     for size, unit in [(1_000, "thousand"), (100, "hundred")]:
         if number >= size:
-            rest = number % size
-            return f"{_in_words(number // size)} {unit}" + f" {'and ' * (rest < 100)}{_in_words(rest)}" * (
-                rest > 0
-            )
-    return (
-        _ONES[number]
-        if number < 20
-        else _TENS[number // 10 - 2] + f" {_ONES[number % 10]}" * (number % 10 > 0)
-    )
+            words, rest = f"{_in_words(number // size)} {unit}", number % size
+            return f"{words} {'and ' * (rest < 100)}{_in_words(rest)}" if rest else words
+    if number < 20:
+        return _ONES[number]
+    return _TENS[number // 10 - 2] + f" {_ONES[number % 10]}" * (number % 10 > 0)
 
 
 def _number(rng: random.Random) -> Pair:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from bitext.errors import InputError
-from bitext.outputs.parts import Part, check_parts, shift_warnings
+from bitext.outputs.parts import Part, check_parts
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,25 +22,14 @@ class SystemOutputs:
             raise InputError("There are no outputs. Give at least one system's, under its name.")
         if any(not isinstance(name, str) or not name.strip() for name in (*self.systems, *self.columns)):
             raise InputError("A system or a column has no name. Give each a name, as text.")
-        source, *translations = self._sentences()
+        source = _part("the list of sources", self.sources)
+        references = [_part(f"Reference {number}", cells) for number, cells in enumerate(self.references, 1)]
+        systems = [_part(f"System {name}", cells) for name, cells in self.systems.items()]
         columns = [_part(f"Column {name}", cells) for name, cells in self.columns.items()]
-        check_parts(source, translations, columns)
+        check_parts(source, references + systems, columns)
 
     def __len__(self) -> int:
         return len(self.sources)
-
-    def warnings(self) -> list[str]:
-        """Lists that seem out of step. `read_outputs` reports the same, by file and line."""
-        source, *translations = self._sentences()
-        return shift_warnings(source, translations)
-
-    def _sentences(self) -> list[Part]:
-        references = enumerate(self.references, start=1)
-        return [
-            _part("the list of sources", self.sources),
-            *(_part(f"Reference {number}", cells) for number, cells in references),
-            *(_part(f"System {name}", cells) for name, cells in self.systems.items()),
-        ]
 
 
 def _part(label: str, cells: Sequence[str]) -> Part:

@@ -46,10 +46,8 @@ def further_references(table: Table, source: str, target: str) -> list[str]:
         ]
     stem, number = numbered(target)
     named = understand(stem)
-    if not (named.language or stem in REFERENCE_WORDS or with_role([named], 1)) or named.role in (
-        "output",
-        "out",
-    ):
+    is_target = named.language or stem in REFERENCE_WORDS or with_role([named], 1)
+    if not is_target or named.role in ("output", "out"):
         stem = ""  # `output2` may well be another system's
     found = []
     for title, cells in table.columns.items():

@@ -139,10 +139,9 @@ def _labels(cells: list[str], below: list[list[str]]) -> bool:
             if named and {*map(kind_of, column)} in ({NUMBERS}, {ADDRESSES}):
                 return True
     # "English", "Englisch" is a pair.
-    names = [(cell, understand(cell)) for cell in filled]
-    if len({(name.language, name.role) if name.language else cell.casefold() for cell, name in names}) < len(
-        names
-    ):
+    names = zip(filled, map(understand, filled), strict=True)
+    meanings = {(name.language, name.role) if name.language else cell.casefold() for cell, name in names}
+    if len(meanings) < len(filled):
         return False
     known = _known_names(cells)
     telling = [

@@ -129,10 +129,8 @@ class BracketingITG:
         folder = Path(folder)
         if not (folder / "grammar.json").is_file():
             raise InputError(f"{folder} holds no saved grammar: it has no grammar.json.")
-        record, arrays = (
-            json.loads((folder / "grammar.json").read_bytes()),
-            load_file(folder / "grammar.safetensors"),
-        )
+        record = json.loads((folder / "grammar.json").read_bytes())
+        arrays = load_file(folder / "grammar.safetensors")
 
         def lexicon(kind: str) -> Lexicon:
             own = {name.removeprefix(f"{kind}."): array for name, array in arrays.items()}

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from bitext import InputError
+from bitext.wording import series
 from fitting.settings import checked_values
 from lems_core.config import ALL_VARIANTS, MAX_FILTERS, LEMSConfig
 
@@ -108,9 +109,4 @@ def checked_variants(variants: Iterable[str]) -> tuple[str, ...]:
 
 def counts_in_words(counts: Sequence[int]) -> str:
     unbroken = len(counts) > 2 and counts[-1] - counts[0] == len(counts) - 1
-    return f"{counts[0]} to {counts[-1]}" if unbroken else listed(counts, "and")
-
-
-def listed(counts: Sequence[int], joiner: str) -> str:
-    *earlier, last = map(str, counts)
-    return f"{', '.join(earlier)} {joiner} {last}" if earlier else last
+    return f"{counts[0]} to {counts[-1]}" if unbroken else series(counts, "and")

@@ -33,9 +33,8 @@ class Row:
 
     @property
     def k(self) -> str:
-        return f"{self.filters}" + f" ({self.clusters:.2g} in use)" * (
-            self.clusters != self.filters and self.base != "wide"
-        )
+        all_used = self.clusters == self.filters or self.base == "wide"
+        return str(self.filters) if all_used else f"{self.filters} ({self.clusters:.2g} in use)"
 
     def to_json(self) -> dict[str, Any]:
         gain = self.against["single"]

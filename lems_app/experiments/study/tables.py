@@ -59,9 +59,8 @@ def full(report: Report) -> list[dict[str, Any]]:
     """Every figure of every row, as a number."""
     table = []
     for row, cost in zip_longest(report.rows, report.costs):
-        cells: dict[str, Any] = {"variant": row.variant, "filters": row.filters} | (
-            asdict(cost) if cost else {}
-        )
+        cells: dict[str, Any] = {"variant": row.variant, "filters": row.filters}
+        cells |= asdict(cost) if cost else {}
         cells |= {f"{split}_{name}": x for split, found in row.metrics.items() for name, x in found.items()}
         figures = ("silhouette", "effective_rank", "clusters", "bic", "stability", "disagreement")
         cells |= {name: getattr(row, name) for name in figures}

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from bitext.wording import series
 from lems_analysis.statistics import Estimate
 from lems_analysis.vectors import COLLAPSED_RANK
-from lems_app.experiments.study.design import listed
 from lems_app.experiments.study.report import Report, Row
 
 ENOUGH_SEEDS = 3
@@ -163,7 +163,7 @@ def _wide(report: Report) -> str | None:
 
 def _losses(report: Report) -> str | None:
     worse = [row.filters for row in report.rows_of("lems") if row.against["single"].sign < 0]
-    return f"With {listed(worse, 'or')} filters the score is clearly below one decoder's." if worse else None
+    return f"With {series(worse, 'or')} filters the score is clearly below one decoder's." if worse else None
 
 
 def _silhouette(report: Report) -> str | None:

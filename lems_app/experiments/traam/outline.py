@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from traam_core.catalogue import Catalogue, directions
+from traam_core.catalogue import Catalogue
+from traam_core.distributional import directions
 from traam_core.hierarchy import Dendrogram
 from traam_core.naming import Namer
 from traam_core.trees import NOTHING
