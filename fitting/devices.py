@@ -9,13 +9,16 @@ import torch
 from bitext import InputError
 
 
+def present_devices() -> list[str]:
+    gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    return ["cuda"] * bool(gpus) + gpus + ["mps"] * torch.backends.mps.is_available() + ["cpu"]
+
+
 def pick_device(name: str = "auto") -> torch.device:
     """`auto` takes CUDA, or else the CPU. MPS has never been tried, so it must be asked for."""
-    count = torch.cuda.device_count()
+    present = present_devices()
     if name == "auto":
-        return torch.device("cuda" if count and torch.cuda.is_available() else "cpu")
-    present = ["cuda"] * bool(count) + [f"cuda:{index}" for index in range(count)]
-    present += ["mps"] * torch.backends.mps.is_available() + ["cpu"]
+        return torch.device("cuda" if "cuda" in present and torch.cuda.is_available() else "cpu")
     name = "mps" if name == "mps:0" else name  # as torch names a tensor's device
     if name not in present:
         raise InputError(f"This machine has no device {name!r}. Choose from: auto, {', '.join(present)}.")

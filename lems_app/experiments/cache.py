@@ -29,12 +29,16 @@ class CachedSteps(Steps):
         save: Callable[[T, Path], None],
         load: Callable[[Path], T],
     ) -> T:
+        made: T | None = None
+
         def fill(out: Path, monitor: Monitor) -> None:
+            nonlocal made
             save(made := make(monitor), out)
             if isinstance(made, Partition):
                 self._clustering(made).save(out)
 
-        return load(self._build(step, fill))
+        folder = self._build(step, fill)
+        return load(folder) if made is None else made
 
     def build(self, role: str) -> None:
         describing = {"vectors": self._vectors, "scores": self._scores, "recall": self._training_scores}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from hashlib import sha256
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -16,9 +16,9 @@ from lems_analysis.scores import METRIC_NAMES, score
 from lems_analysis.slices import Slices
 from lems_analysis.statistics import difference, sentence_values
 from lems_analysis.vectors import directions
+from lems_app.experiments.request import name_for
 from lems_app.experiments.results import TYPING, Scored, load_group, save_group, scoring_of
 from lems_app.experiments.runs import Run, RunRequest
-from lems_app.experiments.stages import Recipe
 from lems_app.experiments.study.verdict import quoted
 from lems_app.store import Manifest, Store, stage_id
 from lems_app.store.manifest import checked_name
@@ -27,15 +27,12 @@ LEAST_PAIRS, LEAST_HELD_OUT = 30, 10
 _COLUMN = "chosen group"
 
 
-@dataclass(frozen=True)
-class GroupRequest:
+@dataclass(frozen=True, kw_only=True)
+class GroupRequest(RunRequest):
     """It makes a run with two filters, on the backbone of the run in which the group was chosen."""
 
-    kind: ClassVar[str] = "run"
-    recipe: Recipe
     label: str
     optimistic: bool  # the group was picked by looking at held-out scores
-    name: str
 
     @classmethod
     def of(cls, run: Run, members: np.ndarray, label: str, optimistic: bool, name: str | None = None) -> Self:
@@ -58,10 +55,10 @@ class GroupRequest:
         # A run of format 1 keeps its backbone, but not its way of scoring.
         scoring = tuple(way for way in scoring_of(run.dataset) if way != TYPING or way in run.recipe.scoring)
         variant = "lems" if run.config.has_transform else "mgmae"
-        recipe = replace(
-            run.recipe.varied(variant=variant, filters=2, route_by=_COLUMN), group=stage, scoring=scoring
-        )
-        return cls(recipe, label, optimistic, checked_name(name or f"{run.name[:50]} with {label[:40]}"))
+        recipe = run.recipe.varied(variant=variant, filters=2, route_by=_COLUMN)
+        recipe = replace(recipe, group=stage, scoring=scoring, runs_on=_substitute_for(recipe.device))
+        name = name_for(run.store, RunRequest(recipe).id, name, f"{run.name[:50]} with {label[:40]}")
+        return cls(recipe, checked_name(name), label=label, optimistic=optimistic)
 
     @classmethod
     def matching(cls, atlas: Atlas[Run], query: str, optimistic: bool, name: str | None = None) -> Self:
@@ -73,36 +70,14 @@ class GroupRequest:
             )
         return cls.of(atlas.evaluation, members, query, optimistic, name)
 
-    @property
-    def id(self) -> str:
-        return RunRequest(self.recipe).id
-
-    def title(self, store: Store) -> str:
-        return self.name
-
-    @property
-    def device(self) -> str:
-        return self.recipe.device
-
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
-
-    @classmethod
-    def from_json(cls, record: dict[str, Any]) -> Self:
-        return cls(Recipe.from_json(record["recipe"]), record["label"], record["optimistic"], record["name"])
-
     def finished(self, store: Store) -> bool:
         manifest = store.get(self.id)
-        found = manifest and manifest.details.get("group")
-        return bool(
-            found and found["optimistic"] >= self.optimistic and RunRequest(self.recipe).finished(store)
-        )
+        return bool(manifest and "group" in manifest.details and super().finished(store))
 
     def run(self, store: Store, monitor: Monitor) -> Manifest:
         single = replace(self.recipe.varied(filters=1, route_by=""), group="")
         theirs = Scored.load(single.build("scores", store, monitor))
-        earlier = store.get(self.id)
-        manifest = RunRequest(self.recipe, None if earlier else self.name).run(store, monitor)
+        manifest = super().run(store, monitor)
         ours, members = Scored.load(store.path(self.recipe.scores)), load_group(store.path(self.recipe.group))
         # Dev decides how far filters go, so it judges them only where test has too little of the group.
         tested = len(ours.splits["test"].rows) if "test" in ours.splits else 0
@@ -133,6 +108,15 @@ class GroupRequest:
         if self.optimistic:
             lines.append("This is optimistic: the group was picked by its scores on these same sentences.")
         return store.save(replace(manifest, details=manifest.details | {"group": found, "findings": lines}))
+
+
+def _substitute_for(device: str) -> str:
+    """An imported run may have been trained on a device that this machine lacks."""
+    if device == "cpu":  # spares a page from importing torch
+        return ""
+    from fitting.devices import pick_device, present_devices
+
+    return "" if device in present_devices() else str(pick_device())
 
 
 def members_near(atlas: Atlas, rows: Sequence[int]) -> np.ndarray:

@@ -25,7 +25,7 @@ from lems_analysis.ngram_vectors import ngram_vectors
 from lems_analysis.outputs import Scores, checked_vectors, scores_of, table_of
 from lems_analysis.scores import corpus_scores
 from lems_analysis.words import WordIndex
-from lems_app.experiments.request import FlatRecord, default_name
+from lems_app.experiments.request import FlatRecord, default_name, name_for
 from lems_app.experiments.results import Spaces, save_vectors
 from lems_app.experiments.runs import Run
 from lems_app.store import Manifest, Store, stage_id
@@ -224,7 +224,8 @@ class InspectionRequest(FlatRecord):
         store.build(scores, score)
         stages = {"outputs": self.outputs, "vectors": self.vectors, "scores": scores}
         details = {"dataset": self.dataset, "sentences": len(data), "encoder": self.encoder}
-        return _analysed(store, self.id, self.name or default_name(self.dataset), stages, details, monitor)
+        name = name_for(store, self.id, self.name, default_name(self.dataset))
+        return _analysed(store, self.id, name, stages, details, monitor)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -317,14 +318,12 @@ def _analysed(
     store: Store, run_id: str, name: str, stages: dict[str, str], details: dict[str, Any], monitor: Monitor
 ) -> Manifest:
     """The last steps of both requests."""
-    scores, earlier = _load_scores(store.path(stages["scores"])), store.get(run_id)
+    scores = _load_scores(store.path(stages["scores"]))
     systems = {system: corpus_scores(counts) for system, counts in scores.statistics.items()}
     details = details | {"metric": scores.metric, "signatures": scores.signatures, "systems": systems}
 
     def manifest(stages: dict[str, str]) -> Manifest:
-        return Manifest(
-            id=run_id, kind=KIND, name=earlier.name if earlier else name, stages=stages, details=details
-        )
+        return Manifest(id=run_id, kind=KIND, name=name, stages=stages, details=details)
 
     def analyse(out: Path, work: Path) -> None:
         analysis = Inspection(store, manifest(stages)).analysis

@@ -1,5 +1,6 @@
 """UMAP as a stage, made by a job."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
@@ -7,6 +8,7 @@ from typing import ClassVar
 import numpy as np
 from safetensors.numpy import load_file, save
 
+from bitext import InputError
 from fitting import Monitor
 from lems_analysis.projection import Projection, umap_points
 from lems_app.experiments.request import FlatRecord
@@ -53,4 +55,7 @@ class ProjectionRequest(FlatRecord):
             (out / "umap.safetensors").write_bytes(save(maps))
 
         store.build(self.id, make)
-        return store.attach(self.owner, "projection", self.id)
+        with suppress(InputError):
+            return store.attach(self.owner, "projection", self.id)
+        # Its owner was deleted meanwhile. Other runs on that backbone still find the map by its id.
+        return Manifest(id=self.id, kind=self.kind, name=self.title(store), stages={"projection": self.id})

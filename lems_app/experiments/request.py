@@ -49,6 +49,11 @@ class FlatRecord:
         return cls(**record)
 
 
+def name_for(store: Store, run_id: str, given: str | None, default: str) -> str:
+    """A result keeps the name that it has, unless the user gives another."""
+    return given or (earlier.name if (earlier := store.get(run_id)) else default)
+
+
 def default_name(dataset: str, *traits: str) -> str:
     """What a result is called unless the user says: its data, then each trait that is not empty."""
     stem = dataset.partition(".")[0][:60].strip().replace(" ", "-")

@@ -15,7 +15,7 @@ from fitting import Monitor
 from lems_analysis.evaluation import USER_COLUMN, Outputs, sentences_with_outputs
 from lems_analysis.executor import Executor
 from lems_analysis.scores import Scorer, Statistics
-from lems_app.experiments.request import backbone_traits, default_name
+from lems_app.experiments.request import backbone_traits, default_name, name_for
 from lems_app.experiments.results import Clustering, Scored, Spaces, load_vectors, scoring_of
 from lems_app.experiments.stages import ROLES, Recipe
 from lems_app.store import Manifest, Store, stage_id
@@ -46,14 +46,15 @@ class RunRequest:
 
     @property
     def device(self) -> str:
-        return self.recipe.device
+        return self.recipe.runs_on or self.recipe.device
 
     def to_json(self) -> dict[str, Any]:
-        return {"recipe": self.recipe.to_json(), "name": self.name}
+        return vars(self) | {"recipe": self.recipe.to_json()}
 
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> Self:
-        return cls(Recipe.from_json(record["recipe"]), record["name"])
+        nested: dict[str, Any] = {"recipe": Recipe.from_json(record["recipe"])}
+        return cls(**record | nested)
 
     def finished(self, store: Store) -> bool:
         manifest, stages = store.get(self.id), self.recipe.stages
@@ -64,14 +65,12 @@ class RunRequest:
     def run(self, store: Store, monitor: Monitor) -> Manifest:
         for role in ROLES:
             self.recipe.build(role, store, monitor)
-        scored, clustering = (
-            Scored.load(store.path(self.recipe.scores)),
-            Clustering.load(store.path(self.recipe.partition)),
-        )
-        dataset, earlier = store.dataset(self.recipe.data).name, store.get(self.id)
+        scored = Scored.load(store.path(self.recipe.scores))
+        clustering = Clustering.load(store.path(self.recipe.partition))
+        dataset = store.dataset(self.recipe.data)
         details: dict[str, Any] = {
             "recipe": self.recipe.to_json(),
-            "dataset": dataset,
+            "dataset": dataset.name,
             "metric": scored.metric,
             "metrics": scored.scores,
             "signatures": scored.signatures,
@@ -82,9 +81,9 @@ class RunRequest:
                 "mixture": clustering.mixture,
                 "groups": clustering.groups,
             },
+            "findings": _decoding_faults(scored, dataset),
         }
-        details["findings"] = _decoding_faults(scored, store.dataset(self.recipe.data))
-        name = self.name or (earlier.name if earlier else self._default_name(dataset, len(clustering.sizes)))
+        name = name_for(store, self.id, self.name, self._default_name(dataset.name, len(clustering.sizes)))
         return store.save(
             Manifest(id=self.id, kind=self.kind, name=name, stages=self.recipe.stages, details=details)
         )

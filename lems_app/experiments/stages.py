@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     import torch
 
     from lems_app.experiments.cache import CachedSteps
-    from lems_core import LEMS
 
 REVISION = 3  # raise it when the same settings would train a different model
 ROLES = ("backbone", "vectors", "partition", "filters", "scores", "recall")
@@ -28,6 +27,7 @@ class Recipe:
     device: str
     scoring: tuple[str, ...] = ()  # how its data is scored otherwise than format 1 scored it
     group: str = ""  # a stage that marks some sentences, which is laid over the data as the column `route_by`
+    runs_on: str = ""  # trains the rest, where the backbone was made on a `device` that this machine lacks
 
     @classmethod
     def of(cls, store: Store, data: str, config: LEMSConfig, device: str = "auto") -> Self:
@@ -48,18 +48,15 @@ class Recipe:
         return replace(self, config=replace(self.config, **settings))
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        return {name: value for name, value in asdict(self).items() if value or name != "runs_on"}
 
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> Self:
-        config, scoring = LEMSConfig(**record["config"]), tuple(record.get("scoring", ()))
-        return cls(
-            data=record["data"],
-            config=config,
-            device=record["device"],
-            scoring=scoring,
-            group=record.get("group", ""),
-        )
+        nested: dict[str, Any] = {
+            "config": LEMSConfig(**record["config"]),
+            "scoring": tuple(record.get("scoring", ())),
+        }
+        return cls(**record | nested)
 
     @property
     def untuned(self) -> Self:
@@ -140,14 +137,9 @@ class Recipe:
         from fitting.devices import pick_device
         from lems_app.experiments.cache import CachedSteps
 
-        data, device = store.dataset(self.data), pick_device(self.device)
+        data, device = store.dataset(self.data), pick_device(self.runs_on or self.device)
         if self.group:
             data = with_group(data, store.path(self.group), self.config.route_by)
         return CachedSteps(
             self.config, data.train, data.dev, data.facts, device, monitor, store, self.stages, data
         )
-
-    def model(self, store: Store) -> "LEMS":
-        from lems_core import LEMS
-
-        return LEMS.of(self.steps(store, Monitor()).fitted)

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 
 from bitext import Corpus, Dataset
 from fitting import Monitor
-from lems_app.experiments.request import default_name
+from lems_app.experiments.request import default_name, name_for
 from lems_app.store import Manifest, Store, stage_id
 from traam_core import BiparserConfig, TRAAMConfig
 from traam_core.biparser.config import FORMAT_1 as BIPARSER_FORMAT_1
@@ -79,7 +79,7 @@ class TraamRequest:
     def run(self, store: Store, monitor: Monitor) -> Manifest:
         from lems_app.experiments.traam.stages import make_biparses, make_network, read_summary
 
-        dataset, earlier = store.dataset(self.data), store.get(self.id)
+        dataset = store.dataset(self.data)
         words = store.dataset(self.word_list).train if self.word_list else Corpus()
         biparses = store.build(
             self.biparses, lambda out, work: make_biparses(out, dataset, words, self.biparser, monitor)
@@ -92,7 +92,7 @@ class TraamRequest:
         details |= read_summary(biparses) | read_summary(network)
         stages = {"data": self.data, "biparses": self.biparses, "network": self.network}
         stages |= {"word_list": self.word_list} if self.word_list else {}
-        name = self.name or (earlier.name if earlier else self._default_name(dataset.name))
+        name = name_for(store, self.id, self.name, self._default_name(dataset.name))
         return store.save(Manifest(id=self.id, kind=self.kind, name=name, stages=stages, details=details))
 
     def _default_name(self, dataset: str) -> str:

@@ -1,6 +1,7 @@
 """Filters for the groups that a user chooses: by a column, and by a search."""
 
 import json
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -96,6 +97,19 @@ def test_a_searched_group_gets_its_filter_and_is_judged_inside_and_out(store, ru
             bleu = sacrebleu.corpus_bleu(list(rows.output), [list(rows.reference)], tokenize=tokeniser)
             assert printed[side][name] == pytest.approx(bleu.score)
     assert "optimistic" in printed["verdict"][-1]
+
+
+def test_a_run_from_a_device_that_is_not_here_gets_its_filter_and_the_name_asked_for(store, run):
+    elsewhere = replace(run.recipe, device="cuda:99")
+    backbone = store.path(run.recipe.backbone)
+    store.build(elsewhere.backbone, lambda out, work: shutil.copytree(backbone, out, dirs_exist_ok=True))
+    imported = Run(
+        store, replace(run.manifest, details=run.manifest.details | {"recipe": elsewhere.to_json()})
+    )
+    for given, expected in [("first", "first"), (None, "first"), ("second", "second")]:
+        asked = GroupRequest.matching(Atlas(imported), '"remind"', True, given)
+        made = GroupRequest.from_json(json.loads(json.dumps(asked.to_json()))).run(store, Monitor())
+        assert (made.name, made.stages["backbone"]) == (expected, elsewhere.backbone)
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,11 @@ from sklearn.decomposition import PCA
 
 from lems_analysis import projection
 from lems_analysis.projection import Projection, pca
+from lems_app.experiments import maps
 from lems_app.experiments.maps import ProjectionRequest, stored_umap
 from lems_app.experiments.results import save_vectors
+from lems_app.jobs import Job
+from lems_app.jobs.worker import run_here
 from lems_app.store import Manifest, Store, stage_id
 
 
@@ -90,3 +93,12 @@ ProjectionRequest.from_json({first.to_json()}).run(Store(), Monitor())
         gaps = np.linalg.norm(points[:, None] - points, axis=2) + 1e9 * np.eye(90)
         assert points.shape == (90, dimensions)
         assert (island[gaps.argmin(axis=1)] == island).mean() > 0.9
+
+
+def test_a_map_whose_run_is_deleted_meanwhile_ends_well(lems_home, monkeypatch):
+    store, stage, (vectors, _) = Store(lems_home, None), "vectors-1", islands(9)
+    store.build(stage, lambda out, work: save_vectors([(vectors, vectors)], out))
+    store.save(Manifest(id="run-1", kind="run", name="a", stages={"vectors": stage}))
+    monkeypatch.setattr(maps, "umap_points", lambda *_: store.delete("a") or {"after 2": np.zeros((9, 2))})
+    run_here(store, request := ProjectionRequest("run-1", stage), lambda status: None)
+    assert Job(store, request.id).status().state == "done" and not store.manifests()

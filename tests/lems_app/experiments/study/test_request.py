@@ -30,7 +30,7 @@ from lems_app.experiments.study.request import StudyRequest
 from lems_app.experiments.study.stored import Study
 from lems_app.experiments.study.workers import LocalWorkers
 from lems_app.store import Store
-from lems_core import LEMSConfig
+from lems_core import LEMS, LEMSConfig
 from tests.lems_app.jobs.counting import until
 
 TINY = {"hidden": 16, "embedding": 8, "epochs": 4, "filter_epochs": 1, "beam": 1, "learning_rate": 0.03}
@@ -83,7 +83,7 @@ def test_a_row_holds_what_training_that_model_alone_gives(study, asked, corpus):
 
 
 def test_the_matrix_scores_each_filter_on_each_cluster(store, study):
-    model, test = study.recipe(2).model(store), study.dataset.test
+    model, test = LEMS.of(study.recipe(2).steps(store, Monitor()).fitted), study.dataset.test
     routed = model.route(test.sources).argmax(axis=1)
     for index, cluster in product(range(2), set(routed)):
         pairs = test.take(np.flatnonzero(routed == cluster))
