@@ -95,10 +95,13 @@ class Analysis:
             )
         return None
 
+    def measures(self, system: str) -> dict[str, str]:
+        return self._keep(partial(measures_of, self.atlas(system)), "measures", system)
+
     def has_measure(self, system: str, key: str | None) -> bool:
         return key is None or any(
             each.removeprefix(USER_COLUMN) == key.removeprefix("-").removeprefix(USER_COLUMN)
-            for each in measures_of(self.atlas(system))
+            for each in self.measures(system)
         )
 
     def standings(self) -> list[Standing]:
@@ -140,13 +143,7 @@ class Analysis:
 
         def work() -> list[Group]:
             return [
-                Group(
-                    by=by,
-                    label=label,
-                    query=query,
-                    sentences=int(rows.sum()),
-                    mean=mean(rows),
-                )
+                Group(by=by, label=label, query=query, sentences=int(rows.sum()), mean=mean(rows))
                 for by, label, query, mask in self._groups
                 if (rows := mask & known).sum() >= (LEAST if by else 2) and USER_COLUMN + by != measure.column
             ]
@@ -170,9 +167,8 @@ class Analysis:
         def work() -> Usage:
             frame = self.atlas().sentences
             units = np.arange(len(frame)) if self.documents is None else self.documents.copy()
-            units[
-                frame["source"].where(self.atlas().held_out).duplicated()
-            ] = -1  # a repeat is no new evidence
+            # A repeat is no new evidence.
+            units[frame["source"].where(self.atlas().held_out).duplicated()] = -1
             wanted = self._references
             if against is not None:
                 pairs = self.comparison(system, against).pairs.set_index("row_b")["output_a"]

@@ -6,6 +6,7 @@ from bitext.wording import counted
 from lems_analysis.analysis import Analysis
 from lems_analysis.candidates import LEAST
 from lems_analysis.kinds import KINDS
+from lems_analysis.measures import Measure
 from lems_analysis.query import listing
 from lems_analysis.scores import METRIC_NAMES
 from lems_analysis.weak_slices import Finding, Findings
@@ -47,19 +48,16 @@ class View:
         return View(self.analysis, self.system, None, self.key)
 
     @property
-    def measure(self) -> str:
-        return self.analysis.measure(self.system, None, self.key).name
+    def measure(self) -> Measure:
+        """The system's own."""
+        return self.analysis.measure(self.system, None, self.key)
 
     @property
     def slices(self) -> Findings:
         return self.analysis.slices(self.system, self.against, self.key)
 
-    def figure(self, value: float, signed: bool = False) -> str:
-        """With as many decimals as the measure's scale needs: COMET lies between 0 and 1."""
-        return f"{value:{'+' * signed}z.{self.analysis.measure(self.system, None, self.key).decimals}f}"
-
     def span(self, interval: tuple[float, float], signed: bool = True) -> str:
-        return " to ".join(self.figure(end, signed) for end in interval)
+        return " to ".join(self.measure.figure(end, signed) for end in interval)
 
     def headlines(self, ranking: bool = True) -> list[Headline]:
         where = [
@@ -75,7 +73,7 @@ class View:
                 text=self._finding(each),
                 detail=self._evidence(each),
                 rows=each.rows,
-                query=each.query or listing(each.rows),
+                query=each.search,
                 paired=bool(self.against),
             )
             for each in self.slices.slices[:_SHOWN]
@@ -97,14 +95,16 @@ class View:
         size, gap = found.visible
         units = f" in {counted(found.documents, 'document')}" if found.documents else ""
         tested = f"{counted(found.searched, 'slice')} of {counted(found.sentences, 'sentence')}{units}"
-        seen = f"A gap of {self.figure(gap)} in a slice of {size:,} would be found about 4 times in 5."
+        seen = (
+            f"A gap of {self.measure.figure(gap)} in a slice of {size:,} would be found about 4 times in 5."
+        )
         return f"{tested} were tested. " + (seen if gap else "Every sentence has the same score.")
 
     def _finding(self, found: Finding) -> str:
         where = f"where {'the ' * found.label.startswith('source')}{found.label}"
         if not self.against:
             return f"{self.system} is weaker {where}."
-        lower = self.analysis.measure(self.system, None, self.key).lower_is_better
+        lower = self.measure.lower_is_better
         inside, outside = (-value if lower else value for value in (found.inside.value, found.outside))
         if min(inside, outside) > 0:
             return f"{self.system} leads {self.against} by {'more' if inside > outside else 'less'} {where}."
@@ -115,13 +115,11 @@ class View:
         )
 
     def _evidence(self, found: Finding) -> str:
-        inside, outside = (
-            self.figure(value, bool(self.against)) for value in (found.inside.value, found.outside)
-        )
+        name, figure, paired = self.measure.name, self.measure.figure, bool(self.against)
         return (
-            f"{f'Their gap in {self.measure}' if self.against else self.measure} averages {inside} on these "
-            f"{len(found.rows):,} sentences and {outside} on the rest: a difference of "
-            f"{self.figure(found.delta.value, True)} ({self.span(found.delta.interval)})."
+            f"{'Their gap in ' * paired}{name} averages {figure(found.inside.value, paired)} on these "
+            f"{len(found.rows):,} sentences and {figure(found.outside, paired)} on the rest: a difference of "
+            f"{figure(found.delta.value, True)} ({self.span(found.delta.interval)})."
         )
 
     def _ranking(self) -> list[Headline]:

@@ -176,7 +176,7 @@ def _cut_off(frame: pd.DataFrame) -> np.ndarray:
     ended = containing(
         frame["reference"].fillna("").where(lambda texts: texts != "", frame["source"]), _ENDED
     )
-    unfinished = ended & ~containing(frame["output"], r"[\pP\pS]\s*$")
+    unfinished = ended & ~containing(frame["output"], _ENDED)
     texts, found = frame["output"].tolist(), np.zeros(len(frame), bool)
     for lengths in (np.array([len(text.split()) for text in texts]), np.array(list(map(len, texts)))):
         top = lengths >= 0.97 * lengths.max(initial=0)

@@ -33,9 +33,12 @@ class Measure:
 
     @cached_property
     def decimals(self) -> int:
-        """How many it is shown with."""
+        """As many as its scale needs: COMET lies between 0 and 1."""
         size = np.abs(self.values[np.isfinite(self.values)]).max(initial=0)
         return 1 if not self.column or size >= 20 else 2 if size >= 2 else 3
+
+    def figure(self, value: float, signed: bool = False) -> str:
+        return f"{value:{'+' * signed}z.{self.decimals}f}"
 
 
 def measures_of(atlas: Atlas) -> dict[str, str]:
@@ -90,8 +93,7 @@ def documents_of(atlas: Atlas) -> np.ndarray | None:
 
 def describing_columns(atlas: Atlas) -> list[str]:
     """Those that say something of the source. References, documents and scores of outputs make no slices."""
-    scores = {column for system in atlas.evaluation.systems for column in _own(atlas, system).values()}
-    scores |= {column for column in _numeric(atlas) if _SCORE.search(column)}
+    scores = _of_systems(atlas) | {column for column in _numeric(atlas) if _SCORE.search(column)}
     return [
         column
         for column in atlas.user_columns
@@ -103,8 +105,12 @@ def describing_columns(atlas: Atlas) -> list[str]:
 
 def _columns(atlas: Atlas) -> dict[str, str]:
     """The column behind each key. `comet` stands for a system's own `comet:SYSTEM`, if it has one."""
-    taken = {column for system in atlas.evaluation.systems for column in _own(atlas, system).values()}
+    taken = _of_systems(atlas)
     return {column: column for column in _numeric(atlas) if column not in taken} | _own(atlas, atlas.system)
+
+
+def _of_systems(atlas: Atlas) -> set[str]:
+    return {column for system in atlas.evaluation.systems for column in _own(atlas, system).values()}
 
 
 def _own(atlas: Atlas, system: str) -> dict[str, str]:

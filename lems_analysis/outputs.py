@@ -107,6 +107,5 @@ def checked_vectors(vectors: np.ndarray, sentences: int) -> np.ndarray:
     vectors = np.ascontiguousarray(vectors, np.float32)
     if len(bad := np.flatnonzero(~np.isfinite(vectors).all(axis=1))):
         raise InputError(f"The vectors hold NaN or infinity in {places('row', bad.tolist())}.")
-    return (
-        np.pad(vectors, [(0, 0), (0, 1)]) if vectors.shape[1] == 2 else vectors
-    )  # a map may have three axes
+    # A map may have three axes.
+    return np.pad(vectors, [(0, 0), (0, 1)]) if vectors.shape[1] == 2 else vectors

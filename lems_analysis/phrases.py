@@ -31,7 +31,7 @@ _WELL_COVERED = 0.3
 
 
 @dataclass(frozen=True)
-class Phrase:
+class Keyphrase:
     text: str
     stems: frozenset[str]  # the first letters of the words that carry meaning
 
@@ -99,7 +99,7 @@ class Phrases:
 
     def naming(
         self, rows: np.ndarray, said: Collection[str] = (), taken: Collection[str] = ()
-    ) -> list[Phrase]:
+    ) -> list[Keyphrase]:
         """The phrase that most sets these sentences apart; and a second, if it is one word or uncommon.
 
         A phrase must add a stem to those already `said`, and not be one of the `taken`.
@@ -110,7 +110,7 @@ class Phrases:
         evidence = (counts - 1) * np.log(ratios)
         evidence = evidence - counts * (1 - 1 / ratios)  # as of a Poisson count
         fit = np.flatnonzero((ratios >= 2) & (evidence >= _LEAST_EVIDENCE))
-        phrases: list[Phrase] = []
+        phrases: list[Keyphrase] = []
         for at in fit[np.argsort(-(evidence * self._worth[found])[fit], kind="stable")][:60]:
             phrase = self._phrase(found[at])
             repeats = any(phrase.stems & other.stems for other in phrases)
@@ -123,11 +123,11 @@ class Phrases:
                 break
         return phrases
 
-    def _phrase(self, number: int) -> Phrase:
+    def _phrase(self, number: int) -> Keyphrase:
         span = slice(self._starts[number], self._starts[number] + self._lengths[number])
         tokens = self._spellings[span]
         text = ("" if all(map(UNSPACED_SCRIPT.match, tokens)) else " ").join(tokens)
-        return Phrase(
+        return Keyphrase(
             text, frozenset(self._words[word][:_STEM] for word in self._ids[span][self._meaningful[span]])
         )
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from bitext.splits import sample_rows
 from fitting import Monitor, Progress
+from lems_analysis.vectors import directions
 
 SPACES = ("before", "after")  # T
 FITTED = 20_000  # sentences that a map is fitted on; the rest are placed on it
@@ -49,7 +50,7 @@ class Projection:
         count = min(_TRUST_NEIGHBOURS, (len(rows) - 1) // 3)
         if count < 1:
             return None
-        space, points = _directions(self.vectors[rows], self._centre), self.points[rows]
+        space, points = directions(self.vectors[rows] - self._centre), self.points[rows]
         true, shown = (_index(of, count).kneighbors(return_distance=False) for of in (space, points))
         return Trust(
             trustworthiness=float(trustworthiness(space, points, n_neighbors=count)),
@@ -104,7 +105,7 @@ def umap_points(before: np.ndarray, after: np.ndarray, monitor: Monitor) -> dict
     maps: dict[str, np.ndarray] = {}
     for space, vectors in spaces.items():
         rows, centre = sample_rows(len(vectors), FITTED), _fitted_part(vectors).mean(axis=0)
-        sample = _directions(vectors[rows], centre)
+        sample = directions(vectors[rows] - centre)
         # Exact neighbours are quick at this size, and one search serves both maps and the placing.
         index = _index(sample, min(_GRAPH_NEIGHBOURS, len(rows) - 1))
         distances, nearest = index.kneighbors(sample)
@@ -127,7 +128,7 @@ def umap_points(before: np.ndarray, after: np.ndarray, monitor: Monitor) -> dict
         for start in range(0, len(rest), _BATCH):
             monitor.report(Progress(task=f"Placing the rest {space} T", done=start, total=len(rest)))
             batch = rest[start : start + _BATCH]
-            distances, nearest = index.kneighbors(_directions(vectors[batch], centre), _PLACING_NEIGHBOURS)
+            distances, nearest = index.kneighbors(directions(vectors[batch] - centre), _PLACING_NEIGHBOURS)
             for dimensions, points in fitted.items():
                 maps[f"{space} {dimensions}"][batch] = _among(points[nearest], distances**2 / 2)
     return {
@@ -158,12 +159,6 @@ def _among(places: np.ndarray, gaps: np.ndarray) -> np.ndarray:
 
 def _fitted_part(vectors: np.ndarray) -> np.ndarray:
     return vectors[sample_rows(len(vectors), FITTED)].astype(np.float32, copy=False)
-
-
-def _directions(vectors: np.ndarray, centre: np.ndarray) -> np.ndarray:
-    from sklearn.preprocessing import normalize
-
-    return normalize(vectors - centre)
 
 
 def _index(points: np.ndarray, neighbours: int) -> Any:

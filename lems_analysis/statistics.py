@@ -16,7 +16,7 @@ ALPHA = 0.05
 _LEAST_P = 1e-12
 _ROUNDING = 1e-9  # differences below this are arithmetic, not models
 
-Scorer = Callable[[np.ndarray], np.ndarray]  # summed counts (..., counts) -> scores (...)
+Metric = Callable[[np.ndarray], np.ndarray]  # summed counts (..., counts) -> scores (...)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +42,7 @@ class Mean:
         return Mean(value=-self.value, interval=(-self.interval[1], -self.interval[0]))
 
 
-def sentence_values(counts: np.ndarray, score: Scorer) -> np.ndarray:
+def sentence_values(counts: np.ndarray, score: Metric) -> np.ndarray:
     """Each sentence's jackknife value, from counts (..., sentences, counts). Their mean is the score."""
     sentences = counts.shape[-2]
     total = counts.sum(axis=-2, keepdims=True, dtype=np.float64)

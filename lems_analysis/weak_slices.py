@@ -10,6 +10,7 @@ from scipy.special import ndtri
 
 from lems_analysis.candidates import LEAST, REGION, Candidate, Candidates
 from lems_analysis.permutation import PERMUTATIONS, PermutationTest, normal_scores
+from lems_analysis.query import listing
 from lems_analysis.statistics import Mean, gap_between, mean_of
 from lems_analysis.vectors import directions
 
@@ -35,6 +36,11 @@ class Finding:
     outside: float
     delta: Mean  # inside - outside
     p_value: float  # corrected for every slice that was searched, and never under LEAST_P
+
+    @property
+    def search(self) -> str:
+        """A query that finds it, even if it is a region."""
+        return self.query or listing(self.rows)
 
     def __neg__(self) -> "Finding":
         return replace(self, inside=-self.inside, outside=-self.outside, delta=-self.delta)

@@ -44,9 +44,6 @@ class WordIndex:
         self.presence.sum_duplicates()
         self._totals = self._counts(self.presence)
 
-    def having(self, word: str) -> np.ndarray:
-        return self.presence @ np.asarray(self.words == word.lower())
-
     def distinctive(self, chosen: np.ndarray, count: int) -> list[Distinctive]:
         """By the z-score of the log odds ratio with an informative prior (Monroe, Colaresi and Quinn)."""
         size, rest = int(chosen.sum()), int((~chosen).sum())

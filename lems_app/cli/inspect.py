@@ -129,7 +129,7 @@ def slices(
         for each in found.slices
     ]
     visible = found.visible and dict(zip(["sentences", "gap"], found.visible, strict=True))
-    about = {"system": view.system, "against": view.against, "measure": view.measure}
+    about = {"system": view.system, "against": view.against, "measure": view.measure.name}
     print_json({"slices": records, **about, "searched": found.searched, "visible": visible})
 
 

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from lems_analysis.comparison import Comparison
-from lems_analysis.differences import marked
 from lems_analysis.headlines import Headline, View
 from lems_analysis.kinds import KINDS
 from lems_analysis.scores import METRIC_NAMES
 from lems_analysis.usage import Phrase
 from lems_analysis.weak_slices import LEAST_P
+from lems_app.figures.markup import differences, output_style, table, text_html
 
 
 @dataclass(frozen=True)
@@ -24,14 +24,9 @@ class Table:
     html: str
 
 
-def text(value: object, style: str = "") -> str:
-    return f'<span class="lems-text {style}" dir="auto">{escape(str(value))}</span>'
-
-
 def headline_html(headline: Headline) -> str:
-    return (
-        f'<div class="lems-headline"><b>{text(headline.text)}</b>{text(headline.detail, "lems-muted")}</div>'
-    )
+    detail = _note(headline.detail)
+    return f'<div class="lems-headline"><b>{text_html(headline.text)}</b>{detail}</div>'
 
 
 def systems_table(view: View) -> Table:
@@ -45,11 +40,9 @@ def systems_table(view: View) -> Table:
         for metric, value in each.scores.items():
             record |= {METRIC_NAMES[metric]: round(value, 1), f"{METRIC_NAMES[metric]} place": places[metric]}
         records.append(record | {"Flagged outputs": flagged})
-        name = f"<b>{text(each.system)}</b>" if each.system == view.system else text(each.system)
-        scores = [
-            f"{value:.1f} {text(f'#{places[metric]}', 'lems-muted')}" for metric, value in each.scores.items()
-        ]
-        rows.append([name, *scores, f"{flagged:,}", text(ties, "lems-muted")])
+        name = f"<b>{text_html(each.system)}</b>" if each.system == view.system else text_html(each.system)
+        scores = [f"{value:.1f} {_note(f'#{places[metric]}')}" for metric, value in each.scores.items()]
+        rows.append([name, *scores, f"{flagged:,}", _note(ties)])
     headings = ["System", *map(METRIC_NAMES.__getitem__, standings[0].scores), "Flagged outputs", "Ties with"]
     about = (
         "After each score come the places that the system could hold, given its ties. "
@@ -87,7 +80,7 @@ def slices_table(view: View) -> Table:
     headings = [
         "Slice",
         "Sentences",
-        "Gap here" if signed else view.measure,
+        "Gap here" if signed else view.measure.name,
         "The rest",
         "Difference",
         "95% interval",
@@ -97,9 +90,9 @@ def slices_table(view: View) -> Table:
         [
             each.label,
             f"{len(each.rows):,}",
-            view.figure(each.inside.value, signed) + f" ({view.span(each.inside.interval)})" * signed,
-            view.figure(each.outside, signed),
-            view.figure(each.delta.value, True),
+            view.measure.figure(each.inside.value, signed) + f" ({view.span(each.inside.interval)})" * signed,
+            view.measure.figure(each.outside, signed),
+            view.measure.figure(each.delta.value, True),
             view.span(each.delta.interval),
             f"{'≤ ' * (each.p_value <= LEAST_P)}{each.p_value:.3f}",
         ]
@@ -108,7 +101,9 @@ def slices_table(view: View) -> Table:
     about = f"{view.reach()} At most 1 analysis in 20 shows a slice by chance."
     title = "Slices where the gap is unlike the rest's" if signed else "Weak slices"
     html = (
-        _html(headings, [map(text, row) for row in cells]) if found else "<p>None stands out from chance.</p>"
+        _html(headings, [map(text_html, row) for row in cells])
+        if found
+        else "<p>None stands out from chance.</p>"
     )
     return Table(title, about, _frame(cells, headings), html)
 
@@ -122,16 +117,16 @@ def groups_table(view: View) -> Table:
         "By",
         "Group",
         "Sentences",
-        f"Gap in {view.measure}" if signed else view.measure,
+        f"Gap in {view.measure.name}" if signed else view.measure.name,
         "95% interval",
     ]
     cells, rows = [], []
     for at, each in enumerate(groups):
-        figures = [view.figure(each.mean.value, signed), view.span(each.mean.interval, signed)]
+        figures = [view.measure.figure(each.mean.value, signed), view.span(each.mean.interval, signed)]
         cells.append([each.by, each.label, f"{each.sentences:,}", *figures])
-        by = text(each.by, "lems-muted") if at and each.by != groups[at - 1].by else ""
+        by = _note(each.by) if at and each.by != groups[at - 1].by else ""
         rows.append(
-            [by, *map(text, cells[-1][1:]), bar(each.mean.value, each.mean.interval, each.query in sure)]
+            [by, *map(text_html, cells[-1][1:]), bar(each.mean.value, each.mean.interval, each.query in sure)]
         )
     about = (
         f"{f'{view.system} minus {view.against}, as means' if signed else 'Means'} over sentences, with "
@@ -150,8 +145,8 @@ def kinds_table(view: View) -> Table:
     rows = [
         [
             name,
-            *(f"<b>{count:,}</b>" if count else text(0, "lems-muted") for count in counts),
-            text(rule, "lems-muted"),
+            *(f"<b>{count:,}</b>" if count else _note(0) for count in counts),
+            _note(rule),
         ]
         for name, *counts, rule in cells
     ]
@@ -170,7 +165,7 @@ def usage_table(view: View) -> Table:
     halves = [
         _html(
             [side, view.system, other],
-            [[text(each.text), f"{each.made:,}", f"{each.wanted:,.0f}"] for each in phrases],
+            [[text_html(each.text), f"{each.made:,}", f"{each.wanted:,.0f}"] for each in phrases],
         )
         for side, phrases in sides.items()
         if phrases
@@ -230,24 +225,19 @@ def examples_table(view: View, rows: Sequence[int] | np.ndarray, shown: int) -> 
         .rename_axis("row")
         .reset_index()
     )
-    referenced, code = (
-        bool(analysis.atlas().outputs.statistics),
-        "lems-code" * (analysis.evaluation.metric != "bleu"),
-    )
+    referenced, code = bool(analysis.atlas().outputs.statistics), output_style(analysis.evaluation)
 
     def differing(one: str, other: str) -> str:
-        if not one.strip():
-            return text("(empty)", "lems-muted")
-        return f'<span class="lems-text {code}" dir="auto">{marked(one, other or one)}</span>'
+        return differences(one, other or one, code) if one.strip() else _note("(empty)")
 
     html = []
     for row, source, output, other, *rest in (
         frame.drop_duplicates(["source", "output"]).head(shown).itertuples(index=False)
     ):
-        score = "" if np.isnan(rest[-1]) else view.figure(rest[-1], bool(view.against))
-        cells = [text(row, "lems-muted"), text(source[:5_000]), differing(output, other)]
+        score = "" if np.isnan(rest[-1]) else view.measure.figure(rest[-1], bool(view.against))
+        cells = [_note(row), text_html(source[:5_000]), differing(output, other)]
         cells += [differing(other, output)] * bool(view.against or referenced)
-        html.append([*cells, *[text(rest[0], code)] * bool(view.against and referenced), score])
+        html.append([*cells, *[text_html(rest[0], code)] * bool(view.against and referenced), score])
     headings = [
         "Row",
         "Source",
@@ -261,8 +251,12 @@ def examples_table(view: View, rows: Sequence[int] | np.ndarray, shown: int) -> 
         view.against or referenced
     )
     about += f" These are {len(html)} of {len(frame):,}." * (len(frame) > len(html))
-    table = _html([*map(str, headings), figure if len(figure) < 16 else "Score"], html)
-    return Table("Examples", about, frame, f'<div class="lems-examples">{table}</div>')
+    examples = _html([*map(str, headings), figure if len(figure) < 16 else "Score"], html)
+    return Table("Examples", about, frame, f'<div class="lems-examples">{examples}</div>')
+
+
+def _note(value: object) -> str:
+    return text_html(value, "lems-muted")
 
 
 def _units(view: View) -> str:
@@ -280,9 +274,7 @@ def _frame(cells: list[list[str]], headings: list[str]) -> pd.DataFrame:
 
 
 def _html(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
-    head = "".join(f"<th>{escape(heading)}</th>" for heading in headings)
-    body = "".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in rows)
-    return f'<div class="lems-scroll"><table class="lems-table"><tr>{head}</tr>{body}</table></div>'
+    return table([*map(escape, headings)], rows)
 
 
 def _bars(low: float, high: float, rule: float | None) -> Callable[[float, tuple[float, float], bool], str]:

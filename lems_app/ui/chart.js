@@ -71,7 +71,7 @@ class Chart {
     // With Alt, Plotly would cut a hole in a lasso, which the events cannot say.
     this.plot.addEventListener("mousedown", (event) => Object.defineProperty(event, "altKey", { value: false }), true);
     // The wheel is the page's, unless Ctrl is held or it is a pinch.
-    const scrolls = (event) => !this.solid && !event.ctrlKey && !event.metaKey;
+    const scrolls = (event) => !this.in3d && !event.ctrlKey && !event.metaKey;
     this.plot.addEventListener("wheel", (event) => scrolls(event) && event.stopPropagation(), true);
   }
 
@@ -121,7 +121,7 @@ class Chart {
     this.parsed = new Map(this.traces.map((text) => [text, this.parsed.get(text) ?? parse(text)]));
     const data = this.traces.map((text) => this.parsed.get(text));
     const { meta, ...layout } = parse(this.layout);
-    this.solid = data.some((trace) => trace.type === "scatter3d");
+    this.in3d = data.some((trace) => trace.type === "scatter3d");
     const modes = this.modes();
     if (!modes.includes(this.mode)) this.mode = modes[0];
     const ink = this.dark ? this.options.dark[this.options.ink] : this.options.ink;
@@ -170,7 +170,7 @@ class Chart {
   }
 
   modes() {
-    if (this.solid) return ["turntable", "pan"];
+    if (this.in3d) return ["turntable", "pan"];
     return [...(this.options.lasso ? ["lasso"] : []), ...(this.options.zoom ? ["zoom", "pan"] : [])];
   }
 
@@ -178,7 +178,7 @@ class Chart {
     this.plot.on("plotly_click", ({ points }) => {
       const clicked = points[0]?.customdata;
       if (!this.options.click || clicked == null || JSON.stringify(clicked) === this.held) return;
-      // A solid scene repeats the event for as long as the button is down.
+      // A 3-D scene repeats the event for as long as the button is down.
       this.held = JSON.stringify(clicked);
       this.send({ clicked: ArrayBuffer.isView(clicked) ? [...clicked] : clicked, clicks: this.events.clicks + 1 });
     });

@@ -1,5 +1,6 @@
 """One button that offers a table in the usual formats."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 
@@ -13,6 +14,11 @@ _FORMATS: dict[str, tuple[str, Callable[[pd.DataFrame], bytes]]] = {
     "Excel": ("xlsx", excel_bytes),
     "JSON Lines": ("jsonl", json_lines_bytes),
 }
+
+
+def file_stem(name: str) -> str:
+    """A run's name, without what a file's may not have."""
+    return re.sub(r'[\\/:*?"<>|\s]+', "-", name).strip("-.")
 
 
 def download_table(

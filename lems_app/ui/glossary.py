@@ -12,8 +12,6 @@ HELP = {
     "filter": "A decoder that is trained on one cluster, and handles the sentences routed to it.",
     "cluster": "Sentences that one component of the mixture claims. Each cluster has its own filter.",
     "routing": "The probability that the mixture gives each cluster for a sentence. The likeliest wins.",
-    "confidence": "The routing probability of the chosen filter. Low means near a boundary between clusters.",
-    "latent": "The vector that the encoder and the transform T make of a whole sentence.",
     "transform": "T is the layer after the encoder that reshapes its vectors before they are clustered.",
     "projection": "PCA keeps the directions of most variance; UMAP keeps each sentence's neighbours.",
     "trustworthiness": "Whether neighbours on the map are so in the model: 1 is always, 0.5 is chance.",
@@ -54,5 +52,4 @@ HELP = {
     "arms": "Each is trained beside the study's own settings, with its own controls.",
     "estimate": "A rough figure from the size of the data and the model, for what is not trained yet. "
     "The job shows the time left as it measures it.",
-    "seed": "The number that decides every random choice. The same seed gives the same model.",
 }

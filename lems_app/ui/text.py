@@ -1,9 +1,10 @@
 """Users' text, shown as typed where Streamlit would read it as Markdown or HTML."""
 
 import re
-from html import escape
 
 import streamlit as st
+
+from lems_app.figures.markup import text_html
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Streamlit finds emoji codes, arrows, dashes and addresses after it has undone the backslashes.
@@ -16,11 +17,6 @@ def literal(text: object) -> str:
     unmatched = _REWRITTEN.sub(rf"\g<0>{_WORD_JOINER}", str(text))
     escaped = _PUNCTUATION.sub(r"\\\g<0>", unmatched)
     return "  \n".join(line.strip() for line in escaped.splitlines())
-
-
-def text_html(text: object, style: str = "") -> str:
-    """HTML that reads as `text`, in its own direction. `style` names classes of style.css."""
-    return f'<span class="lems-text {style}" dir="auto">{escape(str(text))}</span>'
 
 
 def show_text(text: object, style: str = "") -> None:

@@ -8,8 +8,7 @@ def test_words_lose_their_case_and_punctuation_but_not_their_vowel_signs():
     index = WordIndex(pd.Series(["A dog, a DOG's bone!", "బల్ల పైన.", "我爱猫。", "?", "dogs"]))
     assert list(index.words) == ["a", "dog", "dog's", "bone", "బల్ల", "పైన", "我", "爱", "猫", "dogs"]
     assert index.lengths.tolist() == [5, 2, 3, 0, 1]
-    assert index.having("Dog").tolist() == [True, False, False, False, False]
-    assert not index.having("cat").any()
+    assert index.presence.toarray()[:, 1].tolist() == [True, False, False, False, False]
 
 
 def test_planted_words_set_their_sentences_apart():
@@ -35,4 +34,3 @@ def test_planted_words_set_their_sentences_apart():
 def test_sentences_without_a_word():
     index = WordIndex(pd.Series(["?", "..."]))
     assert index.distinctive(np.array([True, False]), 3) == []
-    assert not index.having("a").any()

@@ -23,7 +23,7 @@ class Panel:
     count: int
 
     @property
-    def solid(self) -> bool:
+    def in_3d(self) -> bool:
         return self.projection.points.shape[1] == 3
 
     @property
@@ -38,7 +38,7 @@ class Panel:
     def coordinates(self, rows: Any) -> dict[str, Any]:
         """The part of a trace that puts these sentences on this panel."""
         axes = dict(zip("xyz", np.ascontiguousarray(self.projection.points[rows].T), strict=False))
-        if self.solid:
+        if self.in_3d:
             return axes | {"scene": f"scene{self.suffix}"}
         return axes | {"xaxis": f"x{self.suffix}", "yaxis": f"y{self.suffix}"}
 
@@ -51,7 +51,7 @@ def add_frame(figure: go.Figure, panel: Panel) -> None:
     width = (1 + _GAP) / panel.count
     domain = [panel.index * width, min((panel.index + 1) * width - _GAP, 1)]
     axes, suffix = _axes(panel.projection), panel.suffix
-    if panel.solid:
+    if panel.in_3d:
         walls = {"gridcolor": GRID, "showbackground": False, "showspikes": False}
         scene: dict[str, Any] = {
             f"{letter}axis": axis | walls for letter, axis in zip("xyz", axes, strict=True)

@@ -1,4 +1,4 @@
-"""The map of a run's sentences, in one panel or two, flat or solid."""
+"""The map of a run's sentences, in one panel or two, in 2-D or 3-D."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
@@ -71,24 +71,24 @@ def latent_map(
         for code in (code for code in order if sizes[code]):
             group, members = colouring.groups[code], colouring.codes[rows] == code
             crowd = len(rows) if group.colour == FAINT else int(coloured[rows].sum())
-            trace = _style(group, panel.solid, crowd) | panel.coordinates(rows[members])
+            trace = _style(group, panel.in_3d, crowd) | panel.coordinates(rows[members])
             if group.colour is None and colouring.values is not None:
                 trace["marker"] |= {"color": colouring.values[rows[members]], "coloraxis": "coloraxis"}
             trace |= {
-                "type": "scatter3d" if panel.solid else flat_type,
+                "type": "scatter3d" if panel.in_3d else flat_type,
                 "customdata": rows[members].astype(np.int32),
                 "text": hovers[members],
                 "legendgroup": str(code),
                 "showlegend": panel.index == 0 and group.colour is not None,
             }
-            if len(panels) > 1 and not panel.solid:  # Plotly would dim what the other panel's lasso chose
+            if len(panels) > 1 and not panel.in_3d:  # Plotly would dim what the other panel's lasso chose
                 trace["unselected"] = {"marker": {"opacity": trace["marker"]["opacity"]}}
             # Plotly leaves an empty trace out of the legend.
             figure.add_trace(
                 trace if members.any() else trace | {axis: [None] for axis in "xyz" if axis in trace}
             )
         add_frame(figure, panel)
-        if density and not panel.solid:
+        if density and not panel.in_3d:
             among = np.flatnonzero(in_view)
             strength = 0.8 if len(among) > room else 0.3
             window = window or panel.projection.bounds
@@ -113,16 +113,16 @@ def _shuffled(count: int) -> np.ndarray:
     return np.random.default_rng(0).permutation(count)
 
 
-def _style(group: Group, solid: bool, crowd: int) -> dict[str, Any]:
+def _style(group: Group, in_3d: bool, crowd: int) -> dict[str, Any]:
     """Markers shrink as the `crowd` that they are among grows."""
     size = float(np.interp(np.log10(max(crowd, 1)), [2, 3.3, 3.9], [8, 5, 3.2]))
     marker: dict[str, Any] = {
-        "size": size * (0.55 if solid else 1) * (0.88 if group.symbol == "square" else 1),
+        "size": size * (0.55 if in_3d else 1) * (0.88 if group.symbol == "square" else 1),
         "opacity": 0.5 if group.colour == FAINT else 0.8,
         "symbol": group.symbol,
         "color": group.colour,
     }
-    if group.colour and not solid and group.colour not in DARK:
+    if group.colour and not in_3d and group.colour not in DARK:
         # A browser paints a translucent colour much faster than an element that has an opacity.
         marker |= {"color": translucent(group.colour, marker["opacity"]), "opacity": 1}
     value = "" if group.colour else ": %{marker.color:.3~r}"

@@ -17,6 +17,7 @@ from lems_app.figures.theme import (
     translucent,
 )
 from lems_app.figures.traam.labels import fitted, labels
+from traam_core.trees import NOTHING
 
 # The x axis runs from the root at -_TREE, through the leaves at 0, to the counts at 1; y is in pixels.
 _TREE = 0.36
@@ -58,7 +59,7 @@ def dendrogram_figure(outline: Outline, searching: bool = False) -> go.Figure:
 def _headings(outline: Outline, ys: list[float]) -> list[go.Scatter | go.Bar]:
     def lines(category: Category) -> tuple[str, str]:
         name, alone = category.name, outline.dendrogram.sizes[category.node] == 1
-        example = fitted(" / ".join(side or "ε" for side in name.example), _LABEL_PIXELS - 20)
+        example = fitted(" / ".join(side or NOTHING for side in name.example), _LABEL_PIXELS - 20)
         return (
             f"<b>{fitted('on its own' if alone else name.pattern, _LABEL_PIXELS - 20)}</b>",
             f"<i>{example}</i>",
@@ -91,7 +92,7 @@ def _rows(outline: Outline, rows: list[Row], ys: list[float], searching: bool) -
         for row, size in zip(rows, sizes, strict=True)
     ]
     dimmed = [searching and not row.matches and not row.pinned for row in rows]
-    hovers = ["<br>".join(plain(side or "ε", 60) for side in row.label) for row in rows]
+    hovers = ["<br>".join(plain(side or NOTHING, 60) for side in row.label) for row in rows]
     clicks = [["select", row.item] if row.phrase is None else ["phrase", row.phrase] for row in rows]
     frames = {
         "color": translucent(PAPER, 0),

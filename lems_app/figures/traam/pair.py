@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 
 from lems_app.figures.theme import ACCENT, GRID, INK, MUTED, PAPER, WRONG, plain, themed
 from lems_app.figures.traam.labels import fitted, labels, width_of
-from traam_core.trees import Leaf, Tree, links, words
+from traam_core.trees import NOTHING, Leaf, Tree, links, words
 
 _ROW = 28
 _WORD_PIXELS = 125
@@ -26,7 +26,7 @@ def biparse_figure(tree: Tree) -> go.Figure:
         for child in children:
             edges.extend([(x, y), (x, child[1]), child, (None, None)])
         joins[part.inverted].append(
-            (x, y, "<br>".join(plain(" ".join(side) or "ε", 60) for side in words(part)))
+            (x, y, "<br>".join(plain(" ".join(side) or NOTHING, 60) for side in words(part)))
         )
         return x, y
 

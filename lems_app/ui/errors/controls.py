@@ -1,6 +1,5 @@
 """The Errors page's choices: a run, its system, what that is compared with, and the measure."""
 
-import re
 from dataclasses import fields
 from functools import partial
 
@@ -16,6 +15,7 @@ from lems_app.experiments.runs import Run, differing_settings
 from lems_app.figures.report import report
 from lems_app.store import Manifest, Store
 from lems_app.ui import markup
+from lems_app.ui.downloads import file_stem
 from lems_app.ui.memory import kept
 from lems_app.ui.shell import choose, link_to
 from lems_app.ui.text import literal, text_html
@@ -90,7 +90,7 @@ def choose_view(store: Store) -> View:
     button.download_button(
         "Report",
         partial(report, view),
-        re.sub(r'[\\/:*?"<>|\s]+', "-", f"{manifest.name} errors.html"),
+        file_stem(f"{manifest.name} errors.html"),
         "text/html",
         on_click="ignore",
         icon=":material/download:",

@@ -66,8 +66,7 @@ def _where(view: View) -> None:
 def _slices(view: View) -> None:
     name = "paired" if view.against else "own"
     _show(errors.slices_table(view), f"{name}-slices")
-    found = [(each.label, each.rows, each.query or listing(each.rows)) for each in view.slices.slices]
-    _offer(view, f"{name}-slice", [(label, lambda rows=rows: rows, query) for label, rows, query in found])
+    _offer(view, f"{name}-slice", [(each.label, each.rows.copy, each.search) for each in view.slices.slices])
     _show(errors.groups_table(view), f"{name}-groups")
 
 

@@ -1,6 +1,5 @@
 """The stored runs, each with its actions, and the way in for an exported one."""
 
-import re
 from functools import partial
 from io import BytesIO
 
@@ -12,6 +11,7 @@ from lems_app.experiments.summaries import summary
 from lems_app.store import Manifest, Store
 from lems_app.store.archive import SUFFIX, import_run, write_archive
 from lems_app.store.manifest import KINDS, LONGEST_NAME
+from lems_app.ui.downloads import file_stem
 from lems_app.ui.job_view import result_links
 from lems_app.ui.memory import kept
 from lems_app.ui.open_run import model_is_here
@@ -128,7 +128,7 @@ def _export(store: Store, run: Manifest) -> None:
         f"One file of {decimal(store.size(run))} with the weights and scores of **{literal(run.name)}**, "
         "and **every sentence that it was trained and tested on**. Anyone with LEMS Explorer can import it."
     )
-    file_name = (re.sub(r'[\\/:*?"<>|\s]+', "-", run.name).strip("-.") or run.id) + SUFFIX
+    file_name = (file_stem(run.name) or run.id) + SUFFIX
     st.download_button("Download", contents, file_name, "application/zip", on_click="ignore", type="primary")
     if run.kind == "run" and (opened := Run(store, run)).config.exports_filters and model_is_here(opened):
         st.markdown("Or one filter, as a PEFT adapter for plain transformers. It holds no sentences.")

@@ -4,8 +4,9 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lems_app.figures.markup import differences
 from lems_app.figures.theme import plain
-from lems_app.ui.markup import differences, percent
+from lems_app.ui.markup import percent
 
 texts = st.text("ab <>&/\"'猫పైన", max_size=60)
 
