@@ -13,6 +13,7 @@ from lems_analysis.evaluation import USER_COLUMN, Evaluation, sentences_with_out
 from lems_analysis.kinds import kinds_of_error
 from lems_analysis.phrases import Phrases
 from lems_analysis.query import matching
+from lems_analysis.scores import score
 from lems_analysis.vectors import Neighbourhood
 from lems_analysis.words import WordIndex
 
@@ -48,6 +49,15 @@ class Atlas(Generic[E]):
     def counts(self, metric: str, rows: np.ndarray) -> np.ndarray:
         """A metric's counts for these scored rows, given as numbers or as a mask."""
         return self.outputs.statistics[metric][np.searchsorted(self.outputs.rows, np.arange(len(self))[rows])]
+
+    @cached_property
+    def split_scores(self) -> dict[str, float]:
+        """The main metric on each held-out split; empty without references."""
+        metric, splits = self.evaluation.metric, self.as_spelt["split"]
+        return {
+            split: float(score(metric, self.counts(metric, (splits == split).to_numpy()).sum(axis=0)))
+            for split in splits[self.held_out & self.scored].unique()
+        }
 
     @cached_property
     def words(self) -> WordIndex:
@@ -94,12 +104,6 @@ class Atlas(Generic[E]):
         short = frame[lengths <= lengths.groupby(frame["filter"]).transform("quantile", 0.25)]
         turn = short.groupby("filter").cumcount().to_numpy()
         return short["source"].iloc[np.argsort(turn, kind="stable")[:count]].tolist()
-
-    def worst_first(self, chosen: np.ndarray) -> np.ndarray:
-        """The chosen rows: the held-out ones, then the others, each from the lowest score up."""
-        rows = np.flatnonzero(chosen)
-        right = self.sentences["correct"].to_numpy(bool, na_value=True)[rows]
-        return rows[np.lexsort([self.sentences["score"].to_numpy()[rows], right, ~self.held_out[rows]])]
 
     def export(self, rows: np.ndarray) -> pd.DataFrame:
         """Rows as the corpus spells them. A user's column keeps its name, unless one of ours has it."""

@@ -1,6 +1,6 @@
 """What a choice of sentences is like: its score against the rest, each cluster, and the weak spots."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -11,16 +11,8 @@ from bitext.splits import sample_rows
 from lems_analysis.analysis import Analysis
 from lems_analysis.atlas import Atlas
 from lems_analysis.evaluation import USER_COLUMN
-from lems_analysis.measures import (
-    DOCUMENT,
-    UNFLAGGED,
-    Measure,
-    describing_columns,
-    documents_of,
-    measure_of,
-    measures_of,
-)
-from lems_analysis.query import SIDES, listing, matching, parse
+from lems_analysis.measures import DOCUMENT, Measure, describing_columns, documents_of, measure_of
+from lems_analysis.query import SIDES, matching, parse
 from lems_analysis.scores import METRIC_NAMES, score
 from lems_analysis.statistics import gap_between, sentence_values
 from lems_analysis.vectors import effective_rank, silhouette
@@ -35,14 +27,12 @@ _SHOWN = 3
 
 @dataclass(frozen=True, kw_only=True)
 class Contrast:
-    """The run's main score on some sentences and on the others."""
+    """A score on some sentences and on the others."""
 
     sentences: int
     inside: float
     outside: float | None  # None when there are no others
-    margin: (
-        float | None
-    )  # of the difference's corrected 95% interval; None if untested, or a side is too small
+    margin: float | None  # of the gap's corrected 95% interval; None if untested, or a side is too small
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,57 +55,86 @@ class _Sources:
 
 
 class Slices:
-    """Scores are the run's main metric. Without references, they are the share with no flagged error."""
+    """Scores are by the measure `key`. With references, the default stands for the main metric."""
 
-    def __init__(self, atlas: Atlas, analysis: Analysis | None = None) -> None:
+    def __init__(self, atlas: Atlas, analysis: Analysis | None = None, key: str | None = None) -> None:
         self.atlas, self.analysis = atlas, analysis or Analysis(atlas.evaluation)
-        self.metric = atlas.evaluation.metric if atlas.outputs.statistics else UNFLAGGED
-        self.name = METRIC_NAMES.get(self.metric) or measures_of(atlas)[self.metric]
+        default = next(iter(self.analysis.measures(atlas.system)))
+        self.key = key or default
+        self._by_main = self.key == default and bool(atlas.outputs.statistics)
+        self.metric = atlas.evaluation.metric if self._by_main else self.key
+
+    @property
+    def name(self) -> str:
+        return METRIC_NAMES.get(self.metric) or self.measure.name
+
+    @property
+    def measure(self) -> Measure:
+        """Each held-out sentence's own score, by which weak slices are found."""
+        return self.analysis.measure(self.atlas.system, None, self.key)
 
     @cached_property
-    def _counts(self) -> np.ndarray:
-        """The metric's counts, for each row that has an output."""
-        if self.metric != UNFLAGGED:
-            return self.atlas.outputs.statistics[self.metric]
-        values = measure_of(self.atlas, UNFLAGGED).values[self.atlas.outputs.rows]
-        return np.column_stack([values > 0, np.ones(len(values), int)])
+    def sentence_scores(self) -> Measure:
+        """What a sentence is shown with, held out or not. For the main metric, that is the column `score`."""
+        if not self._by_main:
+            return measure_of(self.atlas, self.key)
+        name = "chrF" if self.metric == "bleu" else "token accuracy"
+        return Measure(key="score", name=name, values=self.atlas.sentences["score"].to_numpy())
 
-    def _score(self, counts: np.ndarray) -> np.ndarray:
-        return score("exact" if self.metric == UNFLAGGED else self.metric, counts)
+    def worst_first(self, chosen: np.ndarray) -> np.ndarray:
+        """The chosen rows: the held-out ones, then the others, each from the worst score up."""
+        rows, scores = np.flatnonzero(chosen), self.sentence_scores
+        values = scores.values[rows] * (-1 if scores.lower_is_better else 1)
+        right = self.atlas.sentences["correct"].to_numpy(bool, na_value=True)[rows] & self._by_main
+        return rows[np.lexsort([values, right, ~self.atlas.held_out[rows]])]
+
+    @cached_property
+    def _counts(self) -> tuple[np.ndarray, np.ndarray]:
+        """The rows that have a score, and their counts. A mean's are the value and 1."""
+        if self.metric in self.atlas.outputs.statistics:
+            return self.atlas.outputs.rows, self.atlas.outputs.statistics[self.metric]
+        values = self.sentence_scores.values
+        rows = np.flatnonzero(np.isfinite(values))
+        return rows, np.column_stack([values[rows], np.ones(len(rows))])
+
+    def _score(self, totals: np.ndarray) -> np.ndarray:
+        if self.metric in self.atlas.outputs.statistics:
+            return score(self.metric, totals)
+        return totals[..., 0] / totals[..., 1]
 
     def contrast(self, chosen: np.ndarray, held_out: bool = True, tested: bool = True) -> Contrast | None:
-        """Among the held-out sentences, or else the scored training ones. None if none of those is chosen."""
-        pool, picked = (
-            self.atlas.held_out[self.atlas.outputs.rows] == held_out,
-            chosen[self.atlas.outputs.rows],
-        )
-        inside, outside = self._counts[pool & picked], self._counts[pool & ~picked]
+        """Among the scored held-out sentences, or else the training ones. None if none of those is chosen."""
+        rows, counts = self._counts
+        pool = self.atlas.held_out[rows] == held_out
+        counts, picked = counts[pool], chosen[rows[pool]]
+        inside, outside = counts[picked], counts[~picked]
         if not len(inside):
             return None
         return Contrast(
             sentences=len(inside),
             inside=float(self._score(inside.sum(axis=0))),
             outside=float(self._score(outside.sum(axis=0))) if len(outside) else None,
-            margin=self._margin(pool, picked) if held_out and tested else None,
+            margin=self._margin(counts, picked) if held_out and tested else None,
         )
 
-    def _margin(self, pool: np.ndarray, picked: np.ndarray) -> float | None:
+    def _margin(self, counts: np.ndarray, inside: np.ndarray) -> float | None:
         """From the jackknife's values. Someone who explores tries many selections, and more of the small."""
-        counts, inside = self._counts[pool], picked[pool]
         if (smaller := min(inside.sum(), (~inside).sum())) < LEAST_FOR_INTERVAL:
             return None
         values = np.zeros(len(counts))
         for side in (inside, ~inside):
             values[side] = sentence_values(counts[side], self._score)
         gap = gap_between(values, inside, self._units, comparisons=_TRIES * len(inside) / smaller)
-        return min(gap.interval[1] - gap.value, 100.0)
+        return min(gap.interval[1] - gap.value, np.inf if self.measure.column else 100.0)
 
     @cached_property
     def _units(self) -> np.ndarray | None:
-        """Of the held-out sentences. One document says little of any other, and a repeat says nothing new."""
+        """Of the scored held-out rows. One document says little of another, and a repeat says nothing new."""
+        scored, _ = self._counts
+        rows = scored[self.atlas.held_out[scored]]
         if (documents := documents_of(self.atlas)) is not None:
-            return documents[self.atlas.held_out]
-        numbers, sources = pd.factorize(self.atlas.sentences["source"][self.atlas.held_out])
+            return documents[rows]
+        numbers, sources = pd.factorize(self.atlas.sentences["source"].iloc[rows])
         return numbers if len(sources) < len(numbers) else None
 
     def shows_scores(self, column: str) -> bool:
@@ -134,32 +153,27 @@ class Slices:
             return True
 
     @cached_property
-    def _blind(self) -> "_Sources":
+    def _blind(self) -> _Sources:
         frame, ours = (
             self.atlas.sentences,
             ["split", "source", "filter", "confidence", USER_COLUMN + DOCUMENT],
         )
-        columns = [*(name for name in frame if name.lower() in ours), *describing_columns(self.atlas)]
+        columns = [name for name in frame if name.lower() in ours]
+        columns += [name for name in describing_columns(self.atlas) if name != self.measure.column]
         return _Sources(frame[columns].assign(reference="", output=""), self.atlas.words, {})
-
-    @cached_property
-    def weakest(self) -> list[Finding]:
-        """Only those that hold after correction, surest first. Each has a query that finds it."""
-        return [replace(each, query=each.query or listing(each.rows)) for each in self.findings.slices]
 
     @property
     def findings(self) -> Findings:
-        return self.analysis.slices(self.atlas.system)
+        return self.analysis.slices(self.atlas.system, None, self.key)
+
+    @property
+    def weakest(self) -> list[Finding]:
+        return self.findings.slices
 
     def weak_slice(self, chosen: np.ndarray) -> Finding | None:
         """The one whose held-out sentences are just those chosen."""
         rows = np.flatnonzero(chosen & np.isfinite(self.measure.values))
         return next((each for each in self.weakest if np.array_equal(each.rows, rows)), None)
-
-    @cached_property
-    def measure(self) -> Measure:
-        """Each held-out sentence's own score, by which weak slices are found."""
-        return self.analysis.measure(self.atlas.system)
 
     @cached_property
     def effect_of_transform(self) -> list[tuple[float | None, float]]:

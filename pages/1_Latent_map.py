@@ -6,7 +6,7 @@ from lems_app.ui.groups import offer_filter, show_groups
 from lems_app.ui.latent_map.agreement import show_agreement
 from lems_app.ui.latent_map.cluster_cards import show_clusters
 from lems_app.ui.latent_map.controls import choose_colour_and_search, choose_view, follow_link
-from lems_app.ui.latent_map.panels import show_selection, show_sentence, show_table, show_weakest, slices_of
+from lems_app.ui.latent_map.panels import show_selection, show_sentence, show_table, show_weakest
 from lems_app.ui.latent_map.view import Map, close_sentence, offer_vectors, show_trust
 from lems_app.ui.maps import umap_is_ready
 from lems_app.ui.open_run import chosen_system, show_summary, warn_of_collapse
@@ -17,7 +17,7 @@ from lems_core.tuning.history import TuningHistory
 
 with page("Latent map", "What is in each region, and how does the system do there?") as store:
     opened = chosen_system(store)
-    atlas, slices = opened.atlas, slices_of(opened, opened.id)
+    atlas, slices = opened.atlas, opened.slices
     follow_link(opened)
     show_summary(atlas)
     warn_of_collapse(atlas)
@@ -25,7 +25,7 @@ with page("Latent map", "What is in each region, and how does the system do ther
     ready = umap_is_ready(store, opened.manifest, opened.manifest.stages["vectors"])
     colour, search = choose_colour_and_search(opened)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        shown = Map(opened, slices, choose_view(opened, ready))
+        shown = Map(opened, choose_view(opened, ready))
         offer_vectors(atlas, shown.panels)
 
     if len(shown.panels) == 1:
@@ -42,13 +42,13 @@ with page("Latent map", "What is in each region, and how does the system do ther
         elif chosen := picked.selection:
             show_selection(slices, chosen)
             if chosen.by_source and chosen.mask.any():
-                offer_filter(atlas.evaluation, chosen.mask.copy, ", ".join(chosen.parts), "train-filter")
+                offer_filter(atlas, chosen.mask.copy, ", ".join(chosen.parts))
             show_distinctive_phrases(store, opened.manifest, atlas, chosen.mask)
         else:
-            show_weakest(opened, slices, flat=shown.view.dimensions == 2)
+            show_weakest(opened, flat=shown.view.dimensions == 2)
     with st.container(), guarded():
         if picked.selection and picked.selection.mask.any():
-            show_table(atlas, picked.selection)
+            show_table(slices, picked.selection)
     with trust_place:
         show_trust(slices, shown.panels)
     if atlas.labels:

@@ -134,6 +134,11 @@ class Run:
         self.clusters = len(self.latent["cluster_sizes"])
 
     @property
+    def run(self) -> Self:
+        """The trained run that made the outputs, as an Inspection also says."""
+        return self
+
+    @property
     def metric(self) -> str:
         return self._scored["scores"].metric
 

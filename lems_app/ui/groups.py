@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import streamlit as st
 
+from lems_analysis.atlas import Atlas
 from lems_app.experiments.group import GroupRequest
 from lems_app.experiments.runs import Run
 from lems_app.experiments.summaries import describe_groups
@@ -19,10 +20,13 @@ _HELP = (
 )
 
 
-def offer_filter(run: object, members: Callable[[], np.ndarray], label: str, key: str) -> None:
+def offer_filter(atlas: Atlas, members: Callable[[], np.ndarray], label: str) -> None:
     """`members` must rest on sources and columns alone. The page shows their scores, so it is optimistic."""
-    if isinstance(run, Run) and st.button(
-        "Train a filter for these", key=key, icon=":material/model_training:", help=_HELP
+    if atlas.held_out.all():  # no training pairs to choose among
+        return
+    run = atlas.evaluation.run
+    if st.button(
+        "Train a filter for these", key="train-filter", icon=":material/model_training:", help=_HELP
     ):
         with guarded():
             watch(submit(run.store, GroupRequest.of(run, members(), label, optimistic=True)).id)

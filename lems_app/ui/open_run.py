@@ -1,19 +1,19 @@
 """The chosen run, opened once for all sessions, and what the pages say of it as a whole."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import streamlit as st
 
 from lems_analysis.analysis import Analysis
 from lems_analysis.atlas import Atlas
-from lems_analysis.scores import METRIC_NAMES, score
+from lems_analysis.scores import METRIC_NAMES
+from lems_analysis.slices import Slices
 from lems_analysis.vectors import COLLAPSED_RANK
-from lems_app.experiments.inspection import Inspection, analysis_of, open_evaluation
+from lems_app.experiments.inspection import analysis_of, open_evaluation
 from lems_app.experiments.runs import Run
 from lems_app.store import Manifest, Store
 from lems_app.ui.glossary import HELP
-from lems_app.ui.memory import kept
+from lems_app.ui.memory import entered, kept
 from lems_app.ui.shell import choose, link_to
 from lems_app.ui.text import literal
 
@@ -22,30 +22,37 @@ _LOPSIDED = 0.97  # of the sentences in one cluster
 
 @dataclass(frozen=True)
 class Opened:
-    """One system of a stored evaluation."""
+    """One system of a stored evaluation, by one measure."""
 
     store: Store
     manifest: Manifest
-    analysis: Analysis
-    atlas: Atlas
-    run: Run | None  # the trained run that made the outputs, whose model is live
+    slices: Slices
     linked: bool  # whether a link has just named the system
 
     @property
+    def atlas(self) -> Atlas:
+        return self.slices.atlas
+
+    @property
+    def run(self) -> Run | None:
+        """The trained run that made the outputs, whose model is live."""
+        return self.atlas.evaluation.run
+
+    @property
     def id(self) -> str:
-        return f"{self.manifest.id} {self.atlas.system}"
+        return f"{self.manifest.id} {self.atlas.system} {self.slices.key}"
 
 
 def chosen_atlas(store: Store) -> tuple[Manifest, Atlas]:
     """A trained run's. Stops the page, saying what to do, if there is none."""
     manifest = _required(choose(store))
-    return manifest, _analysis(store, manifest, manifest.id).atlas()
+    return manifest, open_analysis(store, manifest).atlas()
 
 
 def chosen_system(store: Store) -> Opened:
     """Of any evaluation. Where it has several systems, the sidebar offers them, and a link may name one."""
     manifest = _required(choose(store, outputs="too"))
-    analysis, key = _analysis(store, manifest, manifest.id), kept(f"system-{manifest.id}")
+    analysis, key = open_analysis(store, manifest), kept(f"system-{manifest.id}")
     evaluation, system, slot = analysis.evaluation, None, st.empty()
     if (linked := st.query_params.pop("system", None)) in evaluation.systems:
         st.session_state[key] = linked
@@ -53,10 +60,26 @@ def chosen_system(store: Store) -> Opened:
         system = st.sidebar.selectbox("System", analysis.ranked(), key=key)
         if linked and linked != system:
             slot.warning(literal(f"There is no system “{linked[:80]}” here, so this is {system}."))
-    run = evaluation.run if isinstance(evaluation, Inspection) else evaluation
+    system = analysis.atlas(system).system
+    with st.sidebar:
+        measure = choose_measure(manifest, analysis, system)
     return Opened(
-        store, manifest, analysis, analysis.atlas(system), run if isinstance(run, Run) else None, bool(linked)
+        store, manifest, _slices(analysis, manifest.id, manifest.name, system, measure), bool(linked)
     )
+
+
+def choose_measure(manifest: Manifest, analysis: Analysis, system: str) -> str:
+    """A measure's key. The Errors page and the map share the choice."""
+    measures, key = analysis.measures(system), kept(f"measure-{manifest.id}")
+    # Streamlit takes one key on two pages for two widgets, so the values are handed over.
+    st.session_state[key] = entered(key) if entered(key) in measures else next(iter(measures))
+    about = "Each sentence's score, by which slices are found. It may be a column, such as COMET."
+    measure = st.selectbox("Measure", measures, format_func=measures.__getitem__, key=key, help=about)
+    if not analysis.measure(system, None, measure).column:
+        return measure
+    lower = kept(f"lower-{measure}")
+    st.session_state[lower] = entered(lower, False)
+    return "-" * st.toggle("Lower is better", key=lower) + measure
 
 
 def _required(manifest: Manifest | None) -> Manifest:
@@ -67,12 +90,21 @@ def _required(manifest: Manifest | None) -> Manifest:
     return manifest
 
 
+def open_analysis(store: Store, manifest: Manifest) -> Analysis:
+    return _analysis(store, manifest, manifest.id, manifest.name)  # a run's system has the run's name
+
+
 @st.cache_resource(max_entries=2, show_spinner="Opening the run")
-def _analysis(_store: Store, _manifest: Manifest, run_id: str) -> Analysis:
+def _analysis(_store: Store, _manifest: Manifest, run_id: str, name: str) -> Analysis:
     return analysis_of(open_evaluation(_store, _manifest))
 
 
-def model_is_here(run: Any) -> bool:
+@st.cache_resource(max_entries=4, show_spinner=False)
+def _slices(_analysis: Analysis, run_id: str, name: str, system: str, measure: str) -> Slices:
+    return Slices(_analysis.atlas(system), _analysis, measure)
+
+
+def model_is_here(run: Run) -> bool:
     """If its model would first have to be downloaded, says so and offers that."""
     if not (download := run.download):
         return True
@@ -89,14 +121,11 @@ def show_summary(atlas: Atlas) -> None:
     name, facts = METRIC_NAMES[metric].split(" accuracy")[0], {"Sentences": (f"{len(atlas):,}", "split")}
     if evaluation.clusters:
         facts["Filters"] = str(evaluation.clusters), "filter"
-    if isinstance(evaluation, Run):
-        for split, scores in evaluation.scores.items():
-            facts[f"{name}, {split}"] = f"{scores[metric]:.1f}", metric
-        if evaluation.latent["silhouette"] is not None:
-            facts["Silhouette"] = f"{evaluation.latent['silhouette']:.2f}", "silhouette"
-        facts["Effective rank"] = f"{evaluation.latent['effective_rank']:.1f}", "effective_rank"
-    elif counts := atlas.outputs.statistics:
-        facts[name] = f"{score(metric, counts[metric].sum(axis=0)):.1f}", metric
+    facts |= {f"{name}, {split}": (f"{value:.1f}", metric) for split, value in atlas.split_scores.items()}
+    if run := evaluation.run:
+        if run.latent["silhouette"] is not None:
+            facts["Silhouette"] = f"{run.latent['silhouette']:.2f}", "silhouette"
+        facts["Effective rank"] = f"{run.latent['effective_rank']:.1f}", "effective_rank"
     rows = (
         f'<div title="{HELP[term]}"><span>{name}</span><b>{value}</b></div>'
         for name, (value, term) in facts.items()
@@ -105,17 +134,18 @@ def show_summary(atlas: Atlas) -> None:
 
 
 def warn_of_collapse(atlas: Atlas) -> None:
-    slot = st.empty()
-    if not isinstance(atlas.evaluation, Run) or atlas.evaluation.config.frozen:
+    slot, run = st.empty(), atlas.evaluation.run
+    if not run or run.config.frozen:
         return
-    latent, config = atlas.evaluation.latent, atlas.evaluation.config
+    latent, config = run.latent, run.config
     sizes = latent["cluster_sizes"]
     if latent["effective_rank"] < COLLAPSED_RANK:
-        remedy = (
-            "Train for longer, or raise the setting `bag_of_words`."
-            if config.bag_of_words
-            else "Train with the `default` preset, whose bag-of-words loss keeps the space open."
-        )
+        if "bag_of_words" in config.foreign_settings:
+            remedy = "Train on more varied sentences, or try another model."
+        elif config.bag_of_words:
+            remedy = "Train for longer, or raise the setting `bag_of_words`."
+        else:
+            remedy = "Train with the `default` preset, whose bag-of-words loss keeps the space open."
         slot.warning(
             f"**This latent space has collapsed.** Its effective rank is {latent['effective_rank']:.1f}, "
             "so the sentences lie along a line or a plane, and its clusters and silhouette say little. "

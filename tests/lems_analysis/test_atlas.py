@@ -126,6 +126,31 @@ def test_the_planted_fault_is_the_first_lead(atlas):
     assert Slices(atlas).weak_slice(atlas.matching('"snow" length>8')) is None
 
 
+def test_a_users_own_measure_scores_colours_and_orders_a_selection():
+    """Counts of errors for two sentences in three, and more of them where the source has snow."""
+    random, rows = np.random.default_rng(0), np.arange(300)
+    snowy, rated = rows % 5 == 0, rows % 3 > 0
+    faults = np.where(rated, random.poisson(np.where(snowy, 900, 200)), np.nan)
+    sources = [f"s{row} {'snow' if bad else 'sun'}" for row, bad in zip(rows, snowy, strict=True)]
+    atlas = atlas_of(sources, None, ["x"] * 300, columns={"faults": faults, "document": rows // 2})
+    slices = Slices(atlas, key="-column:faults")
+    found = slices.contrast(snowy)
+    assert found.sentences == (snowy & rated).sum()
+    assert (found.inside, found.outside) == pytest.approx(
+        [np.nanmean(faults[each]) for each in (snowy, ~snowy)]
+    )
+    assert 100 < found.margin < found.inside - found.outside
+    assert slices.contrast(~rated) is None
+    assert slices.weak_slice(atlas.matching(slices.weakest[0].search)).rows == rows[snowy & rated].tolist()
+    assert np.array_equal(faults[slices.worst_first(rows >= 0)], -np.sort(-faults), equal_nan=True)
+    assert np.array_equal(colouring_of(slices, "score").values, faults, equal_nan=True)
+    assert slices.rests_on_scores("faults>500", atlas.matching("faults>500"))
+
+
+def test_a_split_has_sacrebleus_score(atlas):
+    assert atlas.split_scores == pytest.approx({"dev": bleu(atlas.sentences[atlas.held_out])})
+
+
 def test_cluster_cards(atlas):
     _, snow, empty = Slices(atlas).clusters
     members = (atlas.sentences["filter"] == 1).to_numpy()
@@ -159,7 +184,7 @@ def test_exports_are_spelt_as_the_corpus_is_and_lose_no_column(atlas):
 @pytest.mark.parametrize("dimensions", [2, 3])
 def test_every_colouring_draws_each_sentence_once_in_its_place(atlas, dimensions):
     shown, slices = pca(atlas.vectors, dimensions), Slices(atlas)
-    for key in colourings_of(atlas):
+    for key in colourings_of(slices):
         colouring = colouring_of(slices, key)
         figure = latent_map(atlas, {"": shown}, colouring=colouring, chosen=atlas.held_out, density=True)
         traces = [trace for trace in figure.data if len(trace.customdata)]

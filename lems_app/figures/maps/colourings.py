@@ -55,10 +55,11 @@ class Colouring:
         return float(low), float(high)
 
 
-def colourings_of(atlas: Atlas) -> dict[str, str]:
+def colourings_of(slices: Slices) -> dict[str, str]:
     """The names of those that an evaluation has."""
-    routed, scored = atlas.evaluation.clusters > 0, atlas.scored.any()
-    offered = {"cluster": routed, "region": not routed, "confidence": routed, "correct": scored}
+    atlas, scored = slices.atlas, np.isfinite(slices.sentence_scores.values).any()
+    routed = atlas.evaluation.clusters > 0
+    offered = {"cluster": routed, "region": not routed, "confidence": routed, "correct": atlas.scored.any()}
     offered |= {"score": scored, "weak": atlas.held_out.any(), "split": not atlas.held_out.all()}
     ours = {key: name for key, name in COLOURINGS.items() if offered.get(key, True)}
     return ours | {column: f"Column: {column.removeprefix(USER_COLUMN)}" for column in atlas.user_columns}
@@ -98,7 +99,10 @@ def colouring_of(slices: Slices, key: str) -> Colouring:
     if key == "length":
         return _scale("Words", atlas.words.lengths)
     if key == "score":
-        return _scale(f"Sentence {sentence_metric(atlas)}", atlas.sentences[key].to_numpy(), "Not decoded")
+        scores = slices.sentence_scores
+        if scores.key == key:
+            return _scale(f"Sentence {scores.name}", scores.values, "Not decoded")
+        return _scale(scores.name, scores.values)
     if key == "confidence":
         return _scale(COLOURINGS[key], atlas.sentences[key].to_numpy())
     codes, values = pd.factorize(atlas.sentences[key].fillna(""))
@@ -112,11 +116,6 @@ def colouring_of(slices: Slices, key: str) -> Colouring:
     ranks[frequent] = np.arange(len(frequent)) + 1
     names = [str(value) or "(empty)" for value in values[frequent]]
     return Colouring([Group("Other", MUTED, "square"), *_named(names)], ranks[codes])
-
-
-def sentence_metric(atlas: Atlas) -> str:
-    """What the column `score` holds."""
-    return "chrF" if atlas.evaluation.metric == "bleu" else "token accuracy"
 
 
 def _named(names: list[str]) -> list[Group]:

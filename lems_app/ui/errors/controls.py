@@ -9,15 +9,15 @@ from lems_analysis.analysis import Analysis
 from lems_analysis.atlas import Atlas
 from lems_analysis.comparison import shared_splits
 from lems_analysis.headlines import View
-from lems_analysis.measures import measures_of
-from lems_app.experiments.inspection import KIND, analysis_of, open_evaluation
-from lems_app.experiments.runs import Run, differing_settings
+from lems_app.experiments.inspection import open_evaluation
+from lems_app.experiments.runs import differing_settings
 from lems_app.figures.report import report
 from lems_app.store import Manifest, Store
 from lems_app.ui import markup
 from lems_app.ui.downloads import file_stem
 from lems_app.ui.memory import kept
-from lems_app.ui.shell import choose, link_to
+from lems_app.ui.open_run import choose_measure, open_analysis
+from lems_app.ui.shell import choose, link_to, picker_of
 from lems_app.ui.text import literal, text_html
 from lems_core.config import LEMSConfig
 
@@ -31,7 +31,7 @@ def choose_view(store: Store) -> View:
         st.info("There is nothing to analyse yet. Bring a system's outputs, or train a model.")
         link_to("Train", "Bring outputs", have="A system's outputs")
         st.stop()
-    analysis = _analysis(store, manifest, manifest.id, manifest.name)
+    analysis = open_analysis(store, manifest)
     if not analysis.atlas().held_out.any():
         st.info(
             "This run has no dev or test split, and scores on training sentences flatter a model. "
@@ -42,7 +42,7 @@ def choose_view(store: Store) -> View:
     runs = {
         run.id: run
         for run in store.manifests()
-        if run.kind in ("run", KIND) and len(run.details.get("systems", [run])) == 1
+        if picker_of(run) == "run" and len(run.details.get("systems", [run])) == 1
         if run.id != manifest.id and run.name not in systems
     }
     with st.container(horizontal=True, vertical_alignment="bottom", key="errors-controls"):
@@ -57,30 +57,14 @@ def choose_view(store: Store) -> View:
             key=kept(f"against-{manifest.id}"),
             help="Another system on these sentences, or another run that shares some of them.",
         )
-        measures = measures_of(analysis.atlas(system))
-        key = st.selectbox(
-            "Measure",
-            measures,
-            format_func=measures.__getitem__,
-            key=kept(f"measure-{manifest.id}"),
-            help="Each sentence's score, by which slices are found. It may be a column, such as COMET.",
-        )
-        if analysis.measure(system, None, key).column and st.toggle(
-            "Lower is better", key=kept(f"lower-{key}")
-        ):
-            key = f"-{key}"
+        key = choose_measure(manifest, analysis, system)
         button = st.empty()
     if guest := runs.get(against):
-        analysis, against = (
-            _with_guest(store, analysis, guest, manifest.id, manifest.name, guest.id, guest.name),
-            guest.name,
-        )
+        analysis = _with_guest(store, analysis, guest, manifest.id, manifest.name, guest.id, guest.name)
+        against = guest.name
         if not shared_splits(analysis.atlas(system), analysis.atlas(against)):
-            st.info(
-                literal(
-                    f"{against} shares no dev or test sentence with this run, so no scores can be compared."
-                )
-            )
+            apart = f"{against} shares no dev or test sentence with this run, so no scores can be compared."
+            st.info(literal(apart))
             show_settings(View(analysis, system, against))
             against = ""
     if against and (obstacle := analysis.obstacle(system, against, key)):
@@ -101,8 +85,8 @@ def choose_view(store: Store) -> View:
 
 def show_settings(view: View) -> None:
     """What two trained runs differ in."""
-    one, other = (view.analysis.atlas(name).evaluation for name in (view.system, view.against))
-    if not (isinstance(one, Run) and isinstance(other, Run)):
+    one, other = (view.analysis.atlas(name).evaluation.run for name in (view.system, view.against))
+    if not (one and other) or one.manifest.id == other.manifest.id:
         return
     st.subheader("Settings that differ", anchor=False)
     rows = [
@@ -113,11 +97,6 @@ def show_settings(view: View) -> None:
         st.html(markup.table(["Setting", text_html(one.name), text_html(other.name), "What it does"], rows))
     else:
         st.caption("None: the same settings, trained by different versions of LEMS Explorer.")
-
-
-@st.cache_resource(max_entries=2, show_spinner="Opening the run")
-def _analysis(_store: Store, _manifest: Manifest, *key: str) -> Analysis:
-    return analysis_of(open_evaluation(_store, _manifest))
 
 
 @st.cache_resource(max_entries=2, show_spinner="Opening the other run")

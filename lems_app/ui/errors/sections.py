@@ -164,11 +164,10 @@ def _examples(view: View, title: str, rows: list[int], query: str) -> None:
 def _offer_filter(view: View, rows: list[int]) -> None:
     """For a slice, which its sources decide. A kind of error or a missed word cannot be routed by."""
     atlas = view.analysis.atlas(view.system)
-    for found in [
-        each for each in (*view.alone.slices.slices, *view.slices.slices) if list(each.rows) == list(rows)
-    ][:1]:
+    slices = *view.alone.slices.slices, *view.slices.slices
+    if found := next((each for each in slices if each.rows == rows), None):
         members = partial(atlas.matching, found.query) if found.query else partial(members_near, atlas, rows)
-        offer_filter(atlas.evaluation, members, found.label, "train-filter")
+        offer_filter(atlas, members, found.label)
 
 
 def _listed(view: View, rows: Sequence[int] | np.ndarray, query: str, name: str) -> None:

@@ -1,10 +1,10 @@
 """A card for each cluster: its size, its score, its silhouettes and some of its sentences."""
 
+from html import escape
+
 import numpy as np
 import streamlit as st
 
-from lems_analysis.atlas import Atlas
-from lems_analysis.scores import METRIC_NAMES
 from lems_analysis.slices import Cluster, Slices
 from lems_app.figures.theme import cluster_colour
 from lems_app.ui.glossary import HELP
@@ -19,26 +19,22 @@ def show_clusters(slices: Slices) -> None:
     st.subheader("Clusters", anchor=False, help=HELP["cluster"])
     every = np.concatenate([cluster.silhouettes for cluster in slices.clusters])
     reach = max(every.max(initial=0.01), -2 * every.min(initial=0))
-    cards = (_cluster_card(slices.atlas, cluster, reach) for cluster in slices.clusters)
+    cards = (_cluster_card(slices, cluster, reach) for cluster in slices.clusters)
     st.html(f'<div class="lems-cards">{"".join(cards)}</div>')
 
 
-def _cluster_card(atlas: Atlas, cluster: Cluster, reach: float) -> str:
+def _cluster_card(slices: Slices, cluster: Cluster, reach: float) -> str:
+    atlas = slices.atlas
+
     def sentences(rows: list[int], sure: bool) -> str:
         frame = atlas.sentences.iloc[rows]
         cells = zip(frame["source"], frame["confidence"], strict=True)
         return table([], [[text_html(text[:300]), *[muted(percent(share))] * sure] for text, share in cells])
 
-    metric, scored = atlas.evaluation.metric, cluster.held_out
     figures = [field("Sentences", large_figure(f"{cluster.size:,}", percent(cluster.size / len(atlas))))]
-    if scored:
-        figures.append(
-            field(
-                METRIC_NAMES[metric],
-                large_figure(f"{scored.inside:.1f}", f"on {scored.sentences:,} held out"),
-                metric,
-            )
-        )
+    if scored := cluster.held_out:
+        score = large_figure(slices.measure.figure(scored.inside), f"on {scored.sentences:,} held out")
+        figures.append(field(escape(slices.name), score, slices.metric if slices.metric in HELP else None))
     parts = [
         f"<div>{filter_chip(cluster.number)} {text_html(atlas.labels[cluster.number])}</div>",
         f'<div class="lems-row">{"".join(figures)}</div>',

@@ -57,7 +57,7 @@ def follow_link(opened: Opened) -> None:
 
 
 def choose_colour_and_search(opened: Opened) -> tuple[str, Search]:
-    atlas, colourings, keys = opened.atlas, colourings_of(opened.atlas), _only_keys(opened)
+    atlas, colourings, keys = opened.atlas, colourings_of(opened.slices), _only_keys(opened)
     with st.container(horizontal=True, vertical_alignment="bottom", key="map-controls"):
         colouring = st.selectbox(
             "Colour by",

@@ -2,16 +2,17 @@
 
 from collections.abc import Callable
 from functools import partial
+from html import escape
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
 from lems_analysis.atlas import Atlas
+from lems_analysis.measures import Measure
 from lems_analysis.slices import LEAST_FOR_INTERVAL, Contrast, Slices
 from lems_analysis.weak_slices import LEAST_P, Finding
 from lems_app.experiments.runs import Run
-from lems_app.figures.maps.colourings import sentence_metric
 from lems_app.ui.downloads import download_table
 from lems_app.ui.glossary import HELP
 from lems_app.ui.latent_map.controls import search_for
@@ -25,26 +26,21 @@ _NEIGHBOURS = 6
 _TABLE_ROWS = 100
 
 
-@st.cache_resource(max_entries=4, show_spinner=False)
-def slices_of(_opened: Opened, name: str) -> Slices:
-    return Slices(_opened.atlas, _opened.analysis)
-
-
 @st.cache_resource(max_entries=64, show_spinner=False)
 def neighbours_of(_atlas: Atlas, name: str, row: int) -> list[tuple[int, float]]:
     return _atlas.neighbours(row, _NEIGHBOURS)
 
 
 def show_sentence(opened: Opened, row: int, close: Callable[[], None]) -> None:
-    atlas = opened.atlas
+    atlas, scores = opened.atlas, opened.slices.sentence_scores
     pair, style = atlas.sentences.iloc[row], output_style(atlas.evaluation)
-    reference, output, verdict = pair["reference"], pair["output"], ""
+    reference, output = pair["reference"], pair["output"]
     if pd.isna(output):
         output = (
             _decoded(opened.run, atlas, opened.id, row) if opened.run and model_is_here(opened.run) else ""
         )
-    if atlas.scored[row]:
-        verdict = f": {_judgement(atlas, pair['correct'])}, {sentence_metric(atlas)} {pair['score']:.0f}"
+    score = _sentence_score(scores, row)
+    verdict = ", ".join(filter(None, [_judgement(atlas, row), score and f"{escape(scores.name)} {score}"]))
     near = [
         [muted(f"{similarity:.2f}"), text_html(atlas.sentences["source"].iloc[other])]
         for other, similarity in neighbours_of(atlas, opened.id, row)
@@ -58,7 +54,11 @@ def show_sentence(opened: Opened, row: int, close: Callable[[], None]) -> None:
         f"<div>{filter_chip(pair['filter']) if atlas.labels else ''}{where}</div>",
         field("Source", text_html(pair["source"])),
         field("Reference", differences(reference, output, style), "reference") if reference else "",
-        field(f"Output{verdict}", differences(output, reference or output, style), "correct"),
+        field(
+            "Output" + f": {verdict}" * bool(verdict),
+            differences(output, reference or output, style),
+            "correct",
+        ),
         field("Your columns", text_html(extras[:600], "lems-muted")) if extras else "",
         field("Nearest sentences", table([], near), "similarity"),
     ]
@@ -89,15 +89,23 @@ def show_selection(slices: Slices, selection: Selection) -> None:
         f"<div>{count}{muted(percent(size / len(atlas)) + ' of all')}<br>{text_html(by, 'lems-muted')}</div>"
     ]
     held_out = slices.contrast(chosen, tested=not (selection.by_score or weak))
+    figure = slices.measure.figure
     rows = [
-        [f"{name} {muted(f'({found.sentences:,})')}", f"<b>{found.inside:.1f}</b>", _score(found.outside)]
+        [
+            f"{name} {muted(f'({found.sentences:,})')}",
+            f"<b>{figure(found.inside)}</b>",
+            "–" if found.outside is None else figure(found.outside),
+        ]
         for name, found in [("Held out", held_out), ("Train", slices.contrast(chosen, held_out=False))]
         if found
     ]
     scores = table(["", "These", "The rest"], rows) if rows else ""
-    reading = _finding(slices, weak) if weak else _verdict(held_out, selection.by_score)
+    reading = (
+        _finding(slices.measure, weak) if weak else _verdict(slices.measure, held_out, selection.by_score)
+    )
     verdict = f'<div class="lems-verdict">{reading}</div>'
-    parts.append(field(slices.name, scores + verdict, slices.metric if slices.metric in HELP else None))
+    term = slices.metric if slices.metric in HELP else None
+    parts.append(field(escape(slices.name), scores + verdict, term))
     if words := atlas.words.distinctive(chosen, 6):
         rows = [
             [text_html(found.word), *(percent(share) for share in (found.inside, found.outside))]
@@ -109,23 +117,26 @@ def show_selection(slices: Slices, selection: Selection) -> None:
     st.html(f'<div class="lems-stack lems-selection">{"".join(parts)}</div>')
 
 
-def _judgement(atlas: Atlas, correct: bool) -> str:
+def _judgement(atlas: Atlas, row: int) -> str:
     """A translation that differs from its reference need not be wrong."""
     words = ("differs", "exact") if atlas.evaluation.metric == "bleu" else ("wrong", "right")
-    return words[bool(correct)]
+    return words[bool(atlas.sentences["correct"].iloc[row])] if atlas.scored[row] else ""
 
 
-def _score(value: float | None) -> str:
-    return "–" if value is None else f"{value:.1f}"
+def _sentence_score(scores: Measure, row: int) -> str:
+    value = scores.values[row]
+    return "" if np.isnan(value) else scores.figure(value) if scores.column else f"{value:.0f}"
 
 
-def _finding(slices: Slices, weak: Finding) -> str:
+def _finding(measure: Measure, weak: Finding) -> str:
     p_value = f"p {'≤' if weak.p_value <= LEAST_P else '='} {weak.p_value:.3f}, corrected for the search"
-    means = f"{slices.measure.name} averages {weak.inside.value:.1f} against {weak.outside:.1f}"
-    return f"A weak slice: {means} {muted(f'({p_value})')}"
+    means = f"{measure.figure(weak.inside.value)} against {measure.figure(weak.outside)}"
+    return f"A weak slice: {escape(measure.name)} averages {means} {muted(f'({p_value})')}"
 
 
-def _verdict(held_out: Contrast | None, by_score: bool) -> str:
+def _verdict(measure: Measure, held_out: Contrast | None, by_score: bool) -> str:
+    if held_out is None and measure.column:
+        return muted(f"No held-out sentence here has a value of {escape(measure.name)}.")
     if held_out is None:
         return muted("None of these is held out, and scores on training sentences flatter a model.")
     if held_out.outside is None:
@@ -135,49 +146,54 @@ def _verdict(held_out: Contrast | None, by_score: bool) -> str:
     if held_out.margin is None:
         return muted(f"Too few to compare: that needs {LEAST_FOR_INTERVAL} held-out sentences on each side.")
     gap = held_out.inside - held_out.outside
-    reading = (
-        "Could be chance"
-        if abs(gap) <= held_out.margin
-        else f"{'Better' if gap > 0 else 'Worse'} than the rest"
-    )
-    return f'<span title="{HELP["slice_interval"]}">{reading}: {gap:+.1f} ± {held_out.margin:.1f}</span>'
+    side = "Better" if (gap > 0) != measure.lower_is_better else "Worse"
+    reading = "Could be chance" if abs(gap) <= held_out.margin else f"{side} than the rest"
+    figures = f"{measure.figure(gap, signed=True)} ± {measure.figure(held_out.margin)}"
+    return f'<span title="{HELP["slice_interval"]}">{reading}: {figures}</span>'
 
 
-def show_weakest(opened: Opened, slices: Slices, flat: bool) -> None:
+def show_weakest(opened: Opened, flat: bool) -> None:
     """The panel while nothing is selected."""
+    slices, measure = opened.slices, opened.slices.measure
     choosing = "**Click a label** or **drag a lasso**" if flat else "**Click a label** or **search**"
     st.markdown(f"{choosing} to see a score against the rest, or **click a point** to read it.")
     if not slices.atlas.held_out.any():
         st.caption("This run has no dev or test split, so its weak spots cannot be found. Train it with one.")
         return
+    if np.isnan(measure.values).all():
+        st.caption(literal(f"No held-out sentence has a value of {measure.name}."))
+        return
     about = (
-        f"{slices.measure.name} averages {np.nanmean(slices.measure.values):.1f} over the held-out sentences"
+        f"{measure.name} averages {measure.figure(np.nanmean(measure.values))} over the held-out sentences"
     )
     if slices.weakest:
-        about += ", but less over these. Click to select."
+        about += f", but {'more' if measure.lower_is_better else 'less'} over these. Click to select."
     elif not slices.findings.searched:
         about += ". They are too few to look for weak slices."
     else:
         about += f". None of {slices.findings.searched:,} slices is weaker than chance would give."
-    st.html(field("Where it is weakest", muted(about), "weakest"))
+    st.html(field("Where it is weakest", muted(escape(about)), "weakest"))
     with st.container(gap=None, key="weakest"):
         for index, found in enumerate(slices.weakest):
+            mean = measure.figure(found.inside.value)
             st.button(
-                f"**{found.inside.value:.1f}** {literal(found.label[:90])} :gray[({len(found.rows):,})]",
+                f"**{mean}** {literal(found.label[:90])} :gray[({len(found.rows):,})]",
                 key=f"weakest-{index}",
                 type="tertiary",
                 width="stretch",
                 on_click=search_for,
-                args=(opened, found.query),
+                args=(opened, found.search),
             )
     if slices.weakest:
         colour = partial(st.session_state.update, colour="weak")
         st.button("Colour them", icon=":material/format_color_fill:", on_click=colour)
 
 
-def show_table(atlas: Atlas, selection: Selection) -> None:
+def show_table(slices: Slices, selection: Selection) -> None:
+    atlas, scores = slices.atlas, slices.sentence_scores
+    referenced, scored = bool(atlas.scored.any()), bool(np.isfinite(scores.values).any())
     near = {row: similarity for row, similarity in selection.similarities.items() if selection.mask[row]}
-    rows = np.array(list(near)) if near else atlas.worst_first(selection.mask)
+    rows = np.array(list(near)) if near else slices.worst_first(selection.mask)
 
     def exported() -> pd.DataFrame:
         frame = atlas.export(rows)
@@ -191,31 +207,27 @@ def show_table(atlas: Atlas, selection: Selection) -> None:
         worst = (
             "The worst come first." if atlas.held_out.all() else "Held-out ones come first, from the worst."
         )
-        order = "The most similar come first." if near else worst * bool(atlas.scored.any())
+        order = "The most similar come first." if near else worst * scored
         cut = f" The table has the first {_TABLE_ROWS}, and the download all {len(rows):,}."
         st.caption(order + cut * (len(rows) > _TABLE_ROWS))
         download_table(exported, "selected-sentences")
-    style, cells, scored = output_style(atlas.evaluation), [], atlas.scored.any()
+    style, cells = output_style(atlas.evaluation), []
     for row, pair in zip(rows, atlas.sentences.iloc[rows[:_TABLE_ROWS]].to_dict("records"), strict=False):
         reference, output = pair["reference"], pair["output"]
-        if not scored:
-            texts = [muted("Not decoded") if pd.isna(output) else text_html(output, style)]
-        elif pd.isna(output):
-            texts = [text_html(reference, style), muted("Not decoded"), ""]
+        if pd.isna(output):
+            texts = [*[text_html(reference, style)] * referenced, muted("Not decoded")]
+        elif referenced:
+            texts = [differences(reference, output, style), differences(output, reference, style)]
         else:
-            score = f"{pair['score']:.0f}<br>{muted(_judgement(atlas, pair['correct']))}"
-            texts = [differences(reference, output, style), differences(output, reference, style), score]
+            texts = [text_html(output, style)]
+        texts += [f"{_sentence_score(scores, row)}<br>{muted(_judgement(atlas, row))}"] * scored
         where = (
             f"{filter_chip(pair['filter'])}<br>{muted(pair['split'])}"
             if atlas.labels
             else muted(f"row {row}")
         )
         cells.append([text_html(pair["source"]), *texts, *([f"{near[row]:.2f}"] if near else []), where])
-    score = f'<span title="The sentence’s {sentence_metric(atlas)}">Score</span>'
-    headings = [
-        "Source",
-        *(["Reference", "Output", score] if scored else ["Output"]),
-        *["Similarity"] * bool(near),
-        "",
-    ]
+    score = f'<span title="{escape(scores.name)}">Score</span>'
+    headings = ["Source", *["Reference"] * referenced, "Output", *[score] * scored]
+    headings += [*["Similarity"] * bool(near), ""]
     st.html(f'<div class="lems-selected">{table(headings, cells)}</div>')

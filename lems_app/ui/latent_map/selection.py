@@ -6,7 +6,6 @@ import numpy as np
 import streamlit as st
 
 from bitext import InputError
-from lems_analysis.slices import Slices
 from lems_app.ui.latent_map.controls import SIMILAR, Search
 from lems_app.ui.open_run import Opened
 
@@ -30,7 +29,7 @@ class Selection:
 
 
 @st.cache_resource(max_entries=8, show_spinner=False)
-def searched(_opened: Opened, _slices: Slices, name: str, search: Search) -> Selection | None:
+def searched(_opened: Opened, name: str, search: Search) -> Selection | None:
     """None if nothing is asked for. A query that cannot be understood is an InputError."""
     atlas, frame = _opened.atlas, _opened.atlas.sentences
     mask, by_score, similarities = np.ones(len(atlas), bool), search.wrong_only, {}
@@ -42,7 +41,7 @@ def searched(_opened: Opened, _slices: Slices, name: str, search: Search) -> Sel
         mask = np.isin(frame.index, list(similarities))
     elif search.query:
         mask = atlas.matching(search.query).copy()
-        by_score |= _slices.rests_on_scores(search.query, mask)
+        by_score |= _opened.slices.rests_on_scores(search.query, mask)
     for column, wanted in [("split", search.splits), ("filter", search.clusters)]:
         if wanted:
             mask &= frame[column].isin(wanted).to_numpy()

@@ -39,8 +39,8 @@ class Picked:
 class Map:
     """The panels that a view asks for."""
 
-    def __init__(self, opened: Opened, slices: Slices, view: View) -> None:
-        self.opened, self.slices, self.view = opened, slices, view
+    def __init__(self, opened: Opened, view: View) -> None:
+        self.opened, self.view = opened, view
         stage = opened.manifest.stages["vectors"]
         self._keys = [(stage, view.method, space, view.dimensions) for space in view.spaces]
         self.panels = {f"{key[2].capitalize()} T": projection_of(opened.store, *key) for key in self._keys}
@@ -55,11 +55,12 @@ class Map:
         return self.regions().broadest(), [each.label or f"Region {at}" for at, each in enumerate(broad)]
 
     def show(self, colour: str, search: Search) -> Picked:
-        opened, slices = self.opened, self.slices
-        view, legend = f"{self.name} {memory().get('map-starts', 0)}", colour
+        opened = self.opened
+        view = f"{self.name} {memory().get('map-starts', 0)}"
+        legend = f"{colour} {opened.id}" if colour == "weak" else colour  # each measure has its own slices
         events, found = chart_events(_KEY, view, legend), None
         with st.container(key="search-message"), guarded():
-            found = searched(opened, slices, opened.id, search)
+            found = searched(opened, opened.id, search)
         colouring = _colouring(self, opened.id, colour, self.name * (colour == "region"))
         hidden = tuple(sorted(map(int, events.hidden)))
         parts = [*filter(None, [found]), *self._marked(events)]
@@ -98,7 +99,7 @@ class Map:
             yield Selection(inside, by_score, (counted(len(events.lassos), "lasso"),))
 
     def _shows_scores(self, colour: str) -> bool:
-        return colour not in ("cluster", "region", "length") and self.slices.shows_scores(colour)
+        return colour not in ("cluster", "region", "length") and self.opened.slices.shows_scores(colour)
 
 
 def close_sentence() -> None:
@@ -114,7 +115,7 @@ def _regions(
 
 @st.cache_resource(max_entries=8, show_spinner=False)
 def _colouring(_map: Map, name: str, colour: str, view: str) -> Colouring:
-    return by_cluster(*_map.broadest()) if colour == "region" else colouring_of(_map.slices, colour)
+    return by_cluster(*_map.broadest()) if colour == "region" else colouring_of(_map.opened.slices, colour)
 
 
 @st.cache_resource(max_entries=8, show_spinner=False)

@@ -6,6 +6,7 @@ from streamlit.testing.v1 import AppTest
 from bitext import Corpus, Dataset
 from fitting import Monitor
 from lems_analysis.atlas import Atlas
+from lems_analysis.slices import Slices
 from lems_app.bundled import BUNDLED
 from lems_app.experiments.inspection import EvaluationRequest, Inspection, inspect
 from lems_app.figures.maps.colourings import colourings_of
@@ -75,7 +76,7 @@ def linked_map(manifest, **link):
     app.query_params.update(run=manifest.id, **link)
     without_failure(app)
     [table] = [each.proto.body for each in app.get("html") if 'class="lems-selected"' in each.proto.body]
-    for colouring in colourings_of(Atlas(Inspection(Store(), manifest))):
+    for colouring in colourings_of(Slices(Atlas(Inspection(Store(), manifest)))):
         app.selectbox(key="colour").set_value(colouring)
         without_failure(app)
     return app, table
@@ -88,6 +89,21 @@ def test_the_map_opens_systems_with_no_model_on_what_a_link_chose(references):
     app, table = linked_map(stored.manifest, system="second", search="row=3,8-9")
     assert table.count("second") == 3 and "first" not in table
     assert "search-by" not in [each.key for each in app.get("button_group")]
+
+
+def test_the_map_scores_by_the_users_measure_and_shows_its_name_as_text():
+    columns = {
+        "<b>mqm": [n % 2 * 0.5 + n / 1000 for n in range(len(PAIRS))],
+        "odd": [n % 2 for n in range(28)],
+    }
+    stored = inspect([source for source, _ in PAIRS], {"a": [text for _, text in PAIRS]}, columns=columns)
+    app, _ = linked_map(stored.manifest, search="odd=1")
+    app.selectbox(key=f"measure-{stored.manifest.id}").set_value("column:<b>mqm")
+    for lower, reading in [(False, "Better than the rest: +0.501"), (True, "averages 0.514 against 0.013")]:
+        app.session_state["lower-column:<b>mqm"] = lower
+        without_failure(app)
+        html = "".join(each.proto.body for each in app.get("html"))
+        assert reading in html and "&lt;b&gt;mqm" in html and "<b>mqm" not in html
 
 
 def test_a_run_on_a_new_test_set_keeps_its_live_model():
