@@ -137,10 +137,11 @@ class Backbone(ABC):
         pairs: Corpus,
         labels: np.ndarray,
         dev: Corpus,
+        dev_labels: np.ndarray,
         route: Callable[[Vectors], np.ndarray],
         config: LEMSConfig,
     ) -> Callable[[Filter, int], Objective]:
-        """Gives a filter its cluster's objective. `route` labels any sentences beyond `pairs`."""
+        """Gives a filter its cluster's objective. `route` labels any pairs that the backbone makes up."""
 
     @abstractmethod
     def losses(self, filters: Sequence[Filter], pairs: Corpus) -> np.ndarray:

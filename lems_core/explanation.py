@@ -7,7 +7,7 @@ import numpy as np
 
 from bitext import InputError
 from lems_analysis.executor import Result
-from lems_core.backbone import Hypothesis
+from lems_core.backbone import Hypothesis, Trace
 from lems_core.fitted import Fitted, n_best
 
 _NEIGHBOURS = 8
@@ -22,22 +22,21 @@ class Neighbour:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Explanation:
-    """Texts are spelt as the corpus spells them."""
+class BriefExplanation:
+    """What takes one decoding. Texts are spelt as the corpus spells them."""
 
     source: str  # the sentence as the model read it
+    prefix: str = ""  # the forced start of every output
     output: str
     result: Result | None  # where outputs can be executed
     filter: int  # the one that wrote `output`
     routed_filter: int  # the one that the router chose; another if a filter was forced
     probabilities: list[float]
-    filter_outputs: list[str]  # what each filter writes
     best: list[Hypothesis]  # the beam's different outputs, `output` first
-    best_probabilities: list[float]  # for each of those, the product of its confidences, the end's included
     source_tokens: list[str]  # joined, they spell `source`
     output_tokens: list[str]  # joined, they spell `output`
     confidences: list[float]  # each output token's probability, with label smoothing undone
-    end_confidence: float  # the same, of ending there
+    end_confidence: float = 1.0  # the same, of ending there
     attention: np.ndarray  # (output tokens, source tokens + 1); the last column is the sentence's end
     influences: list[tuple[str, float]]  # each word, and the log odds that `routed_filter` loses without it
     unknown_words: list[str]  # those that training never showed
@@ -47,7 +46,12 @@ class Explanation:
     latent: np.ndarray  # T(h)
 
 
-def explain(fitted: Fitted, sentence: str, filter: int | None, prefix: str) -> Explanation:
+@dataclass(frozen=True, kw_only=True)
+class Explanation(BriefExplanation):
+    filter_outputs: list[str]  # what each filter writes
+
+
+def explain(fitted: Fitted, sentence: str, filter: int | None = None, prefix: str = "") -> BriefExplanation:
     fitted.require_filter(filter)
     backbone = fitted.backbone
     backbone.require_length(sentence)
@@ -57,23 +61,18 @@ def explain(fitted: Fitted, sentence: str, filter: int | None, prefix: str) -> E
     [routing] = fitted.route([source])
     routed = int(routing.argmax())
     chosen = routed if filter is None else filter
-    distinct = fitted.filters if fitted.config.trains_filters else fitted.filters[:1]
-    outputs = [n_best(backbone, decoder, [source], fitted.config, prefix)[0] for decoder in distinct]
-    outputs *= len(fitted.filters) // len(distinct)
-    best, *_ = beam = _distinct(outputs[chosen])
-    traces = [backbone.trace(fitted.filters[chosen], source, output) for output in beam]
+    best, *_ = beam = _distinct(n_best(backbone, fitted.filters[chosen], [source], fitted.config, prefix)[0])
     nearest = fitted.neighbourhood.nearest(latent, _NEIGHBOURS)
-    return Explanation(
+    return BriefExplanation(
         source=source,
+        prefix=prefix,
         output=best.text,
         result=backbone.executor.execute(best.text) if backbone.executor else None,
         filter=chosen,
         routed_filter=routed,
         probabilities=np.exp(routing).tolist(),
-        filter_outputs=[ranked[0].text for ranked in outputs],
         best=beam,
-        best_probabilities=[math.prod(trace.confidences) * trace.end_confidence for trace in traces],
-        **traces[0]._asdict(),
+        **backbone.trace(fitted.filters[chosen], source, best)._asdict(),
         influences=_influences(fitted, source.split(), routing),
         unknown_words=backbone.unknown_words(source),
         neighbours=[
@@ -86,6 +85,23 @@ def explain(fitted: Fitted, sentence: str, filter: int | None, prefix: str) -> E
         summary=summary,
         latent=latent,
     )
+
+
+def filter_outputs(fitted: Fitted, found: BriefExplanation) -> list[str]:
+    return [
+        n_best(fitted.backbone, decoder, [found.source], fitted.config, found.prefix)[0][0].text
+        if fitted.config.trains_filters and number != found.filter
+        else found.output
+        for number, decoder in enumerate(fitted.filters)
+    ]
+
+
+def best_probabilities(fitted: Fitted, found: BriefExplanation) -> list[float]:
+    """For each of `found.best`, the product of its confidences, the end's included."""
+    decoder = fitted.filters[found.filter]
+    traces: list[BriefExplanation | Trace] = [found]
+    traces += [fitted.backbone.trace(decoder, found.source, output) for output in found.best[1:]]
+    return [math.prod(trace.confidences) * trace.end_confidence for trace in traces]
 
 
 def _distinct(outputs: list[Hypothesis]) -> list[Hypothesis]:

@@ -29,18 +29,13 @@ def fit_filters(
     if not config.trains_filters:
         return filters
 
-    known: dict[int, int] = {}  # dev sentences that go by their column
-    if partition.groups:
-        _, latent, fingerprints = backbone.encode([*map(backbone.respell, dev.sources)])
-        known = dict(
-            zip(fingerprints, partition.route(latent, fingerprints, dev.columns).argmax(axis=1), strict=True)
-        )
+    _, latent, fingerprints = backbone.encode([*map(backbone.respell, dev.sources)])
+    dev_labels = partition.route(latent, fingerprints, dev.columns).argmax(axis=1)
 
     def route(vectors: Vectors) -> np.ndarray:
-        labels = partition.router.log_probabilities(vectors.after, vectors.fingerprints).argmax(axis=1)
-        return np.array([*map(known.get, vectors.fingerprints, labels)], int)
+        return partition.router.log_probabilities(vectors.after, vectors.fingerprints).argmax(axis=1)
 
-    objective_of = backbone.filter_objectives(pairs, partition.labels, dev, route, config)
+    objective_of = backbone.filter_objectives(pairs, partition.labels, dev, dev_labels, route, config)
     rates = {"epochs": config.filter_epochs, "learning_rate": config.filter_learning_rate}
     for cluster in np.flatnonzero(partition.sizes).tolist():
         seed = int(np.random.default_rng([config.seed, cluster]).integers(2**31))

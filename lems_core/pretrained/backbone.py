@@ -16,7 +16,7 @@ from torch import nn
 from bitext import Corpus, InputError
 from bitext.marks import unmarked
 from bitext.spelling import Spelling
-from bitext.splits import evenly, sample
+from bitext.splits import evenly, sample, sample_rows
 from fitting import Monitor, Progress
 from fitting.settings import picked
 from lems_analysis.executor import Executor
@@ -152,19 +152,16 @@ class PretrainedBackbone(Backbone):
         pairs: Corpus,
         labels: np.ndarray,
         dev: Corpus,
+        dev_labels: np.ndarray,
         route: Callable[[Vectors], np.ndarray],
         config: LEMSConfig,
     ) -> Callable[[Filter, int], Objective]:
-        dev = sample(dev, _DEV_SAMPLE * (config.clusters if config.filter_rounds else 1))
-        examples, held_out, dev_labels = (
-            self._examples(pairs),
-            self._examples(dev),
-            route(self.encode(dev.sources)),
-        )
+        rows = sample_rows(len(dev), _DEV_SAMPLE * (config.clusters if config.filter_rounds else 1))
+        examples, held_out = self._examples(pairs), self._examples(dev.take(rows.tolist()))
         return lambda adapter, cluster: self._objective(
             adapter,
             examples.take(np.flatnonzero(labels == cluster)),
-            held_out.take(np.flatnonzero(dev_labels == cluster)),
+            held_out.take(np.flatnonzero(dev_labels[rows] == cluster)),
         )
 
     def losses(self, filters: Sequence[Filter], pairs: Corpus) -> np.ndarray:

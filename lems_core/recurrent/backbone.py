@@ -101,12 +101,13 @@ class RecurrentBackbone(Backbone):
         pairs: Corpus,
         labels: np.ndarray,
         dev: Corpus,
+        dev_labels: np.ndarray,
         route: Callable[[Vectors], np.ndarray],
         config: LEMSConfig,
     ) -> Callable[[Filter, int], Objective]:
         recombiner, tokens = self._recombiner(pairs), tokenise(pairs, self.codec)
         return filter_objectives(
-            self.network, self.codec, tokens, labels, recombiner, self._dev(dev), route, config
+            self.network, self.codec, tokens, labels, recombiner, self._dev(dev), dev_labels, route, config
         )
 
     def losses(self, filters: Sequence[Any], pairs: Corpus) -> np.ndarray:

@@ -98,13 +98,14 @@ def filter_objectives(
     labels: np.ndarray,
     recombiner: Recombiner | None,
     dev: Examples,
+    dev_labels: np.ndarray,
     route: Callable[[Vectors], np.ndarray],
     config: LEMSConfig,
 ) -> Callable[[Filter, int], Objective]:
     epochs = min(config.filter_epochs or 0, _MOST_RECOMBINED_EPOCHS)
     count = round(network.config.recombination * len(labels) * epochs)
     fresh = recombiner.sample(count, np.random.default_rng(config.seed)) if recombiner else []
-    fresh_labels, dev_labels = (route(network.vectors(some)) for some in (Examples.of(fresh, codec), dev))
+    fresh_labels = route(network.vectors(Examples.of(fresh, codec)))
     encodings = FrozenEncodings(network, Examples.of(chain(pairs, fresh), codec))
     dev_encodings = FrozenEncodings(network, dev)
     return lambda decoder, cluster: _FilterObjective(

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from bitext import InputError
+from lems_core.explanation import best_probabilities
 
 
 def test_an_explanation_agrees_with_the_rest_of_the_model(reverser, reversing):
@@ -45,10 +46,12 @@ def test_unknown_words_are_named(reverser):
 def test_an_outputs_probability_is_that_of_its_tokens(reverser):
     explanation = reverser.explain("red ball cone")
     ceiling = 1 - reverser.config.label_smoothing
-    assert explanation.best_probabilities[0] == pytest.approx(
+    assert best_probabilities(reverser.fitted, explanation)[0] == pytest.approx(
         np.prod(explanation.confidences) * explanation.end_confidence
     )
-    for output, probability in zip(explanation.best, explanation.best_probabilities, strict=True):
+    for output, probability in zip(
+        explanation.best, best_probabilities(reverser.fitted, explanation), strict=True
+    ):
         smoothed = np.exp(output.log_probability)
         assert smoothed < probability < 1.001 * smoothed / ceiling ** len(output.ids)
 

@@ -1,5 +1,6 @@
 """The pieces of a study's work, which may be done in any process or on any machine."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from graphlib import TopologicalSorter
@@ -42,12 +43,18 @@ class Task:
     def cost(self) -> float:
         """Roughly, in epochs of the backbone."""
         config = self.recipe.config
-        assert config.epochs and config.filter_epochs
-        if self.role != "model":
-            return config.epochs if self.role == "backbone" else _DECODING_EPOCHS
-        return 0.7 * config.filter_epochs * (config.variant != "enc-dec") + _DECODING_EPOCHS * (
-            1 + config.clusters
+        return (
+            self.training
+            + _DECODING_EPOCHS * {"backbone": 0, "vectors": 1, "model": 1 + config.clusters}[self.role]
         )
+
+    @property
+    def training(self) -> float:
+        """The part of its cost that reports its progress."""
+        config = self.recipe.config
+        assert config.epochs and config.filter_epochs
+        filters = 0.7 * config.filter_epochs * config.trains_filters
+        return {"backbone": config.epochs, "vectors": 0, "model": filters}[self.role]
 
     def finished(self, store: Store) -> bool:
         return all(map(store.has, self.makes))
@@ -103,8 +110,11 @@ class Tally:
         self._ready.append(task)
 
     def advance(self, task: Task, progress: Progress) -> None:
-        if task.role == "backbone":
-            self._done[task] = task.cost * progress.done / progress.total
+        share = progress.done / progress.total
+        if filter := re.fullmatch(r"Filter (\d+)", progress.task):
+            self._done[task] = task.training * min((int(filter[1]) + share) / task.recipe.config.clusters, 1)
+        elif progress.task == "Backbone":
+            self._done[task] = task.training * share
         self._report_overall()
         self._monitor.report(replace(progress, task=f"{task.title}: {progress.task}"))
 

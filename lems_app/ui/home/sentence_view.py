@@ -15,7 +15,7 @@ from lems_app.ui.markup import differences, field, filter_chip, muted, output_st
 from lems_app.ui.text import literal, text_html
 
 if TYPE_CHECKING:
-    from lems_core.explanation import Explanation
+    from lems_core.explanation import BriefExplanation
 
 _MOST_ANSWERS = 60
 _MOST_BARS = 8
@@ -41,7 +41,7 @@ def show_welcome(atlas: Atlas) -> None:
     st.html(f'<div class="lems-card">{"".join(parts)}</div>')
 
 
-def show_result(atlas: Atlas, typed: str, explained: "Explanation") -> None:
+def show_result(atlas: Atlas, typed: str, explained: "BriefExplanation") -> None:
     parts = (
         [field("Answer", f'<div class="lems-answer">{answer_html(explained.result)}</div>')]
         if explained.result
@@ -85,7 +85,7 @@ def answer_html(result: Result) -> str:
     return shown + muted(f" and {more:,} more") * (more > 0)
 
 
-def _output_html(atlas: Atlas, explained: "Explanation") -> str:
+def _output_html(atlas: Atlas, explained: "BriefExplanation") -> str:
     tokens = []
     for piece, probability in zip(
         _readable(atlas, explained.output_tokens), explained.confidences, strict=True
@@ -102,7 +102,7 @@ def _output_html(atlas: Atlas, explained: "Explanation") -> str:
     return f'<div class="lems-text lems-output {style}" dir="auto">{"".join(tokens).lstrip()}</div>{key}'
 
 
-def _routing_html(atlas: Atlas, explained: "Explanation") -> str:
+def _routing_html(atlas: Atlas, explained: "BriefExplanation") -> str:
     likeliest = sorted(
         range(len(explained.probabilities)), key=lambda number: -explained.probabilities[number]
     )
@@ -116,16 +116,25 @@ def _routing_html(atlas: Atlas, explained: "Explanation") -> str:
     return f'<div class="lems-routing">{"".join(rows)}</div>'
 
 
-def show_filters(atlas: Atlas, explained: "Explanation") -> None:
+@st.cache_resource(max_entries=64, show_spinner="Decoding with the other filters…")
+def _filter_outputs(
+    _atlas: Atlas, _explained: "BriefExplanation", question: tuple[str, str, str]
+) -> list[str]:
+    from lems_core.explanation import filter_outputs
+
+    return filter_outputs(_atlas.evaluation.model.fitted, _explained)
+
+
+def show_filters(atlas: Atlas, explained: "BriefExplanation") -> None:
+    question = atlas.evaluation.manifest.id, explained.source, explained.prefix
+    outputs = _filter_outputs(atlas, explained, question)
     rows = [
         [filter_chip(number), percent(share), *_output_cells(atlas, explained, output)]
-        for number, (share, output) in enumerate(
-            zip(explained.probabilities, explained.filter_outputs, strict=True)
-        )
+        for number, (share, output) in enumerate(zip(explained.probabilities, outputs, strict=True))
     ]
     if len(rows) == 1:
         st.caption("This run has one filter, so there is no other to compare it with.")
-    elif len(set(explained.filter_outputs)) == 1:
+    elif len(set(outputs)) == 1:
         st.caption("What each filter would write. Every filter writes the same here.")
     else:
         st.caption(
@@ -134,8 +143,10 @@ def show_filters(atlas: Atlas, explained: "Explanation") -> None:
     st.html(table(["Filter", "Routing", "Output", *["Answer"] * bool(explained.result)], rows))
 
 
-def show_best(atlas: Atlas, explained: "Explanation") -> None:
-    found = zip(explained.best, explained.best_probabilities, strict=True)
+def show_best(atlas: Atlas, explained: "BriefExplanation") -> None:
+    from lems_core.explanation import best_probabilities
+
+    found = zip(explained.best, best_probabilities(atlas.evaluation.model.fitted, explained), strict=True)
     rows = [
         [str(rank), percent(probability), *_output_cells(atlas, explained, output.text)]
         for rank, (output, probability) in enumerate(found, 1)
@@ -154,7 +165,7 @@ def show_best(atlas: Atlas, explained: "Explanation") -> None:
     st.html(table(["Rank", "Probability", "Output", *["Answer"] * bool(explained.result)], rows))
 
 
-def show_attention(atlas: Atlas, explained: "Explanation") -> None:
+def show_attention(atlas: Atlas, explained: "BriefExplanation") -> None:
     st.caption(HELP["attention"])
     sources = [atlas.evaluation.model.readable(token, source=True) for token in explained.source_tokens]
     figure = attention_figure(sources, _readable(atlas, explained.output_tokens), explained.attention)
@@ -162,7 +173,7 @@ def show_attention(atlas: Atlas, explained: "Explanation") -> None:
         chart(figure, key="attention", zoom=False)
 
 
-def show_influences(atlas: Atlas, explained: "Explanation") -> None:
+def show_influences(atlas: Atlas, explained: "BriefExplanation") -> None:
     if len(explained.probabilities) == 1:
         st.info("This run has one filter, so no word can push a sentence toward another.")
         return
@@ -176,7 +187,7 @@ def show_influences(atlas: Atlas, explained: "Explanation") -> None:
     chart(influence_figure(words, explained.routed_filter), key="word-influence", zoom=False)
 
 
-def show_neighbours(atlas: Atlas, explained: "Explanation") -> None:
+def show_neighbours(atlas: Atlas, explained: "BriefExplanation") -> None:
     st.caption(f"The training sentences nearest in the latent space. {HELP['similarity']}")
     rows = []
     for near in explained.neighbours:
@@ -186,7 +197,7 @@ def show_neighbours(atlas: Atlas, explained: "Explanation") -> None:
     st.html(table(["Similarity", "Filter", "Source", "Reference"], rows))
 
 
-def _output_cells(atlas: Atlas, explained: "Explanation", output: str) -> list[str]:
+def _output_cells(atlas: Atlas, explained: "BriefExplanation", output: str) -> list[str]:
     text, first = _readable(atlas, [output, explained.output])
     cells = [differences(text, first, output_style(atlas.evaluation))]
     if geobase := atlas.evaluation.model.geobase:

@@ -14,7 +14,7 @@ from lems_app.ui.memory import entered, kept, popover
 from lems_app.ui.text import literal
 
 if TYPE_CHECKING:
-    from lems_core.explanation import Explanation
+    from lems_core.explanation import BriefExplanation
 
 _TRAIL = 12
 _GEOGRAPHY = [
@@ -96,7 +96,7 @@ def _examples(_atlas: Atlas, run_id: str) -> list[str]:
     return _GEOGRAPHY if about_geography else _atlas.examples(4)
 
 
-def explain(atlas: Atlas, question: Question) -> "Explanation":
+def explain(atlas: Atlas, question: Question) -> "BriefExplanation":
     """Also moves the sentence to the end of the trail, or off it if it is refused."""
     trail = _trail(atlas)
     trail.pop(question.sentence, None)
@@ -117,11 +117,15 @@ def warm_up(atlas: Atlas) -> None:
 
 
 @st.cache_resource(max_entries=64, show_spinner=False)
-def _explanation(_atlas: Atlas, run_id: str, sentence: str, forced: int | None, prefix: str) -> "Explanation":
-    return _atlas.evaluation.model.explain(sentence, filter=forced, prefix=prefix)
+def _explanation(
+    _atlas: Atlas, run_id: str, sentence: str, forced: int | None, prefix: str
+) -> "BriefExplanation":
+    from lems_core import explanation
+
+    return explanation.explain(_atlas.evaluation.model.fitted, sentence, forced, prefix)
 
 
-def _trail(atlas: Atlas) -> dict[str, "Explanation"]:
+def _trail(atlas: Atlas) -> dict[str, "BriefExplanation"]:
     return st.session_state.setdefault(f"trail-{atlas.evaluation.manifest.id}", {})
 
 
