@@ -23,7 +23,8 @@ from lems_core.partition import group_values, require_enough_sentences
 from lems_core.training import Objective
 from lems_core.tuning.history import TuningHistory
 
-_DEV_FOR_ROUNDS, _ROUNDS = 100, 4
+# With fewer training or dev pairs, filters are by default trained briefly and pulled back.
+_TRAIN_FOR_ROUNDS, _DEV_FOR_ROUNDS, _ROUNDS = 2_000, 100, 4
 
 Filter = nn.Module  # holds the weights in which decoders differ, and no others
 
@@ -59,10 +60,13 @@ class Trace(NamedTuple):
     end_confidence: float = 1.0
 
 
+def unheard(sentences: int) -> None:
+    """For decoding whose progress nobody follows."""
+
+
 class Backbone(ABC):
     """Its methods take sources that are spelt as the corpus spells them, and cut overlong ones short."""
 
-    pairs_for_rounds = 0  # with fewer training pairs, filters are by default trained briefly and pulled back
     q0: Filter
     transform: nn.Module
     tuning: TuningHistory | None = None
@@ -149,9 +153,17 @@ class Backbone(ABC):
 
     @abstractmethod
     def decode(
-        self, filter: Filter, sources: Sequence[str], decoding: Decoding, prefix: str = ""
+        self,
+        filter: Filter,
+        sources: Sequence[str],
+        decoding: Decoding,
+        prefix: str = "",
+        decoded: Callable[[int], None] = unheard,
     ) -> list[list[Hypothesis]]:
-        """The outputs for each source, finished ones first, then by score. Each starts with `prefix`."""
+        """The outputs for each source, finished ones first, then by score. Each starts with `prefix`.
+
+        `decoded` is told how many sources each batch held.
+        """
 
     @abstractmethod
     def trace(self, filter: Filter, source: str, output: Hypothesis) -> Trace: ...
@@ -219,7 +231,7 @@ def resolve(config: LEMSConfig, train: Corpus, device: torch.device, dev_pairs: 
     untouched = (
         config.settings_of("filters") == LEMSConfig().settings_of("filters") and config.filter_rounds is None
     )
-    enough = len(train) >= backbone.pairs_for_rounds and dev_pairs >= _DEV_FOR_ROUNDS
+    enough = len(train) >= _TRAIN_FOR_ROUNDS and dev_pairs >= _DEV_FOR_ROUNDS
     return replace(resolved, filter_rounds=_ROUNDS if untouched and enough else resolved.filter_rounds or 0)
 
 

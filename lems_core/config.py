@@ -58,7 +58,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "filter_learning_rate": 0.006,
         "filter_rounds": 1,
     },
-    "frozen": {"frozen": True},
+    "frozen": {"frozen": True, "effort": 0.2},  # the effort of any filter that is trained on it later
 }
 
 

@@ -1,7 +1,7 @@
 """A trained model's parts, and routed decoding and scoring with them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -17,7 +17,7 @@ from lems_analysis.evaluation import Outputs
 from lems_analysis.executor import Executor
 from lems_analysis.scores import Scorer
 from lems_analysis.vectors import Neighbourhood
-from lems_core.backbone import Backbone, Decoding, Filter, Hypothesis, load_backbone
+from lems_core.backbone import Backbone, Decoding, Filter, Hypothesis, load_backbone, unheard
 from lems_core.config import LEMSConfig
 from lems_core.filters import load_filters
 from lems_core.partition import Columns, Partition
@@ -42,6 +42,7 @@ class Fitted:
     partition: Partition
     filters: list[Filter]
     train: Corpus
+    dev: Corpus = field(default_factory=Corpus)  # judges the rounds of any further filters
     train_latent: np.ndarray | None = None  # saves encoding `train` again
 
     @classmethod
@@ -76,6 +77,7 @@ class Fitted:
         beam: int | None = None,
         columns: Columns | None = None,
         prefix: str = "",
+        decoded: Callable[[int], None] = unheard,
     ) -> list[Prediction]:
         self.require_filter(filter)
         config = self.config if beam is None else replace(self.config, beam=beam)
@@ -85,7 +87,7 @@ class Fitted:
         outputs = [""] * len(sources)
         for index, decoder in enumerate(self.filters):
             rows = [row for row in np.flatnonzero(chosen == index) if sources[row].strip()]
-            found = n_best(self.backbone, decoder, [sources[row] for row in rows], config, prefix)
+            found = n_best(self.backbone, decoder, [sources[row] for row in rows], config, prefix, decoded)
             for row, ranked in zip(rows, found, strict=True):
                 outputs[row] = ranked[0].text
         return [
@@ -112,12 +114,18 @@ class Fitted:
             )
         return [found[row] for row in range(len(sentences))]
 
-    def scored(self, pairs: Corpus, rows: np.ndarray | None = None, filter: int | None = None) -> Outputs:
+    def scored(
+        self,
+        pairs: Corpus,
+        rows: np.ndarray | None = None,
+        filter: int | None = None,
+        decoded: Callable[[int], None] = unheard,
+    ) -> Outputs:
         """Outputs for the pairs, or for some rows of them, with the counts behind every score."""
         rows = np.arange(len(pairs)) if rows is None else rows
         some = pairs.take(rows.tolist())
-        texts = [found.output for found in self.predictions(some.sources, filter, columns=some.columns)]
-        texts = self.backbone.as_scored(texts, self.scorer)
+        found = self.predictions(some.sources, filter, columns=some.columns, decoded=decoded)
+        texts = self.backbone.as_scored([each.output for each in found], self.scorer)
         return Outputs(rows=rows, texts=texts, statistics=self.scorer.of_rows(texts, pairs, rows))
 
     def require_filter(self, filter: int | None) -> None:
@@ -126,11 +134,16 @@ class Fitted:
 
 
 def n_best(
-    backbone: Backbone, filter: Filter, sources: Sequence[str], config: LEMSConfig, prefix: str = ""
+    backbone: Backbone,
+    filter: Filter,
+    sources: Sequence[str],
+    config: LEMSConfig,
+    prefix: str = "",
+    decoded: Callable[[int], None] = unheard,
 ) -> list[list[Hypothesis]]:
     if len(prefix) > 2_000:
         raise InputError("The forced start is longer than 2,000 characters.")
-    found = backbone.decode(filter, sources, picked(Decoding, config), prefix) if sources else []
+    found = backbone.decode(filter, sources, picked(Decoding, config), prefix, decoded) if sources else []
     return [_executable_first(ranked, backbone.executor) for ranked in found] if backbone.executor else found
 
 

@@ -82,7 +82,7 @@ class LEMS:
         )
         config = replace(fitted.config, filters=count, variant=variant, route_by="")
         require_enough_sentences(config, fitted.train)
-        steps = Steps(config, fitted.train, Corpus(), None, fitted.backbone.device, SILENT)
+        steps = Steps(config, fitted.train, fitted.dev, None, fitted.backbone.device, SILENT)
         steps.backbone = fitted.backbone
         return self.of(steps.fitted)
 
@@ -131,13 +131,14 @@ class LEMS:
         return self.fitted.source_spelling.readable(text) if source else self.fitted.backbone.readable(text)
 
     def save(self, folder: str | Path) -> None:
-        """The folder also holds the training pairs, which `explain` and `with_filters` use."""
+        """The folder also holds the training and dev pairs, which `explain` and `with_filters` use."""
         fitted, folder = self.fitted, Path(folder)
         folder.mkdir(parents=True, exist_ok=True)
         fitted.backbone.save(folder)
         fitted.partition.save(folder)
         save_filters(fitted.filters, folder)
-        record = {"format": FORMAT, "config": asdict(fitted.config), "train": list(fitted.train)}
+        pairs = {"train": list(fitted.train), "dev": list(fitted.dev)}
+        record = {"format": FORMAT, "config": asdict(fitted.config)} | pairs
         (folder / "model.json").write_text(json.dumps(record), encoding="utf-8")
 
     def export_filter(self, filter: int, folder: str | Path) -> None:
@@ -157,7 +158,8 @@ class LEMS:
         if record["format"] > FORMAT:
             raise InputError(f"{folder} was saved by a later version of LEMS Explorer. Upgrade to open it.")
         config, train = LEMSConfig(**record["config"]), Corpus.of(record["train"])
-        return cls.of(Fitted.load([folder] * 3, config, train, device))
+        fitted = Fitted.load([folder] * 3, config, train, device)
+        return cls.of(replace(fitted, dev=Corpus.of(record.get("dev", ()))))
 
     def _checked(self, sentences: Sequence[str]) -> Sequence[str]:
         """A user's sentences are refused rather than cut short."""

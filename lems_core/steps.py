@@ -100,6 +100,7 @@ class Steps:
             partition=self.partition,
             filters=self.filters,
             train=self.train,
+            dev=self.dev,
             train_latent=vars(self).get("latent"),
         )
 

@@ -1,7 +1,7 @@
 """The one loop that trains a backbone and each filter."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -40,6 +40,11 @@ class Schedule:
     schedule: str
     precision: str
     seed: int
+
+
+def by_pairs(table: Mapping[int, float], pairs: int) -> float:
+    """A setting for this many training pairs, between those in the table, on logarithmic scales."""
+    return float(np.exp(np.interp(np.log(pairs), np.log(list(table)), np.log(list(table.values())))))
 
 
 def threads_for(config: LEMSConfig, pairs: int) -> int:

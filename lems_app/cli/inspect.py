@@ -1,5 +1,6 @@
 """`lems inspect`, and what can be asked of any run's outputs: `slices`, `errors` and `report`."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -161,9 +162,11 @@ def report(
 ) -> None:
     """Write the Errors page as one HTML file that opens offline. It holds example sentences."""
     from lems_analysis.headlines import View
+    from lems_app.experiments.summaries import group_verdict
+    from lems_app.store import Store
 
-    view = _view(run, system, against, measure)
-    _write(view if against else View.opening(view.analysis, system, measure), file)
+    view, verdict = _view(run, system, against, measure), group_verdict(Store().find(run))
+    _write(view if against else View.opening(view.analysis, system, measure), file, verdict)
     if as_json:
         print_json({"file": str(file)})
 
@@ -175,12 +178,12 @@ def _input_rows(view: "View", rows: list[int]) -> list[int]:
     return rows if column is None else [*map(int, column.iloc[rows])]
 
 
-def _write(view: "View", file: Path) -> None:
+def _write(view: "View", file: Path, verdict: Sequence[str] = ()) -> None:
     from lems_app.figures.report import report
 
     if file.suffix.lower() not in (".html", ".htm") and file.is_file():
         raise InputError(f"{file} exists, and is not a web page. Give a name that ends in .html.")
-    file.write_text(report(view), "utf-8", "backslashreplace")
+    file.write_text(report(view, verdict), "utf-8", "backslashreplace")
     say(f"Wrote {file}.")
 
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from bitext import Dataset
 from bitext.splits import sample_rows
-from fitting import Monitor
+from fitting import Monitor, Progress
+from lems_analysis.evaluation import Outputs
 from lems_analysis.vectors import effective_rank, silhouette
 from lems_app.experiments.results import Clustering, Scored, save_vectors
 from lems_app.store import Store
@@ -88,8 +89,16 @@ class CachedSteps(Steps):
         self._score({"train": sample_rows(len(self.train), self.config.backbone.training_sample)}, out)
 
     def _score(self, rows_of: dict[str, np.ndarray], out: Path) -> None:
-        fitted, splits = self.fitted, {}
-        for split, rows in rows_of.items():
-            self.announce(f"Scoring {split}")
-            splits[split] = fitted.scored(self.dataset.splits[split], rows)
-        Scored.of(splits, fitted.scorer, self.dataset).save(out)
+        splits = {split: self._outputs(split, rows) for split, rows in rows_of.items()}
+        Scored.of(splits, self.fitted.scorer, self.dataset).save(out)
+
+    def _outputs(self, split: str, rows: np.ndarray) -> Outputs:
+        fitted, done = self.fitted, 0
+
+        def decoded(sentences: int) -> None:
+            nonlocal done
+            done += sentences
+            self.monitor.report(Progress(task=f"Scoring {split}", done=done, total=len(rows)))
+
+        decoded(0)
+        return fitted.scored(self.dataset.splits[split], rows, decoded=decoded)

@@ -86,6 +86,10 @@ def study_seconds(request: StudyRequest, size: Size, store: Store) -> float:
     return 2 * _START_SECONDS + max(longest, sum(backbones + models) / workers)
 
 
+def inspection_seconds(outputs: int) -> float:
+    return _START_SECONDS + 0.0007 * outputs
+
+
 def traam_seconds(config: TRAAMConfig, size: Size) -> float:
     return _START_SECONDS + 0.002 * (size.train + size.held_out) + 0.02 * config.steps
 

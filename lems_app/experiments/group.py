@@ -33,14 +33,11 @@ class GroupRequest(RunRequest):
 
     label: str
     optimistic: bool  # the group was picked by looking at held-out scores
+    untrained: str = ""  # the scores of a frozen run, whose model first gets an adapter for all the pairs
 
     @classmethod
     def of(cls, run: Run, members: np.ndarray, label: str, optimistic: bool, name: str | None = None) -> Self:
         """`members` is a mask over the run's sentences, which their sources and columns alone decide."""
-        if run.config.frozen:
-            raise InputError(
-                "This run is frozen, so it trains no filters. Train the model with another preset."
-            )
         trained = len(run.dataset.train)
         for where, mask in [("in", members), ("outside", ~members)]:
             pairs, held_out = int(mask[:trained].sum()), int(mask[trained:].sum())
@@ -54,11 +51,13 @@ class GroupRequest(RunRequest):
         run.store.build(stage, lambda out, work: save_group(members, out))
         # A run of format 1 keeps its backbone, but not its way of scoring.
         scoring = tuple(way for way in scoring_of(run.dataset) if way != TYPING or way in run.recipe.scoring)
-        variant = "lems" if run.config.has_transform else "mgmae"
-        recipe = run.recipe.varied(variant=variant, filters=2, route_by=_COLUMN)
+        recipe = run.recipe.varied(frozen=False)
+        variant = "lems" if recipe.config.has_transform else "mgmae"
+        recipe = recipe.varied(variant=variant, filters=2, route_by=_COLUMN)
         recipe = replace(recipe, group=stage, scoring=scoring, runs_on=_substitute_for(recipe.device))
         name = name_for(run.store, RunRequest(recipe).id, name, f"{run.name[:50]} with {label[:40]}")
-        return cls(recipe, checked_name(name), label=label, optimistic=optimistic)
+        untrained = run.manifest.stages["scores"] if run.config.frozen else ""
+        return cls(recipe, checked_name(name), label=label, optimistic=optimistic, untrained=untrained)
 
     @classmethod
     def matching(cls, atlas: Atlas[Run], query: str, optimistic: bool, name: str | None = None) -> Self:
@@ -83,22 +82,29 @@ class GroupRequest(RunRequest):
         tested = len(ours.splits["test"].rows) if "test" in ours.splits else 0
         enough = tested and LEAST_HELD_OUT <= members[-tested:].sum() <= tested - LEAST_HELD_OUT
         splits = ["test"] if enough else list(ours.splits)
+        before = (
+            [Scored.load(store.path(self.untrained))] if self.untrained and store.has(self.untrained) else []
+        )
         counts = [
-            np.vstack([of.splits[split].statistics[ours.metric] for split in splits]) for of in (ours, theirs)
+            np.vstack([of.splits[split].statistics[ours.metric] for split in splits])
+            for of in (ours, theirs, *before)
         ]
         inside = members[-len(counts[0]) :]
         found: dict[str, Any] = {"label": self.label, "optimistic": self.optimistic, "splits": splits}
         lines = []
         for side, rows in [("inside", inside), ("outside", ~inside)]:
             values = [sentence_values(each[rows], partial(score, ours.metric)) for each in counts]
-            gain, (new, old) = difference(values[0], values[1]), (float(each.mean()) for each in values)
+            gain, (new, old, *frozen) = (
+                difference(values[0], values[1]),
+                (float(each.mean()) for each in values),
+            )
             found[side] = {"sentences": int(rows.sum()), "filters": new, "single": old, "gain": asdict(gain)}
             whose = "its filter" if side == "inside" else "the other filter"
             outcome = ("ties with", "beats", "scores below")[gain.sign]
             lines.append(
                 f"{side.capitalize()} the group, {whose} {outcome} one decoder: {METRIC_NAMES[ours.metric]} "
                 f"{new:.1f} against {old:.1f} on {rows.sum():,} {' and '.join(splits)} sentences "
-                f"({quoted(gain)})."
+                f"({quoted(gain)})." + "".join(f" The frozen model scored {each:.1f}." for each in frozen)
             )
         accuracy = manifest.details["latent"]["groups"]["accuracy"]
         lines.append(

@@ -174,7 +174,9 @@ class Run:
 
         folders = [self._folder(role) for role in ("backbone", "partition", "filters")]
         fitted = Fitted.load(folders, self.config, self.dataset.train, self.device)
-        return LEMS.of(replace(fitted, train_latent=self.spaces["after"][: len(fitted.train)]))
+        return LEMS.of(
+            replace(fitted, dev=self.dataset.dev, train_latent=self.spaces["after"][: len(fitted.train)])
+        )
 
     def zipped_filter(self, filter: int) -> bytes:
         with TemporaryDirectory() as folder:

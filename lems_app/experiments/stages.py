@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from bitext import Dataset
 from fitting import Monitor
 from lems_app.experiments.results import TYPING, scoring_of, with_group
 from lems_app.store import Store, stage_id
@@ -33,14 +34,13 @@ class Recipe:
     def of(cls, store: Store, data: str, config: LEMSConfig, device: str = "auto") -> Self:
         from fitting.devices import pick_device
 
-        return cls.on(store, data, config, pick_device(device))
+        return cls.for_dataset(store.dataset(data), data, config, pick_device(device))
 
     @classmethod
-    def on(cls, store: Store, data: str, config: LEMSConfig, device: "torch.device") -> Self:
-        """The device need not be on this machine."""
+    def for_dataset(cls, dataset: Dataset, data: str, config: LEMSConfig, device: "torch.device") -> Self:
+        """Its stage `data` need not be stored yet, nor the device be on this machine."""
         from lems_core.backbone import resolve
 
-        dataset = store.dataset(data)
         config = resolve(config, dataset.train, device, len(dataset.dev))
         return cls(data=data, config=config, device=str(device), scoring=scoring_of(dataset))
 

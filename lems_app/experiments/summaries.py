@@ -45,3 +45,9 @@ def describe_groups(groups: dict[str, Any]) -> str:
         f"The filters follow the column “{groups['column']}”: {filters}. A sentence without it goes by a "
         f"classifier on T(h), which is right for {groups['accuracy']:.0f}% of sentences that it has not seen."
     )
+
+
+def group_verdict(manifest: Manifest) -> list[str]:
+    """Of a run that has a filter for a chosen group: whom it is for, then whether it helped."""
+    found = manifest.details.get("group")
+    return [f"Filter 1 is for {found['label']}.", *manifest.details["findings"]] if found else []

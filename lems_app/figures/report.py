@@ -1,5 +1,6 @@
 """An analysis as one HTML page, which loads nothing and runs nothing."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from html import escape
 from importlib.resources import files
@@ -32,13 +33,14 @@ def stylesheet() -> str:
     return files(__package__).joinpath("errors.css").read_text("utf-8")
 
 
-def report(view: View) -> str:
-    """The view in full, and then each other system, folded."""
+def report(view: View, verdict: Sequence[str] = ()) -> str:
+    """Any verdict on the run's own training, the view in full, and then each other system, folded."""
     analysis, evaluation = view.analysis, view.analysis.evaluation
     sentences = counted(int(analysis.atlas().held_out.sum()), "held-out sentence")
     parts = [
         f"<h1>{escape(evaluation.name)}</h1>",
         _note(f"{sentences}, analysed by LEMS Explorer."),
+        *(f"<p>{escape(line)}</p>" for line in verdict),
         _headlines(view),
     ]
     if len(analysis.standings()) > 1:

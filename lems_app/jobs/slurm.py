@@ -69,7 +69,7 @@ class Cluster:
 
         # Whether a node multiplies in bfloat16 cannot be told from here.
         config = replace(config, precision=config.precision or "float32")
-        return Recipe.on(store, data, config, torch.device(self.device))
+        return Recipe.for_dataset(store.dataset(data), data, config, torch.device(self.device))
 
 
 @dataclass(frozen=True)

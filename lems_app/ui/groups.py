@@ -8,7 +8,7 @@ import streamlit as st
 from lems_analysis.atlas import Atlas
 from lems_app.experiments.group import GroupRequest
 from lems_app.experiments.runs import Run
-from lems_app.experiments.summaries import describe_groups
+from lems_app.experiments.summaries import describe_groups, group_verdict
 from lems_app.jobs import submit
 from lems_app.ui.job_view import watch
 from lems_app.ui.shell import PAGES, guarded
@@ -16,7 +16,8 @@ from lems_app.ui.text import literal
 
 _HELP = (
     "Trains one filter on the training pairs among these and another on the rest, in the background. "
-    "It then compares them with one decoder, inside the group and outside it."
+    "It then compares them with one decoder, inside the group and outside it. A frozen model first "
+    "gets one adapter for all the pairs."
 )
 
 
@@ -35,8 +36,7 @@ def offer_filter(atlas: Atlas, members: Callable[[], np.ndarray], label: str) ->
 
 def show_groups(run: Run | None) -> None:
     slot = st.empty()  # always there, since a chart that moves down the page starts afresh
-    if run and (found := run.manifest.details.get("group")):
-        lines = "\n".join(f"- {literal(line)}" for line in run.manifest.details["findings"])
-        slot.info(f"**Filter 1 is for {literal(found['label'])}.**\n{lines}", icon=":material/balance:")
+    if run and (verdict := [*map(literal, group_verdict(run.manifest))]):
+        slot.info("\n- ".join([f"**{verdict[0]}**", *verdict[1:]]), icon=":material/balance:")
     elif run and (groups := run.latent.get("groups")):
         slot.caption(literal(describe_groups(groups)))

@@ -2,11 +2,8 @@
 
 from html import escape
 
-from lems_app.figures.markup import differences, output_style, table
 from lems_app.figures.theme import cluster_colour
 from lems_app.ui.glossary import HELP
-
-__all__ = ["differences", "field", "filter_chip", "large_figure", "muted", "output_style", "percent", "table"]
 
 
 def filter_chip(number: int) -> str:

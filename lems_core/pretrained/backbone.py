@@ -14,14 +14,14 @@ from safetensors.torch import load_file
 from torch import nn
 
 from bitext import Corpus, InputError
-from bitext.marks import unmarked
+from bitext.marks import undirected
 from bitext.spelling import Spelling
 from bitext.splits import evenly, sample, sample_rows
 from fitting import Monitor, Progress
 from fitting.settings import picked
 from lems_analysis.executor import Executor
 from lems_analysis.scores import Scorer
-from lems_core.backbone import Backbone, Decoding, Filter, Hypothesis, Trace, Vectors, save_weights
+from lems_core.backbone import Backbone, Decoding, Filter, Hypothesis, Trace, Vectors, save_weights, unheard
 from lems_core.config import LEMSConfig
 from lems_core.pretrained import settings
 from lems_core.pretrained.codec import Source, codec_of, files_of
@@ -43,7 +43,6 @@ _OWN_RULES = ("bad_words_ids", "suppress_tokens", "renormalize_logits")
 
 
 class PretrainedBackbone(Backbone):
-    pairs_for_rounds = 2_000
     output_ratio: float  # the most target tokens for each source token
     spelling: Spelling  # of the targets
 
@@ -112,8 +111,8 @@ class PretrainedBackbone(Backbone):
         return self
 
     def respell(self, typed: str) -> str:
-        """As it was typed, but for segmenters' and direction marks, which training never showed."""
-        return unmarked([typed])[0]
+        """As it was typed, but for invisible direction marks, which training never showed."""
+        return undirected(typed)
 
     def readable(self, output: str) -> str:
         return self.spelling.readable(output)
@@ -168,7 +167,12 @@ class PretrainedBackbone(Backbone):
         return np.column_stack([*map(self._examples(pairs).losses, filters)])
 
     def decode(
-        self, filter: Filter, sources: Sequence[str], decoding: Decoding, prefix: str = ""
+        self,
+        filter: Filter,
+        sources: Sequence[str],
+        decoding: Decoding,
+        prefix: str = "",
+        decoded: Callable[[int], None] = unheard,
     ) -> list[list[Hypothesis]]:
         codec, rules = self.codec, self._generation(decoding)
         tokens, forced = (
@@ -188,6 +192,7 @@ class PretrainedBackbone(Backbone):
             some, most = [tokens[row] for row in rows], [limits[row] for row in rows]
             with self.network.using(filter):
                 found = beam_search(self.network, some, codec.opening, forced, most, rules)
+            decoded(len(rows))
             for row, paths in zip(rows, found, strict=True):
                 ranked[row] = [
                     Hypothesis(

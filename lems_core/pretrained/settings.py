@@ -17,6 +17,7 @@ from fitting.devices import native_precision
 from lems_core.config import LEMSConfig
 from lems_core.pretrained.codec import Codec, codec_of, files_of
 from lems_core.pretrained.outline import outline_of
+from lems_core.training import by_pairs
 
 _EPOCHS_BY_PAIRS = {20: 30, 500: 8, 2_000: 4, 30_000: 2, 300_000: 1}
 _FLOAT32_UP_TO = 2e9  # parameters
@@ -42,8 +43,7 @@ def choose_settings(config: LEMSConfig, train: Corpus, device: torch.device) -> 
         )
     lengths = zip(codec.sources(sample.sources), codec.targets(sample.targets), strict=True)
     longer = np.quantile([len(source.ids) + len(target) for source, target in lengths], 0.95)
-    sizes, counts = np.log(list(_EPOCHS_BY_PAIRS)), np.log(list(_EPOCHS_BY_PAIRS.values()))
-    epochs = config.effort * float(np.exp(np.interp(np.log(len(train)), sizes, counts)))
+    epochs = config.effort * by_pairs(_EPOCHS_BY_PAIRS, len(train))
     penalty = outline.generation.length_penalty
     return {
         "rank": 8,

@@ -14,7 +14,7 @@ from fitting import Monitor
 from fitting.devices import send
 from fitting.settings import picked
 from lems_analysis.executor import Executor
-from lems_core.backbone import Backbone, Decoding, Filter, Hypothesis, Trace, Vectors, save_weights
+from lems_core.backbone import Backbone, Decoding, Filter, Hypothesis, Trace, Vectors, save_weights, unheard
 from lems_core.config import LEMSConfig
 from lems_core.recurrent import settings
 from lems_core.recurrent.batches import Examples, tokenise
@@ -32,7 +32,6 @@ _SPARE_TOKENS = 10
 
 
 class RecurrentBackbone(Backbone):
-    pairs_for_rounds = 2_000
     prefers_finished = True  # but not in format 1, whose models predict what they always did
     output_limit: Sequence[float]  # the most target tokens for each source token, and the most in all
 
@@ -121,7 +120,12 @@ class RecurrentBackbone(Backbone):
         return losses
 
     def decode(
-        self, filter: Any, sources: Sequence[str], decoding: Decoding, prefix: str = ""
+        self,
+        filter: Any,
+        sources: Sequence[str],
+        decoding: Decoding,
+        prefix: str = "",
+        decoded: Callable[[int], None] = unheard,
     ) -> list[list[Hypothesis]]:
         tokens = [self._split(source) for source in sources]
         examples = Examples.of(((source, []) for source in tokens), self.codec)
@@ -135,6 +139,7 @@ class RecurrentBackbone(Backbone):
             found = beam_search(
                 filter, encoding, copies, most, decoding.beam, forced, decoding.no_repeat_ngram
             )
+            decoded(len(rows))
             for row, paths in zip(rows, found, strict=True):
                 paths.sort(key=lambda path: -path.log_probability / len(path.ids) ** decoding.length_penalty)
                 if self.prefers_finished:

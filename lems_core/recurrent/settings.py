@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from bitext.tokenisers import Words, are_symbols, are_words
 from fitting.devices import native_precision
 from lems_core.config import SMALL_CORPUS, LEMSConfig
 from lems_core.recurrent.options import RecurrentConfig
+from lems_core.training import by_pairs
 
 _EPOCHS_BY_PAIRS = {20: 150, 500: 30, 2_000: 14, 30_000: 14, 300_000: 4, 1_000_000: 2}
 _DROPOUT_BY_PAIRS = {10_000: 0.3, 30_000: 0.27, 300_000: 0.1}
@@ -33,19 +34,19 @@ def choose_settings(config: LEMSConfig, train: Corpus, device: torch.device) -> 
     tokens = config.tokens or _choose_tokens(train)
     parsing = tokens in ("terms", "code") or are_formal(evenly(train.targets, 1_000))
     copy = (parsing or (small and tokens in ("words", "characters"))) if config.copy is None else config.copy
-    epochs = config.effort * _interpolate(_EPOCHS_BY_PAIRS, len(train))
+    epochs = config.effort * by_pairs(_EPOCHS_BY_PAIRS, len(train))
     return {
         "tokens": tokens,
         "character_sides": (_character_sides(train) or "both") if tokens == "characters" else None,
         "subwords": int(
-            round(_interpolate({100: 400, 3_000: 2_500, 29_000: 8_000, 300_000: 16_000}, len(train)), -2)
+            round(by_pairs({100: 400, 3_000: 2_500, 29_000: 8_000, 300_000: 16_000}, len(train)), -2)
         ),
         "embedding": 64 if small else 192,
         "hidden": 160 if small else 256,
         "copy": copy,
         "recombination": 1.5 if parsing else 0.0,
         "dropout": round(
-            min(_interpolate(_DROPOUT_BY_PAIRS, len(train)), _DROPOUT_AN_EPOCH * (config.epochs or epochs)), 2
+            min(by_pairs(_DROPOUT_BY_PAIRS, len(train)), _DROPOUT_AN_EPOCH * (config.epochs or epochs)), 2
         ),
         "word_dropout": 0.05 if copy and tokens != "characters" else 0.0,
         "epochs": max(1, round(epochs)),
@@ -80,10 +81,6 @@ def _batch_size(config: LEMSConfig, small: bool, device_kind: str) -> int:
         # The paper gives no batch size. At its rate, ten epochs of larger batches barely begin to learn.
         return 4 if config.architecture == "paper" else 16
     return 64 if device_kind == "cpu" else 128
-
-
-def _interpolate(table: Mapping[int, float], pairs: int) -> float:
-    return float(np.exp(np.interp(np.log(pairs), np.log(list(table)), np.log(list(table.values())))))
 
 
 def _character_sides(train: Corpus) -> str | None:

@@ -105,5 +105,6 @@ class _Scaler:
         if not len(self.dev):
             return np.nan
         decoded = n_best(self.backbone, self.backbone.q0, self.dev_sources, self.config)
-        statistics = self.scorer.of_rows([ranked[0].text for ranked in decoded], self.dev, self.dev_rows)
+        outputs = self.backbone.as_scored([ranked[0].text for ranked in decoded], self.scorer)
+        statistics = self.scorer.of_rows(outputs, self.dev, self.dev_rows)
         return corpus_scores(statistics)[self.scorer.main]

@@ -4,13 +4,12 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from lems_app.jobs import Job, statuses
 from tests.made_up_outputs import COUNT, MARKUP, written
 
 pytestmark = pytest.mark.browser
 
 
-def test_uploaded_outputs_are_analysed_read_and_exported(app, app_store, tmp_path):
+def test_uploaded_outputs_are_analysed_read_and_exported(app, app_store, finish, tmp_path):
     files = written(tmp_path)
     (short := tmp_path / "short.txt").write_text("one line\n")
     app.open("Train")
@@ -34,6 +33,7 @@ def test_uploaded_outputs_are_analysed_read_and_exported(app, app_store, tmp_pat
     app.type("name", "uploaded")
     app.settle()
     app.keyed("start").get_by_role("button").click()
+    finish("evaluation")
     app.page.get_by_role("link", name="See the errors").first.click()
 
     expect(app.keyed("headlines")).to_contain_text("good scores higher than faulty")
@@ -61,9 +61,6 @@ def test_uploaded_outputs_are_analysed_read_and_exported(app, app_store, tmp_pat
     app.open()
     app.page.get_by_test_id("stSidebar").get_by_role("link", name="Errors").click()
     expect(app.keyed("headlines")).to_contain_text("good scores higher than faulty")
-    for status in statuses(app_store):
-        if status.active:  # the map's UMAP
-            Job(app_store, status.id).cancel()
     app_store.delete("uploaded")
 
 

@@ -13,9 +13,8 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.sync.client import connect
 
 from fitting import Monitor
-from lems_app.experiments.maps import ProjectionRequest
 from lems_app.experiments.runs import Run
-from lems_app.jobs import Job, submit
+from lems_app.jobs import submit
 from tests.lems_app.jobs.counting import until
 from tests.tiny import tiny_request
 
@@ -25,20 +24,12 @@ STATES = "Texas Ohio Utah Iowa Maine Idaho Nevada Oregon Kansas Georgia".split()
 
 def test_a_run_deleted_while_a_tab_shows_it_gives_way_to_the_demo(app, app_store):
     run = tiny_request(app_store, "doomed", seed=7).run(app_store, Monitor())
-    # Standing in as its worker keeps the page from spending a minute on UMAP.
-    request = ProjectionRequest(run.id, run.stages["vectors"])
-    umap = Job(app_store, request.id)
-    life = umap.claim(request)
-    try:
-        app.open(run=run.id)
-        app.chart("sentence-map")
-        app_store.delete(run.id)
-        app.type("sentence", "14 march 2021")
-        expect(app.page.get_by_text("so this is demo-tasks")).to_be_visible()
-        expect(app.page.locator(".lems-result")).to_contain_text("2021 - 03 - 14")
-    finally:
-        life.release()
-        umap.forget()
+    app.open(run=run.id)
+    app.chart("sentence-map")
+    app_store.delete(run.id)
+    app.type("sentence", "14 march 2021")
+    expect(app.page.get_by_text("so this is demo-tasks")).to_be_visible()
+    expect(app.page.locator(".lems-result")).to_contain_text("2021 - 03 - 14")
 
 
 def home_page(url, sentence):

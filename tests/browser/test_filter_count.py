@@ -67,7 +67,7 @@ def test_a_study_is_read_explored_and_exported(app, study):
     assert app.chart("cluster-map").evaluate(places) == before
 
 
-def test_a_model_whose_weights_are_absent_is_trained_and_opened(app, app_store, study):
+def test_a_model_whose_weights_are_absent_is_trained_and_opened(app, app_store, finish, study):
     ahead = Counting("ahead", held=True)
     job = submit(app_store, ahead)
     app.open("Filter_count", study=study.manifest.id)
@@ -82,6 +82,7 @@ def test_a_model_whose_weights_are_absent_is_trained_and_opened(app, app_store, 
     job.wait()
     job.forget()
     app_store.delete(ahead.id)
+    finish("run")
     app.page.wait_for_url(lambda url: "run=run-" in url and "Filter_count" not in url)
     assert app_store.has(study.recipe(study.report.recommended_filters).filters)
     app.open("Filter_count", study=study.manifest.id)

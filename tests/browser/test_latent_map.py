@@ -10,12 +10,9 @@ from PIL import Image
 from playwright.sync_api import expect
 from sklearn.metrics import adjusted_rand_score
 
-from bitext.generated.tasks import demo_tasks
-from fitting import Monitor
 from lems_analysis.regions import Regions
 from lems_app.experiments.maps import stored_umap
 from lems_app.experiments.runs import Run
-from tests.tiny import tiny_request
 
 pytestmark = pytest.mark.browser
 
@@ -249,19 +246,3 @@ def test_nothing_is_cut_off_on_a_narrow_screen(app, demo, width):
     beyond = """main => [...main.querySelectorAll('button, input, p, .legendtext, .lems-card, .lems-scroll')]
         .filter(each => each.getBoundingClientRect().right > innerWidth).map(each => each.textContent)"""
     assert app.page.get_by_test_id("stMainBlockContainer").evaluate(beyond) == []
-
-
-def test_a_selection_gets_its_own_filter_and_the_job_ends_on_a_verdict(app, app_store):
-    run = tiny_request(app_store, "four tasks", demo_tasks(240, 40, 80)).run(app_store, Monitor())
-    train = app.page.get_by_role("button", name="Train a filter for these")
-    app.open("Latent_map", run=run.id, search="score<50")
-    expect(train).to_have_count(0)
-    app.open("Latent_map", run=run.id, search='"goat"')
-    train.click()
-    expect(app.page.get_by_text("Choose a larger group")).to_be_visible()
-    app.open("Latent_map", run=run.id, search='"remind"')
-    train.click()
-    expect(app.page.get_by_text("Inside the group, its filter")).to_be_visible()
-    expect(app.page.get_by_text("This is optimistic")).to_be_visible()
-    app.page.get_by_role("link", name="Try it").first.click()
-    expect(app.page.get_by_text("Filter 1 is for")).to_be_visible()

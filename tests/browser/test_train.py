@@ -8,7 +8,7 @@ from bitext.datasets import load_dataset
 from bitext.readers import ReadOptions, limits
 from fitting import Monitor
 from lems_app.experiments.study.stored import Study
-from lems_app.jobs import Job, submit
+from lems_app.jobs import submit
 from tests.lems_app.jobs.counting import Counting
 from tests.tiny import PAIRS, SETTINGS, tiny_request
 
@@ -41,7 +41,7 @@ def make_tiny(app):
         fill(app, f"LEMSConfig-{name}", value)
 
 
-def test_upload_a_file_start_a_study_reload_and_read_the_verdict(app, app_store, tmp_path):
+def test_upload_a_file_start_a_study_reload_and_read_the_verdict(app, app_store, finish, tmp_path):
     rows = ["Word order", "Source;Target", "**b** <i>c</i>;$C$ B", "alone;", *map(";".join, FEW)]
     (tmp_path / "order.csv").write_text("\r\n".join(rows), encoding="utf-8-sig")
     open_with_own_files(app)
@@ -65,13 +65,12 @@ def test_upload_a_file_start_a_study_reload_and_read_the_verdict(app, app_store,
     expect(app.keyed("starting")).to_contain_text("Under way")
 
     app.page.reload()
+    study = Study(app_store, finish("study"))
+    assert study.manifest.name == "word order"
     app.keyed("jobs").get_by_role("link", name="Read the verdict").click()
-    manifest = app_store.find("word order", "study")
-    study = Study(app_store, manifest)
     expect(app.keyed("verdict")).to_contain_text(study.verdict.headline)
     assert sum(study.report.sentences.values()) == len(FEW) + 1 and len(study.report.seeds) == 2
     assert {row.variant for row in study.report.rows} == {"lems", "single", "random"}
-    Job(app_store, manifest.id).forget()
 
 
 def test_a_refused_upload_is_put_right_and_asks_for_the_run_that_the_library_would(app, app_store, tmp_path):
@@ -209,8 +208,6 @@ def test_a_jobs_card_stays_when_it_stops_and_follows_its_run(app, app_store):
     expect(card).to_contain_text("renamed")
     expect(app.keyed(f"job-{second.id}")).to_contain_text("has since been deleted")
     app_store.delete(first.id)
-    for job in jobs:
-        job.forget()
 
 
 def test_the_server_takes_files_as_large_as_the_page_offers_to():

@@ -30,8 +30,8 @@ def measured(store: Store, recipes: dict[Cell, Recipe], report: Report) -> dict[
     ):
         return {}
     single = recipes[Cell("single", 1)]
-    if not single.config.backbone.small:  # Reopening each on one core could take longer than the study.
-        return {}
+    if not single.config.backbone.small and single.device != "cpu":
+        return {}  # Reopening each on one core could take longer than the study.
     dataset = store.dataset(single.data)
     *_, held_out = dataset.splits.values()
 

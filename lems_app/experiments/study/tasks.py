@@ -110,7 +110,7 @@ class Tally:
         self._ready.append(task)
 
     def advance(self, task: Task, progress: Progress) -> None:
-        share = progress.done / progress.total
+        share = progress.done / max(progress.total, 1)
         if filter := re.fullmatch(r"Filter (\d+)", progress.task):
             self._done[task] = task.training * min((int(filter[1]) + share) / task.recipe.config.clusters, 1)
         elif progress.task == "Backbone":

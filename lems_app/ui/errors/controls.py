@@ -11,9 +11,10 @@ from lems_analysis.comparison import shared_splits
 from lems_analysis.headlines import View
 from lems_app.experiments.inspection import open_evaluation
 from lems_app.experiments.runs import differing_settings
+from lems_app.experiments.summaries import group_verdict
+from lems_app.figures import markup
 from lems_app.figures.report import report
 from lems_app.store import Manifest, Store
-from lems_app.ui import markup
 from lems_app.ui.downloads import file_stem
 from lems_app.ui.memory import kept
 from lems_app.ui.open_run import choose_measure, open_analysis
@@ -73,7 +74,7 @@ def choose_view(store: Store) -> View:
     view = View(analysis, system, against or None, key)
     button.download_button(
         "Report",
-        partial(report, view),
+        partial(report, view, group_verdict(manifest)),
         file_stem(f"{manifest.name} errors.html"),
         "text/html",
         on_click="ignore",

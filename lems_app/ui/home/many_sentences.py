@@ -11,7 +11,9 @@ from bitext import InputError
 from bitext.readers.text import clean, decode, lines_of
 from bitext.wording import counted, places
 from lems_analysis.atlas import Atlas
+from lems_analysis.executor import Result
 from lems_app.ui.downloads import download_table
+from lems_app.ui.home.sentence_view import answer_text
 from lems_app.ui.home.typing_box import Question
 from lems_app.ui.memory import kept, memory, uploader
 from lems_app.ui.text import literal
@@ -62,7 +64,7 @@ def _show_results(results: pd.DataFrame) -> None:
 
 
 def _listed(answer: Any) -> str:
-    return ", ".join(map(str, answer)) if isinstance(answer, list) else ""
+    return answer_text(Result(answer=answer)) if isinstance(answer, list) else ""
 
 
 def _results(atlas: Atlas, lines: Iterable[str], question: Question) -> pd.DataFrame:
@@ -85,8 +87,8 @@ def _results(atlas: Atlas, lines: Iterable[str], question: Question) -> pd.DataF
                 continue
             rows.append({"output": found.output, "filter": found.filter})
             rows[-1] |= {f"p({number})": share for number, share in enumerate(found.probabilities)}
-            if model.geobase:
-                result = model.geobase.execute(found.output)
+            if executor := atlas.evaluation.executor:
+                result = executor.execute(found.output)
                 rows[-1] |= {"answer": result.answer, "error": result.error}
     bar.empty()
     table = pd.DataFrame(rows).assign(line=list(numbered), source=sentences)

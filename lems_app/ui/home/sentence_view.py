@@ -7,11 +7,12 @@ import streamlit as st
 
 from lems_analysis.atlas import Atlas
 from lems_analysis.executor import Result
+from lems_app.figures.markup import differences, output_style, table
 from lems_app.figures.sentence import attention_figure, influence_figure
 from lems_app.figures.theme import WRONG, cluster_colour, translucent
 from lems_app.ui.chart import chart
 from lems_app.ui.glossary import HELP
-from lems_app.ui.markup import differences, field, filter_chip, muted, output_style, percent, table
+from lems_app.ui.markup import field, filter_chip, muted, percent
 from lems_app.ui.text import literal, text_html
 
 if TYPE_CHECKING:
@@ -200,8 +201,8 @@ def show_neighbours(atlas: Atlas, explained: "BriefExplanation") -> None:
 def _output_cells(atlas: Atlas, explained: "BriefExplanation", output: str) -> list[str]:
     text, first = _readable(atlas, [output, explained.output])
     cells = [differences(text, first, output_style(atlas.evaluation))]
-    if geobase := atlas.evaluation.model.geobase:
-        answer = answer_text(geobase.execute(output))
+    if executor := atlas.evaluation.executor:
+        answer = answer_text(executor.execute(output))
         cells.append(text_html(answer if len(answer) <= 90 else f"{answer[:90]}…"))
     return cells
 

@@ -1,10 +1,12 @@
 """Home's controls, and the trail of sentences that have been typed."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
+from bitext import InputError
 from lems_analysis.atlas import Atlas
 from lems_analysis.projection import Projection
 from lems_app.figures.maps.latent_map import MOST_WITHOUT_WEBGL, latent_map
@@ -111,9 +113,8 @@ def explain(atlas: Atlas, question: Question) -> "BriefExplanation":
 
 def warm_up(atlas: Atlas) -> None:
     """Load the model behind a page that is already drawn, while its reader thinks of a sentence."""
-    _explanation(
-        atlas, atlas.evaluation.manifest.id, atlas.evaluation.sentences["source"].iloc[0][:80], None, ""
-    )
+    with suppress(InputError):
+        _explanation(atlas, atlas.evaluation.manifest.id, atlas.as_spelt["source"].iloc[0][:80], None, "")
 
 
 @st.cache_resource(max_entries=64, show_spinner=False)

@@ -6,10 +6,11 @@ import streamlit as st
 from lems_analysis.agreement import Agreement, agreement
 from lems_analysis.evaluation import USER_COLUMN
 from lems_analysis.measures import describing_columns
+from lems_app.figures.markup import table
 from lems_app.figures.theme import ACCENT, translucent
 from lems_app.ui.downloads import download_table
 from lems_app.ui.latent_map.view import Map
-from lems_app.ui.markup import field, filter_chip, large_figure, table
+from lems_app.ui.markup import field, filter_chip, large_figure
 from lems_app.ui.memory import kept
 from lems_app.ui.text import text_html
 

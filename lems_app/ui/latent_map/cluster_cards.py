@@ -6,9 +6,10 @@ import numpy as np
 import streamlit as st
 
 from lems_analysis.slices import Cluster, Slices
+from lems_app.figures.markup import table
 from lems_app.figures.theme import cluster_colour
 from lems_app.ui.glossary import HELP
-from lems_app.ui.markup import field, filter_chip, large_figure, muted, percent, table
+from lems_app.ui.markup import field, filter_chip, large_figure, muted, percent
 from lems_app.ui.text import text_html
 
 _PROFILE_BARS = 48

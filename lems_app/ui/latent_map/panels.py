@@ -13,11 +13,12 @@ from lems_analysis.measures import Measure
 from lems_analysis.slices import LEAST_FOR_INTERVAL, Contrast, Slices
 from lems_analysis.weak_slices import LEAST_P, Finding
 from lems_app.experiments.runs import Run
+from lems_app.figures.markup import differences, output_style, table
 from lems_app.ui.downloads import download_table
 from lems_app.ui.glossary import HELP
 from lems_app.ui.latent_map.controls import search_for
 from lems_app.ui.latent_map.selection import Selection
-from lems_app.ui.markup import differences, field, filter_chip, muted, output_style, percent, table
+from lems_app.ui.markup import field, filter_chip, muted, percent
 from lems_app.ui.open_run import Opened, model_is_here
 from lems_app.ui.shell import PAGES
 from lems_app.ui.text import literal, text_html

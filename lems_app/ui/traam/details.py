@@ -8,7 +8,8 @@ import streamlit as st
 
 from bitext.wording import counted
 from lems_app.experiments.traam.outline import Hierarchy, Label
-from lems_app.ui.markup import field, muted, table
+from lems_app.figures.markup import table
+from lems_app.ui.markup import field, muted
 from lems_app.ui.text import literal, text_html
 from traam_core.trees import NOTHING
 

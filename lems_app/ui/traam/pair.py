@@ -4,11 +4,12 @@ import streamlit as st
 
 from lems_app.experiments.traam.outline import Outline
 from lems_app.experiments.traam.run import Parsed
+from lems_app.figures.markup import table
 from lems_app.figures.theme import cluster_colour
 from lems_app.figures.traam.dendrogram import dendrogram_figure
 from lems_app.figures.traam.pair import alignment_figure, biparse_figure
 from lems_app.ui.chart import chart
-from lems_app.ui.markup import field, table
+from lems_app.ui.markup import field
 from lems_app.ui.text import literal, text_html
 from lems_app.ui.traam.browser import DENDROGRAM_TAB, ROWS, TAB_KEY, chart_view, follow_click, zoom_of
 from lems_app.ui.traam.controls import View, own_key

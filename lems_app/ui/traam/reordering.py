@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import pandas as pd
 import streamlit as st
 
+from lems_app.figures.markup import table
 from lems_app.ui.downloads import download_table
-from lems_app.ui.markup import muted, percent, table
+from lems_app.ui.markup import muted, percent
 from lems_app.ui.memory import kept
 from lems_app.ui.text import text_html
 from lems_app.ui.traam.controls import View

@@ -5,8 +5,9 @@ import streamlit as st
 
 from lems_analysis.atlas import Atlas
 from lems_app.experiments.traam.run import Presence
+from lems_app.figures.markup import table
 from lems_app.store import Manifest, Store
-from lems_app.ui.markup import field, percent, table
+from lems_app.ui.markup import field, percent
 from lems_app.ui.shell import link_to
 from lems_app.ui.traam.controls import open_run
 from lems_app.ui.traam.details import pair_html

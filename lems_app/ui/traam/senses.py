@@ -3,8 +3,9 @@
 import streamlit as st
 
 from bitext.generated.blocks import SLIDE_PAIRS
+from lems_app.figures.markup import table
 from lems_app.store import Store
-from lems_app.ui.markup import field, table
+from lems_app.ui.markup import field
 from lems_app.ui.shell import select
 from lems_app.ui.traam.browser import ROWS
 from lems_app.ui.traam.controls import View, show_all

@@ -6,7 +6,8 @@ from itertools import islice
 import streamlit as st
 
 from bitext.checks import Finding, summary_rows
-from lems_app.ui.markup import muted, table
+from lems_app.figures.markup import table
+from lems_app.ui.markup import muted
 from lems_app.ui.text import literal, text_html
 from lems_app.ui.train.data import Chosen, in_page_words
 

@@ -13,7 +13,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from bitext import Dataset, InputError
 from bitext.checks import Finding, SplitSummary, summarise
 from bitext.datasets import load, load_facts
-from bitext.named import NAMED_SETS
+from bitext.named import NAMED_SETS, NamedSet
 from bitext.readers import Reading, ReadOptions, limits
 from bitext.spelling import Spelling
 from bitext.splits import evenly, sample
@@ -28,11 +28,11 @@ from lems_core.geo import Geobase
 _NAMED, OWN_FILES = "A data set", "Your own files"
 _upload = partial(uploader, max_upload_size=limits.MAX_BYTES // 2**20)
 _HEADERS = {True: "Names the columns", False: "Is a pair"}
-_IN_WORDS = {flag: f"“{flag.capitalize()}”" for flag in ("source", "target", "dev", "test")} | {
-    "header": "“First row” under More",
-    "no-header": "“First row” under More",
-    "delimiter": "“Delimiter” under More",
-    "sheet": "“Sheet” under More",
+_IN_WORDS = {f"--{flag}": f"“{flag.capitalize()}”" for flag in ("source", "target", "dev", "test")} | {
+    "--header": "“First row” under More",
+    "--no-header": "“First row” under More",
+    "--delimiter": "“Delimiter” under More",
+    "--sheet": "“Sheet” under More",
 }
 
 
@@ -100,19 +100,22 @@ def choose_data() -> Chosen | None:
         return None
 
 
-def in_page_words(message: str) -> str:
+def in_page_words(message: str, words: dict[str, str] = _IN_WORDS) -> str:
     """The library's messages name the command line's flags."""
-    return re.sub(r"(?<!\S)--([a-z-]+[a-z])", lambda flag: _IN_WORDS.get(flag[1], flag[0]), message)
+    return re.sub(rf"(?<!\S)({'|'.join(words)})(?![\w-])", lambda flag: words[flag[0]], message)
+
+
+def at_hand(named: NamedSet) -> bool:
+    """Describes the data set, and asks before it is downloaded."""
+    st.caption(literal(f"{named.description}. {named.credit}"))
+    return named.ready or st.button("Download it", icon=":material/download:", key="download")
 
 
 def _named_set() -> Chosen | None:
     with st.container(horizontal=True):
         named = NAMED_SETS[st.selectbox("Data set", list(NAMED_SETS), key=kept("data-set"))]
         _limit_box("limit")
-    st.caption(literal(f"{named.description}. {named.credit}"))
-    if not named.ready and not st.button("Download it", icon=":material/download:", key="download"):
-        return None
-    return _read(named.name, {}, ReadOptions(), _limit("limit"))
+    return _read(named.name, {}, ReadOptions(), _limit("limit")) if at_hand(named) else None
 
 
 def _own_files() -> Chosen | None:

@@ -11,7 +11,6 @@ from bitext.datasets import word_list
 from fitting.settings import setting_names
 from lems_app.experiments import estimates
 from lems_app.experiments.request import Request
-from lems_app.experiments.results import scoring_of
 from lems_app.experiments.runs import RunRequest
 from lems_app.experiments.stages import Recipe
 from lems_app.experiments.study import design
@@ -24,7 +23,7 @@ from lems_app.ui.text import literal
 from lems_app.ui.train.data import Chosen
 from lems_app.ui.train.settings_form import changed_settings, number_box, settings_form, whole_number
 from lems_app.ui.train.start import Plan, name_box, start_button
-from lems_core.backbone import backbone_class, resolve
+from lems_core.backbone import backbone_class
 from lems_core.config import EXPERIMENTAL, MAX_FILTERS, PRESETS, LEMSConfig
 from traam_core import BiparserConfig, TRAAMConfig
 from traam_core.config import PRESETS as TRAAM_PRESETS
@@ -61,8 +60,8 @@ def show_form(store: Store, chosen: Chosen | None, offer: Offer) -> None:
     )
     st.caption(_KINDS[kind])
     presets = list(TRAAM_PRESETS if kind == "TRAAM" else offer.presets)
-    preset = st.segmented_control(
-        "Preset", presets, default=presets[0], key=kept("preset"), help=HELP["preset"], **switch
+    preset = st.container(key="preset").segmented_control(
+        "Preset", presets, default=presets[0], key=kept("-".join(presets)), help=HELP["preset"], **switch
     )
     if chosen and kind != "TRAAM":
         chosen = chosen.within(LEMSConfig.preset(preset, **offer.settings).most_pairs)
@@ -241,6 +240,4 @@ def _cautions(_chosen: Chosen, stage: str, config: LEMSConfig) -> list[str]:
 def _recipe(_chosen: Chosen, stage: str, config: LEMSConfig, device: str) -> Recipe:
     from fitting.devices import pick_device
 
-    dataset = _chosen.dataset
-    config = resolve(config, dataset.train, pick_device(device), len(dataset.dev))
-    return Recipe(data=stage, config=config, device=device, scoring=scoring_of(dataset))
+    return Recipe.for_dataset(_chosen.dataset, stage, config, pick_device(device))

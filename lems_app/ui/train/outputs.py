@@ -14,19 +14,19 @@ from bitext.named import NAMED_SETS
 from bitext.outputs import SystemOutputs, read_outputs
 from bitext.readers import ReadOptions, limits
 from lems_analysis.outputs import read_vectors
+from lems_app.experiments import estimates
 from lems_app.experiments.inspection import InspectionRequest
+from lems_app.figures import markup
 from lems_app.store import Store
-from lems_app.ui import markup
 from lems_app.ui.memory import entered, kept, uploader
 from lems_app.ui.shell import guarded
 from lems_app.ui.text import literal, text_html
-from lems_app.ui.train.data import saved
+from lems_app.ui.train.data import at_hand, in_page_words, saved
 from lems_app.ui.train.start import Plan, name_box, start_button
 
 LABEL = "A system's outputs"
 ABOUT = "Score them, find where they fail, and compare systems. Nothing is trained."
 _OWN, _NAMED = "Your own files", "A data set"
-_SECONDS = 8, 0.0007  # to start, and for each output
 _IN_WORDS = {
     "--system NAME=FILE": "a file under “Outputs”",
     "--ref FILE": "a file under “References”",
@@ -51,7 +51,7 @@ def show(store: Store) -> None:
         try:
             read = _choose()
         except InputError as error:
-            st.error(literal(_in_page_words(str(error))), icon=":material/error:")
+            st.error(literal(in_page_words(str(error), _IN_WORDS)), icon=":material/error:")
         if read:
             _preview(read)
     with right, guarded():
@@ -63,7 +63,7 @@ def show(store: Store) -> None:
 def _plan(store: Store, read: _Read) -> Plan:
     return Plan(
         request=read.request,
-        seconds=_SECONDS[0] + _SECONDS[1] * len(read.data) * len(read.data.systems),
+        seconds=estimates.inspection_seconds(len(read.data) * len(read.data.systems)),
         prepare=lambda name: InspectionRequest.of(store, read.data, vectors=read.vectors, name=name),
     )
 
@@ -80,9 +80,7 @@ def _choose() -> _Read | None:
     if origin == _NAMED:
         names = [name for name, named in NAMED_SETS.items() if named.outputs]
         named = NAMED_SETS[st.selectbox("Data set", names, key=kept("outputs-set"))]
-        st.caption(literal(f"{named.description}. {named.credit}"))
-        ready = named.ready or st.button("Download it", icon=":material/download:", key="download")
-        return _read(named.name, {}, {}) if ready else None
+        return _read(named.name, {}, {}) if at_hand(named) else None
 
     def upload(role: str, label: str, about: str, several: bool = True) -> list[UploadedFile]:
         return uploader(
@@ -161,7 +159,7 @@ def _titled(paths: list[str], columns: bool = False) -> dict[str, str]:
 
 
 def _preview(read: _Read) -> None:
-    for note in map(_in_page_words, read.notes):
+    for note in (in_page_words(note, _IN_WORDS) for note in read.notes):
         if note.startswith("Warning: "):
             st.warning(literal(note.removeprefix("Warning: ")), icon=":material/warning:")
         else:
@@ -171,9 +169,3 @@ def _preview(read: _Read) -> None:
     sides += list(data.systems.items())[:3]
     rows = [[text_html(texts[row][:200]) for _, texts in sides] for row in range(min(3, len(data)))]
     st.html(markup.table([text_html(name) for name, _ in sides], rows))
-
-
-def _in_page_words(message: str) -> str:
-    for flag, words in _IN_WORDS.items():
-        message = message.replace(flag, words)
-    return message
