@@ -1,6 +1,6 @@
 """How long the app keeps its user waiting, in a real Chromium.
 
-    python benchmarks/app_latency.py [--run RUN] [--sizes ordinary 10x million] [--json]
+    python benchmarks/app_latency.py [--run RUN] [--sizes ordinary 10x million] [--typing] [--json]
 
 The first page is the shipped demo's. The rest is on RUN, or else on Multi30k's quick preset, which is trained
 into LEMS_HOME the first time. Each time runs from the user's action to the frame after the result is drawn,
@@ -87,7 +87,7 @@ def first_page(browser: Browser, home: Path) -> dict[str, float]:
         app.chart("sentence-map").evaluate(f"() => {_PAINTED}")
         drawn = time.perf_counter() - start
         app.keyed("example-0").get_by_role("button").click()
-        app.page.locator(".lems-answer").wait_for()
+        app.page.locator(".lems-result").wait_for()
         answered = time.perf_counter() - start
         app.close()
     return {"first_page_seconds": drawn, "first_answer_seconds": answered}
@@ -139,7 +139,20 @@ def zoom_times(app: App) -> list[Cost]:
     return times
 
 
-def explore(browser: Browser, store: Store, manifest: Manifest, suffix: str) -> dict[str, Any]:
+def map_times(app: App, manifest: Manifest, sentence: str) -> dict[str, list[Cost]]:
+    before, start = _cpu_seconds(), time.perf_counter()
+    app.open("Latent_map", run=manifest.id)
+    costs = {"open_map": [Cost(time.perf_counter() - start, *map(sub, _cpu_seconds(), before))]}
+    costs |= {"recolour": recolour_times(app), "lasso": lasso_times(app), "zoom": zoom_times(app)}
+    # This builds the index of neighbours, so that the memory is that of a run used in every way.
+    app.keyed("search-by").get_by_text("Similarity").click()
+    timed(app, MAP, partial(app.type, "search", sentence), _REDRAWN)
+    return costs
+
+
+def explore(
+    browser: Browser, store: Store, manifest: Manifest, suffix: str, typing: bool = False
+) -> dict[str, Any]:
     """One server, on one run: sentences on Home, then colours, lassos, zooms and a search on the map."""
     splits = Run(store, manifest).dataset.splits.values()
     sentences, points = list(dict.fromkeys(list(splits)[-1].sources))[:9], sum(map(len, splits))
@@ -148,13 +161,8 @@ def explore(browser: Browser, store: Store, manifest: Manifest, suffix: str) -> 
         app.page.set_default_timeout(600_000)
         app.open(run=manifest.id)
         costs = {"sentence": sentence_times(app, sentences)}
-        before, start = _cpu_seconds(), time.perf_counter()
-        app.open("Latent_map", run=manifest.id)
-        costs["open_map"] = [Cost(time.perf_counter() - start, *map(sub, _cpu_seconds(), before))]
-        costs |= {"recolour": recolour_times(app), "lasso": lasso_times(app), "zoom": zoom_times(app)}
-        # This builds the index of neighbours, so that the memory is that of a run used in every way.
-        app.keyed("search-by").get_by_text("Similarity").click()
-        timed(app, MAP, partial(app.type, "search", sentences[0]), _REDRAWN)
+        if not typing:
+            costs |= map_times(app, manifest, sentences[0])
         megabytes = peak_megabytes(server.pid)
         if faults := app.faults():
             raise RuntimeError(f"The app failed while it was timed: {faults}")
@@ -178,11 +186,16 @@ def main() -> None:
     )
     parser.add_argument("--run", help="a run in LEMS_HOME, of about 29,000 sentences")
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=SIZES)
+    parser.add_argument(
+        "--typing", action="store_true", help="time only typed sentences, on a run of any size"
+    )
     parser.add_argument("--json", action="store_true")
     arguments = parser.parse_args()
     store, figures = Store(), dict[str, Any]()
     manifest = latency_runs.ordinary(store, arguments.run)
     with tempfile.TemporaryDirectory() as folder, chromium() as browser:
+        if arguments.typing:
+            figures, arguments.sizes = explore(browser, store, manifest, "", typing=True), []
         if "ordinary" in arguments.sizes:
             figures |= first_page(browser, Path(folder, "empty")) | explore(browser, store, manifest, "")
         for size, count in [("10x", 10 * len(Run(store, manifest).dataset.train)), ("million", 1_000_000)]:

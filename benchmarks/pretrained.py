@@ -1,13 +1,11 @@
 """t5-small here, beside the usual recipe: Seq2SeqTrainer with the same adapters, then `generate`.
 
-    python benchmarks/pretrained.py speed --train 160 --test 96
-    python benchmarks/pretrained.py quality multi30k-en-fr --train 1000 --test 300
+    python benchmarks/pretrained.py --train 320 --test 192
 
-Both sides run in one process, in float32 on the same threads, and times are CPU seconds.
+Both sides run in one process, in float32 on the same threads.
 """
 
 import argparse
-import statistics
 import tempfile
 import time
 from collections.abc import Callable
@@ -23,7 +21,6 @@ from bitext import Corpus, Dataset
 from bitext.datasets import load_dataset
 from bitext.splits import sample
 from fitting import Monitor
-from lems_analysis.scores import corpus_scores
 from lems_core import LEMS, LEMSConfig
 from lems_core.backbone import resolve
 from lems_core.steps import Steps
@@ -33,8 +30,8 @@ CPU = torch.device("cpu")
 
 
 def timed(work: Callable[[], Any]) -> tuple[Any, float]:
-    started = time.process_time()
-    return work(), time.process_time() - started
+    started = time.perf_counter()
+    return work(), time.perf_counter() - started
 
 
 def speed(data: Dataset, epochs: int) -> None:
@@ -100,37 +97,16 @@ def speed(data: Dataset, epochs: int) -> None:
         same = sum(a == b.strip() for a, b in zip(here, there, strict=True))
         print(f"beam {beam}: {ours:.1f} s here, {theirs:.1f} s by the recipe; {same} of {len(sources)} equal")
 
-    lems = LEMS.of(replace(steps.fitted, config=replace(config, beam=5)))
-    seconds = [timed(partial(lems.explain, f"so {source}"))[1] for source in data.dev.sources[:4]]
-    print(f"a typed sentence, with one filter and a beam of 5: {statistics.median(seconds[1:]):.2f} s")
-
-
-def quality(data: Dataset, epochs: int) -> None:
-    def report(name: str, model: LEMS) -> None:
-        print(
-            name, f"{corpus_scores(model.fitted.scored(data.test).statistics)['bleu']:.1f} BLEU", flush=True
-        )
-
-    shared = {"model": NAME, "prompt": PROMPT, "beam": 1}
-    report("frozen", LEMS(LEMSConfig.preset("frozen", **shared), "cpu").fit(data.train))
-    single = LEMS(LEMSConfig.preset("quick", **shared, epochs=epochs, variant="single"), "cpu").fit(
-        data.train
-    )
-    report("one adapter", single)
-    split = single.with_filters(2)
-    report(f"filters of {split.fitted.partition.sizes} pairs", split)
-
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("measure", choices=["speed", "quality"])
     parser.add_argument("data", nargs="?", default="multi30k-en-fr")
     for name, default in {"train": 1_000, "test": 300, "epochs": 1}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     given = parser.parse_args()
     data = load_dataset([given.data], limit=given.train)
     data = replace(data, dev=sample(data.dev, 48), test=sample(data.test, given.test))
-    {"speed": speed, "quality": quality}[given.measure](data, given.epochs)
+    speed(data, given.epochs)
 
 
 if __name__ == "__main__":

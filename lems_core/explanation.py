@@ -23,7 +23,7 @@ class Neighbour:
 
 @dataclass(frozen=True, kw_only=True)
 class BriefExplanation:
-    """What takes one decoding. Texts are spelt as the corpus spells them."""
+    """What is quick to tell, even for a large model. Texts are spelt as the corpus spells them."""
 
     source: str  # the sentence as the model read it
     prefix: str = ""  # the forced start of every output
@@ -38,7 +38,6 @@ class BriefExplanation:
     confidences: list[float]  # each output token's probability, with label smoothing undone
     end_confidence: float = 1.0  # the same, of ending there
     attention: np.ndarray  # (output tokens, source tokens + 1); the last column is the sentence's end
-    influences: list[tuple[str, float]]  # each word, and the log odds that `routed_filter` loses without it
     unknown_words: list[str]  # those that training never showed
     neighbours: list[Neighbour]
     far: bool  # further from the training sentences than 99% of them are from one another
@@ -49,6 +48,7 @@ class BriefExplanation:
 @dataclass(frozen=True, kw_only=True)
 class Explanation(BriefExplanation):
     filter_outputs: list[str]  # what each filter writes
+    influences: list[tuple[str, float]]  # each word, and the log odds that `routed_filter` loses without it
 
 
 def explain(fitted: Fitted, sentence: str, filter: int | None = None, prefix: str = "") -> BriefExplanation:
@@ -73,7 +73,6 @@ def explain(fitted: Fitted, sentence: str, filter: int | None = None, prefix: st
         probabilities=np.exp(routing).tolist(),
         best=beam,
         **backbone.trace(fitted.filters[chosen], source, best)._asdict(),
-        influences=_influences(fitted, source.split(), routing),
         unknown_words=backbone.unknown_words(source),
         neighbours=[
             Neighbour(
@@ -104,16 +103,17 @@ def best_probabilities(fitted: Fitted, found: BriefExplanation) -> list[float]:
     return [math.prod(trace.confidences) * trace.end_confidence for trace in traces]
 
 
+def influences(fitted: Fitted, found: BriefExplanation) -> list[tuple[str, float]]:
+    words, routed = found.source.split(), found.routed_filter
+    if len(found.probabilities) == 1:
+        return [(word, 0.0) for word in words]
+    shortened = [" ".join(words[:gap] + words[gap + 1 :]) for gap in range(len(words))]
+    routings = fitted.route([found.source, *shortened])
+    log_odds = routings[:, routed] - np.logaddexp.reduce(np.delete(routings, routed, axis=1), axis=1)
+    return list(zip(words, (log_odds[0] - log_odds[1:]).tolist(), strict=True))
+
+
 def _distinct(outputs: list[Hypothesis]) -> list[Hypothesis]:
     """Different subwords can spell the same text."""
     texts = [output.text for output in outputs]
     return [output for rank, output in enumerate(outputs) if texts.index(output.text) == rank]
-
-
-def _influences(fitted: Fitted, words: list[str], routing: np.ndarray) -> list[tuple[str, float]]:
-    if len(routing) == 1:
-        return [(word, 0.0) for word in words]
-    shortened = [" ".join(words[:gap] + words[gap + 1 :]) for gap in range(len(words))]
-    both, routed = np.vstack([routing, fitted.route(shortened)]), routing.argmax()
-    log_odds = both[:, routed] - np.logaddexp.reduce(np.delete(both, routed, axis=1), axis=1)
-    return list(zip(words, (log_odds[0] - log_odds[1:]).tolist(), strict=True))

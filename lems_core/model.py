@@ -18,7 +18,7 @@ from lems_analysis.executor import Executor
 from lems_analysis.scores import corpus_scores
 from lems_core.backbone import Decoding, resolve
 from lems_core.config import LEMSConfig
-from lems_core.explanation import Explanation, explain, filter_outputs
+from lems_core.explanation import Explanation, explain, filter_outputs, influences
 from lems_core.filters import save_filters
 from lems_core.fitted import Fitted, Prediction
 from lems_core.partition import Columns, require_enough_sentences
@@ -116,8 +116,10 @@ class LEMS:
 
     def explain(self, sentence: str, *, filter: int | None = None, prefix: str = "") -> Explanation:
         """How one sentence is routed and decoded. `prefix` forces the start of the output."""
-        brief = explain(self.fitted, sentence, filter, prefix)
-        return Explanation(**vars(brief), filter_outputs=filter_outputs(self.fitted, brief))
+        brief = explain(fitted := self.fitted, sentence, filter, prefix)
+        return Explanation(
+            **vars(brief), filter_outputs=filter_outputs(fitted, brief), influences=influences(fitted, brief)
+        )
 
     def evaluate(self, pairs: Iterable[tuple[str, str]]) -> dict[str, float]:
         """The scores that suit the training targets, out of 100. Raw references are spelt as those are."""

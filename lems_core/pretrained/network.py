@@ -22,6 +22,7 @@ from lems_core.pretrained.outline import outline_of, reading
 
 STATE_BYTES = 2**30  # kept of encoder states; those of any further sentences are worked out each time
 _ENCODED_TOKENS = 2_048  # in a batch
+_FEW_ROWS = 48
 
 
 class Adapter(nn.Module):
@@ -32,6 +33,17 @@ class Adapter(nn.Module):
         self.rank = rank
         self.down = nn.ParameterList((2 * torch.rand(rank, read) - 1) / math.sqrt(read) for read, _ in shapes)
         self.up = nn.ParameterList(torch.zeros(written, rank) for _, written in shapes)
+
+
+class _Linear(nn.Linear):
+    """For the few rows of one beam, a CPU's matrix product is up to twice as fast with the weights first."""
+
+    def forward(self, given: Tensor) -> Tensor:
+        rows = given.reshape(-1, self.in_features)
+        if not 1 < len(rows) <= _FEW_ROWS:
+            return super().forward(given)
+        product = (self.weight @ rows.T).T.contiguous().view(*given.shape[:-1], -1)
+        return product if self.bias is None else product + self.bias.to(product.dtype)
 
 
 class Network:
@@ -50,6 +62,9 @@ class Network:
             for name, part in self.model.named_modules()
             if part in decoder and type(part) in (nn.Linear, Conv1D)
         ]
+        for part in self.model.modules():
+            if type(part) is nn.Linear and device.type == "cpu" and weights == "float32":
+                part.__class__ = _Linear
         with torch.random.fork_rng([]):  # a seed gives the same adapter, whether or not the model was loaded
             peft.inject_adapter_in_model(self.lora(1), self.model)
             self._layers = [self.model.get_submodule(name) for name in self.adapted]

@@ -175,6 +175,8 @@ def show_attention(atlas: Atlas, explained: "BriefExplanation") -> None:
 
 
 def show_influences(atlas: Atlas, explained: "BriefExplanation") -> None:
+    from lems_core.explanation import influences
+
     if len(explained.probabilities) == 1:
         st.info("This run has one filter, so no word can push a sentence toward another.")
         return
@@ -182,9 +184,8 @@ def show_influences(atlas: Atlas, explained: "BriefExplanation") -> None:
         f"Each word is left out in turn. A bar above zero means that filter {explained.routed_filter} "
         "is less likely without that word."
     )
-    words = [
-        (atlas.evaluation.model.readable(word, source=True), push) for word, push in explained.influences
-    ]
+    model = atlas.evaluation.model
+    words = [(model.readable(word, source=True), push) for word, push in influences(model.fitted, explained)]
     chart(influence_figure(words, explained.routed_filter), key="word-influence", zoom=False)
 
 
