@@ -1,0 +1,59 @@
+"""A store and exports of format 2, with every kind of run that format 1 lacks."""
+
+import json
+import shutil
+
+import pytest
+
+from fitting import Monitor
+from lems_app.jobs import Job, statuses
+from lems_app.store import Store
+from lems_app.store.archive import import_run
+from lems_core import LEMS
+from tests.format_1.make import SENTENCES
+from tests.format_2.make import EXPORTED, HERE, hub_cache, observe, requests
+
+
+@pytest.fixture(scope="module")
+def store(tmp_path_factory):
+    shutil.unpack_archive(HERE / "store.zip", folder := tmp_path_factory.mktemp("format 2"))
+    with hub_cache(store := Store(folder, shipped=None)):
+        yield store
+
+
+@pytest.fixture(scope="module")
+def expected(store):
+    return json.loads((store.root / "expected.json").read_bytes())
+
+
+def assert_same(seen, expected):
+    assert seen["text"] == expected["text"]
+    assert seen["numbers"] == pytest.approx(expected["numbers"], abs=1e-3)
+
+
+def test_every_run_opens_and_predicts_the_same(store, expected):
+    for name in expected:
+        assert_same(observe(store, store.find(name)), expected[name])
+
+
+@pytest.mark.parametrize("name", EXPORTED)
+def test_an_export_opens_in_an_empty_store(expected, name):
+    empty = Store(shipped=None)
+    with (HERE / f"{name}.lems").open("rb") as file:
+        assert_same(observe(empty, import_run(empty, file, name)), expected[name])
+
+
+def test_asking_again_finds_each_run_by_its_id(store, expected):
+    found = {request.name: request.id for request in requests(store) if request.finished(store)}
+    assert found == {name: store.find(name).id for name in expected}
+
+
+def test_an_unfinished_job_is_taken_up(store):
+    [status] = statuses(store)
+    assert status.resumable
+    assert Job(store, status.id).request().run(store, Monitor()).id == status.id
+
+
+def test_a_saved_model_opens(store, expected):
+    found = LEMS.load(store.root / "saved", "cpu").predictions(SENTENCES)
+    assert [f"{made.filter}: {made.output}" for made in found] == expected["by column"]["text"][:3]
