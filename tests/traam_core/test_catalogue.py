@@ -91,7 +91,7 @@ def test_names_differ_and_their_shares_are_true(seed):
     forest = Forest(Node(Leaf(f"a{a}", f"x{a}"), Leaf(f"b{b}", f"y{b}"), c > 1) for a, b, c in draws.tolist())
     catalogue = Catalogue.of(forest, np.zeros((len(forest.subtrees), 2)))
     items = np.flatnonzero(catalogue.table["size"] == 2)
-    table = catalogue.table.iloc[items].sort_values(["shape", "source", "target"][seed % 3])
+    table = catalogue.table.iloc[items].sort_values(["shape", "source", "target"][seed % 3], kind="stable")
     groups = np.array_split(np.searchsorted(items, table.index), 5)
     patterns = Namer(catalogue, items).patterns(groups)
     assert len({pattern.text for pattern in patterns}) == 5
