@@ -1,4 +1,4 @@
-"""Retake the pictures in docs/images, from the shipped demos.
+"""Retake the pictures in docs/images, from the shipped demos and from WMT22's systems.
 
 python benchmarks/screenshots.py [NAME ...]
 """
@@ -13,6 +13,7 @@ from typing import Literal
 from PIL import Image
 
 from benchmarks.browser import ROOT, App, chromium, serve
+from benchmarks.commands import timed_lems
 
 FOLDER = ROOT / "docs" / "images"
 
@@ -33,7 +34,7 @@ def latent_map(app: App) -> None:
 
 
 def errors(app: App) -> None:
-    app.open("Errors", run="demo-two-systems")
+    app.open("Errors", run="wmt22-en-de")
     app.page.get_by_role("button", name="Examples").first.wait_for()
 
 
@@ -64,6 +65,8 @@ def main() -> None:
     names = parser.parse_args().names or list(PICTURES)
     FOLDER.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as empty, serve(Path(empty)) as server, chromium() as browser:
+        if "errors" in names:
+            timed_lems(["inspect", "wmt22-en-de"], LEMS_HOME=empty)
         for name in names:
             arrange, theme = PICTURES[name]
             app = App(browser, server.url, theme, height=820)

@@ -161,5 +161,6 @@ def test_the_app_opens_on_a_demo_whose_filters_write_different_things(app, app_s
     sentence = "the grey rabbit follows the white mouse"
     explained = Run(app_store, app_store.find("demo-tasks")).model.explain(sentence)
     assert len(set(explained.filter_outputs)) == 4
+    expect(app.chart("sentence-map").locator(".textpoint")).to_have_count(4)
     app.open(sentence=sentence)
     expect(app.page.locator(".lems-result")).to_contain_text("le lapin gris suit la souris blanche")

@@ -1,6 +1,8 @@
 """What a study measures on the first seed's models themselves: their cost, and why filters may not help."""
 
 import time
+from functools import partial
+from timeit import timeit
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -63,10 +65,10 @@ def measured(store: Store, recipes: dict[Cell, Recipe], report: Report) -> dict[
 
 
 def _cost(fitted: "Fitted", sentences: list[str]) -> Cost:
-    start = time.process_time()
-    fitted.predictions(sentences)
+    # timeit also holds off the garbage collector, whose pause would outlast a small model's decoding.
+    seconds = timeit(partial(fitted.predictions, sentences), timer=time.process_time, number=1)
     return Cost(
-        milliseconds=1_000 * max(time.process_time() - start, 1e-6) / len(sentences),
+        milliseconds=1_000 * max(seconds, 1e-6) / len(sentences),
         weights=sum(weights.numel() for one in fitted.filters for weights in one.parameters()),
     )
 

@@ -181,7 +181,7 @@ def costs_figure(report: Report, variants: Sequence[str]) -> go.Figure:
                 x=x,
                 y=[row.mean for row in rows],
                 text=[f"k={row.filters}" * (row.filters > 1) for row in rows],
-                mode="markers+text",
+                mode="markers" if column == 1 else "markers+text",  # times are too alike for labels
                 textposition="top center",
                 cliponaxis=False,
                 hovertemplate="%{text} score %{y:.1f} at %{x:,.3~r}",

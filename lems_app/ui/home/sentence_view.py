@@ -13,6 +13,7 @@ from lems_app.figures.theme import WRONG, cluster_colour, translucent
 from lems_app.ui.chart import chart
 from lems_app.ui.glossary import HELP
 from lems_app.ui.markup import field, filter_chip, muted, percent
+from lems_app.ui.shell import link_to
 from lems_app.ui.text import literal, text_html
 
 if TYPE_CHECKING:
@@ -40,6 +41,7 @@ def show_welcome(atlas: Atlas) -> None:
     if len(sizes) > 1:
         parts.append(field("Its clusters, by their distinctive words", table([], clusters), "distinctive"))
     st.html(f'<div class="lems-card">{"".join(parts)}</div>')
+    link_to("Train", "Bring your own sentence pairs, model or outputs")
 
 
 def show_result(atlas: Atlas, typed: str, explained: "BriefExplanation") -> None:

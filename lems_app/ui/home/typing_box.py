@@ -10,7 +10,7 @@ from bitext import InputError
 from lems_analysis.atlas import Atlas
 from lems_analysis.projection import Projection
 from lems_app.figures.maps.latent_map import MOST_WITHOUT_WEBGL, latent_map
-from lems_app.figures.maps.marks import Stop, with_trail
+from lems_app.figures.maps.marks import Stop, with_cluster_names, with_trail
 from lems_app.ui.chart import chart
 from lems_app.ui.memory import entered, kept, popover
 from lems_app.ui.text import literal
@@ -156,4 +156,5 @@ def show_trail(atlas: Atlas, projection: Projection, refused: bool) -> bool:
 
 @st.cache_resource(max_entries=4, show_spinner=False)
 def _map(_atlas: Atlas, _projection: Projection, view: str) -> dict[str, Any]:
-    return latent_map(_atlas, {"": _projection}, most=MOST_WITHOUT_WEBGL, height=380).to_dict()
+    figure = latent_map(_atlas, {"": _projection}, most=MOST_WITHOUT_WEBGL, height=380).to_dict()
+    return with_cluster_names(figure, _atlas, _projection)
