@@ -21,7 +21,8 @@ def serving(folder):
             if "maker/tiny" not in self.path:
                 return self.answer(404, b"", {"X-Error-Code": "RepoNotFound"})
             if "/resolve/" not in self.path or not file.is_file():
-                return self.answer(404, b"", {"X-Error-Code": "EntryNotFound"})
+                as_a_mirror = file.name in ("special_tokens_map.json", "model.safetensors")
+                return self.answer(404, b"", {} if as_a_mirror else {"X-Error-Code": "EntryNotFound"})
             fetched.extend([file.name] * (self.command == "GET"))
             return self.answer(200, file.read_bytes(), {"ETag": hashlib.sha1(file.read_bytes()).hexdigest()})
 

@@ -5,7 +5,7 @@ import io
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -72,8 +72,9 @@ class ModelFiles:
             return Path(hf_hub_download(self.name, "config.json", revision=self.revision)).parent
 
     def record(self, file: str) -> dict[str, Any]:
+        path = self.folder() / file
         try:
-            return dict(json.loads(path.read_bytes())) if (path := self.folder() / file).is_file() else {}
+            return dict(json.loads(path.read_bytes())) if path.is_file() else {}
         except (ValueError, TypeError):
             raise InputError(f"The {file} of {self.name} is not a JSON object.") from None
 
@@ -129,17 +130,25 @@ class ModelFiles:
     def _fetch_if_any(self, file: str) -> None:
         # The cache also remembers that a commit has no such file.
         if not self.is_folder and not try_to_load_from_cache(self.name, file, revision=self.revision):
-            with _explained(self.name), suppress(errors.RemoteEntryNotFoundError):
-                hf_hub_download(self.name, file, revision=self.revision)
+            self._download_if_any(file)
 
     def _size(self, file: str) -> int:
-        if self.is_folder:
-            return 0
+        found = None if self.is_folder else self._download_if_any(file, dry_run=True)
+        return (found and found.file_size) or 0
+
+    def _download_if_any(self, file: str, **options: Any) -> Any:
         with _explained(self.name):
             try:
-                return hf_hub_download(self.name, file, revision=self.revision, dry_run=True).file_size or 0
-            except errors.RemoteEntryNotFoundError:
-                return 0
+                return hf_hub_download(self.name, file, revision=self.revision, **options)
+            except OSError as error:
+                # By the status, since a mirror's answer lacks the header that names what is not found.
+                if getattr(getattr(_cause(error), "response", None), "status_code", None) != 404:
+                    raise
+        return None
+
+
+def _cause(error: Exception) -> BaseException:
+    return error if isinstance(error, errors.HfHubHTTPError) else error.__cause__ or error
 
 
 @contextmanager
@@ -156,7 +165,7 @@ def _explained(name: str) -> Iterator[None]:
     except errors.RemoteEntryNotFoundError:
         raise InputError(f"{name} is no model for transformers: the hub has no config.json for it.") from None
     except (OSError, httpx.HTTPError) as error:
-        cause = error if isinstance(error, errors.HfHubHTTPError) else error.__cause__ or error
+        cause = _cause(error)
         if isinstance(cause, errors.GatedRepoError):
             message = f"{name} is gated. Accept its terms on the hub, then sign in with `hf auth login`."
         elif isinstance(cause, errors.HfHubHTTPError) and cause.response.status_code in (401, 403, 404):

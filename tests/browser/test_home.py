@@ -45,9 +45,7 @@ def test_a_typed_question_gets_its_answer_its_filter_and_its_marker(app, demo):
     )
     assert widths == pytest.approx(100 * np.array(expected.probabilities), abs=0.1)
 
-    stops = (
-        app.chart("sentence-map").locator(".scatterlayer .trace").nth(demo.config.clusters).locator(".point")
-    )
+    stops = app.chart("sentence-map").locator(".scatterlayer .trace").last.locator(".point")
     expect(stops).to_have_count(1)
     marker = app.chart("sentence-map").evaluate(TRAIL)
     assert marker["marker"]["symbol"] == ["star"]
@@ -161,6 +159,6 @@ def test_the_app_opens_on_a_demo_whose_filters_write_different_things(app, app_s
     sentence = "the grey rabbit follows the white mouse"
     explained = Run(app_store, app_store.find("demo-tasks")).model.explain(sentence)
     assert len(set(explained.filter_outputs)) == 4
-    expect(app.chart("sentence-map").locator(".textpoint")).to_have_count(4)
     app.open(sentence=sentence)
     expect(app.page.locator(".lems-result")).to_contain_text("le lapin gris suit la souris blanche")
+    expect(app.chart("sentence-map").locator(".textpoint")).to_have_count(4)

@@ -33,8 +33,9 @@ def train(tmp_path, *options):
         (tmp_path / split).write_text("".join(f"{source}\t{target}\n" for source, target in pairs))
     files = [tmp_path / "train", "--dev", tmp_path / "dev", "--test", tmp_path / "test"]
     arguments = ["train", *files, "--model", NAME, "--prompt", PROMPT, "--device=cpu", "--json", *options]
-    printed = CliRunner().invoke(app, list(map(str, arguments))).stdout
-    return Run(Store(), Store().find(json.loads(printed)["run"]))
+    result = CliRunner().invoke(app, list(map(str, arguments)))
+    assert result.exit_code == 0, result.stderr
+    return Run(Store(), Store().find(json.loads(result.stdout)["run"]))
 
 
 def test_frozen_it_writes_what_generate_does_and_is_scored_in_the_corpuss_spelling(tmp_path):
