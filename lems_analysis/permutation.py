@@ -7,8 +7,8 @@ is the score test of a model with a random effect for each, and the permutations
 from collections.abc import Iterator
 
 import numpy as np
+import scipy
 from scipy.sparse import csr_array
-from scipy.special import ndtri
 
 PERMUTATIONS = 1_000
 _BATCH = 100
@@ -17,7 +17,7 @@ _BATCH = 100
 def normal_scores(values: np.ndarray) -> np.ndarray:
     """Ranks on a normal scale, with mean 0 and variance 1, so that no few outliers make a finding."""
     _, which, counts = np.unique(values.round(9), return_inverse=True, return_counts=True)
-    scores = ndtri((counts.cumsum() - counts / 2) / len(values))[which]
+    scores = scipy.special.ndtri((counts.cumsum() - counts / 2) / len(values))[which]
     return (scores - scores.mean()) / max(scores.std(), 1e-12)
 
 

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.cluster.hierarchy import fcluster, leaves_list, linkage
-from scipy.spatial import KDTree
+import scipy
 
 from bitext.splits import sample_rows
 from lems_analysis.phrases import Phrases
@@ -33,12 +32,15 @@ class Regions:
         leaves = np.unique(points[sample_rows(len(points), _LEAVES)], axis=0).astype(float)
         cuts = [np.zeros(1, int)]
         if len(leaves) > 1:
-            tree = linkage(leaves, "ward")
-            order, most = leaves_list(tree), max(len(points) // _USUAL, 2)
+            tree = scipy.cluster.hierarchy.linkage(leaves, "ward")
+            order, most = scipy.cluster.hierarchy.leaves_list(tree), max(len(points) // _USUAL, 2)
             counts = [count for count in _SCALES if count <= most] or [most]
             # In the tree's order, a branch's leaves lie together.
-            leaves, cuts = leaves[order], [fcluster(tree, count, "maxclust")[order] for count in counts]
-        self._leaf = KDTree(leaves).query(points)[1].astype(np.int16)
+            leaves, cuts = (
+                leaves[order],
+                [scipy.cluster.hierarchy.fcluster(tree, count, "maxclust")[order] for count in counts],
+            )
+        self._leaf = scipy.spatial.KDTree(leaves).query(points)[1].astype(np.int16)
         read, sizes = sample_rows(len(points), _READ), np.bincount(self._leaf, minlength=len(leaves))
         phrases, leaf_of_read = Phrases(sources.iloc[read].tolist()), self._leaf[read]
 

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+import scipy
 
 ALPHA = 0.05
 _LEAST_P = 1e-12
@@ -123,7 +123,7 @@ def _variance(values: np.ndarray, documents: np.ndarray | None) -> tuple[float, 
 
 
 def _around(value: float, variance: float, units: float, level: float = ALPHA) -> Mean:
-    margin = stdtrit(max(units - 1, 1), 1 - level / 2) * np.sqrt(variance)
+    margin = scipy.special.stdtrit(max(units - 1, 1), 1 - level / 2) * np.sqrt(variance)
     return Mean(value=float(value), interval=(float(value - margin), float(value + margin)))
 
 
@@ -141,11 +141,13 @@ def _mean_of_table(table: np.ndarray, comparisons: int, bound: float) -> Estimat
     elif margin_at(_LEAST_P) <= abs(mean):
         alone = _LEAST_P
     elif len(table) == 1:  # Student's t
-        alone = float(2 * stdtr(table.size - 1, -abs(mean) * math.sqrt(table.size) / table.std(ddof=1)))
+        alone = float(
+            2 * scipy.special.stdtr(table.size - 1, -abs(mean) * math.sqrt(table.size) / table.std(ddof=1))
+        )
     else:
-        from scipy.optimize import brentq
-
-        alone = math.exp(brentq(lambda log: margin_at(math.exp(log)) - abs(mean), math.log(_LEAST_P), 0))
+        alone = math.exp(
+            scipy.optimize.brentq(lambda log: margin_at(math.exp(log)) - abs(mean), math.log(_LEAST_P), 0)
+        )
     return Estimate(
         value=mean,
         interval=(max(mean - margin, -bound), min(mean + margin, bound)),
@@ -165,7 +167,7 @@ def _margins(table: np.ndarray) -> Callable[[float], float]:
     sentences_only = max(between_sentences - in_both, 0.0)
 
     def margin_at(level: float) -> float:
-        few, many = np.abs(stdtrit([max(seeds - 1, 1), sentences - 1], level / 2))
+        few, many = np.abs(scipy.special.stdtrit([max(seeds - 1, 1), sentences - 1], level / 2))
         # A few seeds can agree by chance, often exactly, so the sentences' own margin is a floor.
         floor = many * math.sqrt(between_sentences)
         if not between_seeds:

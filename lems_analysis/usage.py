@@ -7,8 +7,8 @@ from itertools import chain, pairwise
 
 import numpy as np
 import pandas as pd
+import scipy
 from scipy.sparse import csr_array
-from scipy.special import ndtri
 
 from bitext.tokenisers import UNSPACED_SCRIPT
 from lems_analysis.kinds import tokens
@@ -91,11 +91,11 @@ def usage(made: Tokens, wanted: Sequence[Tokens], units: np.ndarray, prose: bool
         example = np.empty(len(z), int)
         example[codes] = starts
         tested += len(z)
-        for at in np.flatnonzero(np.abs(z) > -ndtri(ALPHA / 2 / tested)):
+        for at in np.flatnonzero(np.abs(z) > -scipy.special.ndtri(ALPHA / 2 / tested)):
             parts = list(words[ids[example[at] : example[at] + order + 1]])
             if prose or len(parts[0]) > 1 or not parts[0].isascii():
                 found.append((z[at], parts, counts[0][at], counts[1][at]))
-    threshold = -ndtri(ALPHA / 2 / max(tested, 1))
+    threshold = -scipy.special.ndtri(ALPHA / 2 / max(tested, 1))
 
     def surest(sign: int) -> list[Phrase]:
         kept: dict[str, Phrase] = {}

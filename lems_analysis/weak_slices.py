@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+import scipy
 from scipy.sparse import csr_array
-from scipy.special import ndtri
 
 from lems_analysis.candidates import LEAST, REGION, Candidate, Candidates
 from lems_analysis.permutation import PERMUTATIONS, PermutationTest, normal_scores
@@ -268,5 +268,5 @@ def _finding(
 def _visible(values: np.ndarray, threshold: float) -> tuple[int, float]:
     size = max(LEAST, int(float(f"{len(values) / 20:.1g}")))
     return size, float(
-        (threshold + ndtri(POWER)) * values.std() * np.sqrt(1 / size + 1 / (len(values) - size))
+        (threshold + scipy.special.ndtri(POWER)) * values.std() * np.sqrt(1 / size + 1 / (len(values) - size))
     )

@@ -238,7 +238,9 @@ class Run:
 
     @cached_property
     def _scoring(self) -> tuple[str, ...]:
-        return self.recipe.scoring or scoring_of(self.dataset)
+        return (
+            self.recipe.scoring if "scoring" in self.manifest.details["recipe"] else scoring_of(self.dataset)
+        )
 
     @cached_property
     def _scored(self) -> dict[str, Scored]:

@@ -5,8 +5,8 @@ import io
 from typing import Any
 
 import numpy as np
+import scipy
 from PIL import Image
-from scipy.ndimage import gaussian_filter
 
 from lems_app.figures.maps.colourings import Colouring
 from lems_app.figures.maps.frame import Window
@@ -29,7 +29,7 @@ def density_image(
 
     def smoothed(picked: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
         sums = np.bincount(cells[picked], weights, _WIDE * _HIGH).reshape(_HIGH, _WIDE)
-        return gaussian_filter(sums.astype(np.float32), blur)[..., None]
+        return scipy.ndimage.gaussian_filter(sums.astype(np.float32), blur)[..., None]
 
     counts, weights, paint = (np.zeros((_HIGH, _WIDE, depth)) for depth in (1, 1, 3))
     for code in np.flatnonzero(np.bincount(codes)):
