@@ -18,15 +18,17 @@ from lems_app.store import Store
 from lems_core.config import SMALL_CORPUS
 from traam_core import TRAAMConfig
 
-# Fitted to epochs of GeoQuery, Telugu and Multi30k on one core of a server. Other machines differ, so show
-# an estimate as a range: from it divided by SPREAD to it multiplied by SPREAD.
+# Fitted to runs and studies with default, compact and t5-small's quick, on a server's cores in float32. Other
+# machines differ, so show an estimate as a range: from it divided by SPREAD to it multiplied by SPREAD.
 SPREAD = 1.7
-_STEP_SECONDS = 0.014
-_PRODUCTS_A_SECOND = 24e9
+_STEP_SECONDS = 0.016
+_PRODUCTS_A_SECOND = 22e9
 _SENTENCE_SECONDS = 0.003  # of decoding, beside its arithmetic
 _START_SECONDS = 8
 _TASK_SECONDS = 0.5  # loading, clustering and saving
 _FILTER_SHARE = 0.7  # of a backbone's epoch, since the encoder is frozen
+_JUDGING_PAIRS = 1_000  # of training cost about as much as a round's dev losses
+_CROSSED = 300  # sentences that each of a study's filters decodes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,9 +72,10 @@ def run_seconds(request: RunRequest, size: Size, store: Store) -> float:
 def study_seconds(request: StudyRequest, size: Size, store: Store) -> float:
     tasks = [task for task in request.tasks() if task.role != "vectors" and not task.finished(store)]
     costs = [(task.role, _Cost(task.recipe, size, threads=1)) for task in tasks]
+    crossed = min(_CROSSED, size.held_out)
     backbones = [cost.backbone() for role, cost in costs if role == "backbone"]
     models = [
-        _TASK_SECONDS + cost.filters() + cost.decoding(size.held_out)
+        _TASK_SECONDS + cost.filters() + cost.decoding(size.held_out + cost.recipe.config.clusters * crossed)
         for role, cost in costs
         if role == "model"
     ]
@@ -105,9 +108,12 @@ class _Cost:
 
     def filters(self) -> float:
         config = self.recipe.config
-        epochs = (config.filter_epochs or 0) * config.trains_filters
-        epochs *= 2 if (config.filter_rounds or 0) > 1 else 1  # dev decides; most stop after one or two
-        return (_FILTER_SHARE * epochs + 0.5) * self._epoch()  # and half an epoch to encode and cluster
+        epochs: float = (config.filter_epochs or 0) * config.trains_filters
+        rounds = min(config.filter_rounds or 0, 2)  # dev decides; most stop after one or two
+        epochs = (
+            _FILTER_SHARE * epochs * max(rounds, 1) + rounds * bool(epochs) * _JUDGING_PAIRS / self.size.train
+        )
+        return (epochs + 0.5) * self._epoch()  # and half an epoch to encode and cluster
 
     def decoding(self, sentences: int) -> float:
         _, encoder, decoder = self._multiplications
