@@ -1,7 +1,9 @@
+import os
 import subprocess
 import sys
 import tomllib
 
+import pytest
 from streamlit.testing.v1 import AppTest
 
 from lems_app.bundled import BUNDLED
@@ -52,3 +54,18 @@ print(*{"torch", "sklearn", "umap", "numba", *parts} & sys.modules.keys())
     assert (
         subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout.strip() == b""
     )
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It reads what GNU's OpenMP prints.")
+@pytest.mark.parametrize(("given", "spins"), [({}, False), ({"OMP_WAIT_POLICY": "ACTIVE"}, True)])
+def test_torch_in_the_app_leaves_a_core_that_it_waits_on_unless_told_otherwise(given, spins):
+    own = {name: value for name, value in os.environ.items() if "OMP_" not in name}
+    shown = subprocess.run(
+        [sys.executable, "-c", "import lems_app.ui.shell, torch"],
+        env=own | given | {"OMP_DISPLAY_ENV": "VERBOSE"},
+        capture_output=True,
+        text=True,
+        check=True,
+    ).stderr
+    assert "GOMP_SPINCOUNT" in shown
+    assert ("GOMP_SPINCOUNT = '0'" not in shown) == spins
