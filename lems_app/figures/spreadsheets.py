@@ -7,7 +7,7 @@ import re
 import pandas as pd
 
 from bitext import InputError
-from lems_app.experiments.study.tables import LATEX
+from lems_analysis.latex import latex_table
 
 _FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r]")
 _EXCEL_ROWS = 1_048_575
@@ -50,29 +50,8 @@ def excel_bytes(table: pd.DataFrame) -> bytes:
 
 
 def latex_bytes(table: pd.DataFrame, caption: str) -> bytes:
-    def cell(value: object) -> str:
-        text = str(value).translate(LATEX).replace("≤", r"$\leq$")
-        return re.sub(r"(?<!\S)-(?=\d)", "$-$", text)
-
-    # The braces keep a first [ or * from being read as part of the line break before it.
-    head, *rows = (
-        "{}" + " & ".join(map(cell, row)) + r" \\" for row in [table.columns, *table.itertuples(index=False)]
-    )
-    columns = "".join("r" if pd.api.types.is_numeric_dtype(kind) else "l" for kind in table.dtypes)
-    lines = [
-        r"% Needs \usepackage{booktabs}; other scripts than Latin need XeLaTeX or LuaLaTeX.",
-        r"\begin{table}",
-    ]
-    lines += [
-        r"\centering",
-        rf"\caption{{{cell(caption)}}}",
-        rf"\begin{{tabular}}{{{columns}}}",
-        r"\toprule",
-        head,
-    ]
-    return "\n".join(
-        [*lines, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""]
-    ).encode()
+    alignment = "".join("r" if pd.api.types.is_numeric_dtype(kind) else "l" for kind in table.dtypes)
+    return latex_table(table.columns, table.itertuples(index=False), alignment, caption).encode()
 
 
 def json_lines_bytes(table: pd.DataFrame) -> bytes:

@@ -1,22 +1,15 @@
 """A study's report as tables: a short one to read or to typeset, and a full one to compute with."""
 
-from collections.abc import Sequence
 from dataclasses import asdict
 from itertools import zip_longest
 from typing import Any
 
 from bitext.wording import counted
+from lems_analysis.latex import latex_table
 from lems_analysis.scores import METRIC_NAMES
 from lems_analysis.statistics import Estimate
 from lems_app.experiments.study.report import Report
 from lems_app.experiments.study.verdict import signed, span
-
-LATEX = str.maketrans(
-    {char: f"\\{char}" for char in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
-    | dict.fromkeys(map(chr, [*range(32), *range(127, 160)]), " ")
-)
 
 
 def summary(report: Report) -> list[dict[str, str]]:
@@ -90,25 +83,4 @@ def per_seed(report: Report) -> list[dict[str, Any]]:
 def latex(report: Report) -> str:
     """The summary, for a document that uses booktabs."""
     table = summary(report)
-
-    def line(cells: Sequence[str]) -> str:
-        name, *figures = (cell.translate(LATEX) for cell in cells)
-        return " & ".join([name, *(figure.replace("-", "$-$") for figure in figures)]) + r" \\"
-
-    return "\n".join(
-        [
-            r"% Needs \usepackage{booktabs}, and XeLaTeX or LuaLaTeX if the data is named in another script",
-            r"\begin{table}",
-            r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
-            rf"\caption{{{caption(report).translate(LATEX)}}}",
-            rf"\begin{{tabular}}{{l{'r' * (len(table[0]) - 1)}}}",
-            r"\toprule",
-            line(list(table[0])),
-            r"\midrule",
-            *(line(list(row.values())) for row in table),
-            r"\bottomrule",
-            r"\end{tabular}",
-            r"\end{table}",
-            "",
-        ]
-    )
+    return latex_table(table[0], map(dict.values, table), "l".ljust(len(table[0]), "r"), caption(report))
