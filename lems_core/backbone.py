@@ -204,8 +204,8 @@ def backbone_class(config: LEMSConfig) -> type[Backbone]:
         return resolve_name(kind.implementation)
     except ModuleNotFoundError as error:
         raise InputError(
-            f"{error.name} is not installed, and {kind.called} needs it. "
-            f"Run: pip install 'lems-explorer[{kind.extra}]'"
+            f"The extra {kind.extra} is not installed: {kind.called} needs {error.name}. "
+            f"In a clone of LEMS Explorer, run: pip install '.[{kind.extra}]'"
         ) from None
 
 

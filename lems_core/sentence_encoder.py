@@ -26,7 +26,9 @@ def sentence_vectors(name: str, sentences: Sequence[str], monitor: Monitor) -> n
     try:
         from transformers import AutoModel, AutoTokenizer
     except ImportError:
-        raise InputError("An encoder needs the extra: pip install 'lems-explorer[pretrained]'.") from None
+        raise InputError(
+            "An encoder needs an extra. In a clone of LEMS Explorer, run: pip install '.[pretrained]'"
+        ) from None
     try:
         tokeniser = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
         model = AutoModel.from_pretrained(name, trust_remote_code=False, dtype=torch.float32)

@@ -230,7 +230,7 @@ def test_without_the_extra(pairs, t5, monkeypatch):
     for name in ("backbone", "settings"):
         monkeypatch.delattr(f"lems_core.pretrained.{name}", raising=False)
     monkeypatch.setitem(sys.modules, "psutil", None)
-    assert "pip install 'lems-explorer[pretrained]'" in refusal("train", pairs, "--model", t5["model"])
+    assert "pip install '.[pretrained]'" in refusal("train", pairs, "--model", t5["model"])
 
 
 def test_a_killed_training_resumes_to_the_same_model(t5, tmp_path):
