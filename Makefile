@@ -11,8 +11,9 @@ app: $(READY)
 
 install: $(READY)
 
+# In the order of their names, the long files of browser tests come early, and no core waits for one at the end.
 test: $(READY)
-	$(ONE_THREAD) $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(ONE_THREAD) $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 lint: $(READY)
 	$(BIN)/ruff check

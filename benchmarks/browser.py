@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 from urllib.parse import urlencode
 
 from playwright.sync_api import Browser, Locator, expect, sync_playwright
@@ -97,6 +97,11 @@ class App:
     def keyed(self, key: str) -> Locator:
         """The widget or container that was given this `key`."""
         return self.page.locator(f".st-key-{key}")
+
+    def upload(self, key: str, files: Any) -> None:
+        box = self.keyed(key).locator("input[type=file]")
+        expect(box).to_have_count(1)  # the box of the last upload lingers until the script ends
+        box.set_input_files(files)
 
     def type(self, key: str, text: str) -> None:
         self.keyed(key).locator("input").fill(text)

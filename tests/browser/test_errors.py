@@ -19,7 +19,7 @@ def test_uploaded_outputs_are_analysed_read_and_exported(app, app_store, finish,
         ("systems", [files["faulty"], files["good"]]),
         ("references", [short]),
     ]:
-        app.keyed(f"outputs-{role}").locator("input[type=file]").set_input_files(chosen)
+        app.upload(f"outputs-{role}", chosen)
         expect(app.keyed(f"outputs-{role}").get_by_role("button", name="Remove", exact=True)).to_have_count(
             len(chosen)
         )
@@ -28,7 +28,7 @@ def test_uploaded_outputs_are_analysed_read_and_exported(app, app_store, finish,
     expect(app.keyed("start").get_by_role("button")).to_be_disabled()
     app.keyed("outputs-references").get_by_role("button", name="Remove", exact=True).click()
     app.settle()
-    app.keyed("outputs-references").locator("input[type=file]").set_input_files(files["first"])
+    app.upload("outputs-references", files["first"])
     expect(app.page.get_by_text("References: first.txt. Systems: faulty, good.")).to_be_visible()
     app.type("name", "uploaded")
     app.settle()

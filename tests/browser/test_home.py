@@ -118,7 +118,7 @@ def test_many_sentences_show_and_export_only_what_is_entered(app, demo):
 
     def upload(contents):
         file = {"name": "questions.txt", "mimeType": "text/plain", "buffer": contents}
-        app.page.locator("input[type=file]").set_input_files(file)
+        app.upload("many-file", file)
         expect(app.keyed("many-file")).to_contain_text(f"{len(contents) / 1000:.1f} kB")
         app.settle()
 

@@ -18,7 +18,7 @@ FEW = list(PAIRS)[::5]  # so few that no page starts a UMAP job
 
 
 def upload(app, *paths, split="train"):
-    app.keyed(f"{split}-files").locator("input[type=file]").set_input_files(paths)
+    app.upload(f"{split}-files", paths)
     app.settle()
 
 
