@@ -171,7 +171,7 @@ class View:
             found.append(
                 Headline(
                     topic=topic,
-                    text=f"{'Other' if found else 'Gross'} errors: {len(rows):,} of {total:,} outputs.",
+                    text=f"{'Other flags' if found else 'Flagged'}: {len(rows):,} of {total:,} outputs.",
                     detail="; ".join(f"{KINDS[kind].name}: {len(kinds[kind]):,}" for kind in rest) + ".",
                     rows=rows,
                     query=" or ".join(f"error:{kind}" for kind in rest),

@@ -42,7 +42,7 @@ with page("Latent map", "What is in each region, and how does the system do ther
         elif chosen := picked.selection:
             show_selection(slices, chosen)
             if chosen.by_source and chosen.mask.any():
-                offer_filter(atlas, chosen.mask.copy, ", ".join(chosen.parts))
+                offer_filter(atlas, chosen.mask, ", ".join(chosen.parts))
             show_distinctive_phrases(store, opened.manifest, atlas, chosen.mask)
         else:
             show_weakest(opened, flat=shown.view.dimensions == 2)

@@ -5,11 +5,13 @@ import streamlit as st
 from lems_app.figures.report import stylesheet
 from lems_app.ui.errors.controls import choose_view
 from lems_app.ui.errors.sections import sections_of
+from lems_app.ui.groups import show_groups
 from lems_app.ui.shell import guarded, page
 
 with page("Errors", "Where does a system fail, in what way, and is that more than chance?") as store:
     st.html(f"<style>{stylesheet()}</style>")
     view = choose_view(store)
+    show_groups(view.analysis.evaluation.run)
     sections = sections_of(view)
     for tab, show in zip(
         st.tabs(list(sections), key="errors-tab", on_change="rerun"), sections.values(), strict=True

@@ -113,7 +113,12 @@ def slices(
     view = _view(run, system, against, measure)
     if not as_json:
         show(f"{view.system} minus {view.against}" if view.against else view.system)
+        if not system and (count := len(view.analysis.evaluation.systems)) > 1:
+            say(f"This is the first of {count} systems. Choose another with --system.")
         _print(slices_table(view))
+        for each in view.slices.slices:
+            if each.query:
+                show(f"Query for “{each.label}”: {each.query}")
         return
     found = view.slices
     records = [

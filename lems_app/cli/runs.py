@@ -127,6 +127,7 @@ def export(
 ) -> None:
     """Write a run or a study, with its data, to one file."""
     from lems_app.cli.predict import open_model
+    from lems_app.experiments.runs import Run as StoredRun
     from lems_app.store import Store
     from lems_app.store.archive import export_run
 
@@ -135,6 +136,8 @@ def export(
     if filter is None:
         export_run(store, manifest, file)
         say(f"Wrote {manifest.name}, with its sentences, to {file}.")
+        if manifest.kind == "run" and StoredRun(store, manifest).config.exports_filters:
+            say("For one filter as a PEFT adapter, with no sentences, add --filter N.")
     else:
         open_model(run, "cpu").export_filter(filter, file)
         say(f"Wrote filter {filter} of {manifest.name} to {file}. Its README.md shows how to use it.")

@@ -67,6 +67,10 @@ def train_filter(
     planned: Annotated[
         bool, typer.Option("--planned", help="The group was chosen without looking at held-out scores.")
     ] = False,
+    epochs: Annotated[
+        int | None,
+        typer.Option(min=1, help="Of each filter, and of the one decoder.", show_default="the run's"),
+    ] = None,
     name: shared.Name = None,
     detach: shared.Detach = False,
     as_json: Json = False,
@@ -78,7 +82,8 @@ def train_filter(
     from lems_app.store import Store
 
     store = Store()
-    request = GroupRequest.matching(Atlas(Run(store, store.find(run, "run"))), query, not planned, name)
+    atlas = Atlas(Run(store, store.find(run, "run")))
+    request = GroupRequest.matching(atlas, query, not planned, name, epochs)
     if manifest := carry_out(store, request, detach, as_json):
         found = manifest.details["group"] | {"verdict": manifest.details["findings"]}
         if as_json:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from hashlib import sha256
+from operator import eq
 from typing import Any, Self
 
 import numpy as np
@@ -24,6 +25,7 @@ from lems_app.store import Manifest, Store, stage_id
 from lems_app.store.manifest import checked_name
 
 LEAST_PAIRS, LEAST_HELD_OUT = 30, 10
+_FEW = 50  # sentences to judge by
 _COLUMN = "chosen group"
 
 
@@ -36,7 +38,15 @@ class GroupRequest(RunRequest):
     untrained: str = ""  # the scores of a frozen run, whose model first gets an adapter for all the pairs
 
     @classmethod
-    def of(cls, run: Run, members: np.ndarray, label: str, optimistic: bool, name: str | None = None) -> Self:
+    def of(
+        cls,
+        run: Run,
+        members: np.ndarray,
+        label: str,
+        optimistic: bool,
+        name: str | None = None,
+        epochs: int | None = None,
+    ) -> Self:
         """`members` is a mask over the run's sentences, which their sources and columns alone decide."""
         trained = len(run.dataset.train)
         for where, mask in [("in", members), ("outside", ~members)]:
@@ -51,23 +61,31 @@ class GroupRequest(RunRequest):
         run.store.build(stage, lambda out, work: save_group(members, out))
         # A run of format 1 keeps its backbone, but not its way of scoring.
         scoring = tuple(way for way in scoring_of(run.dataset) if way != TYPING or way in run.recipe.scoring)
-        recipe = run.recipe.varied(frozen=False)
+        recipe = run.recipe.varied(frozen=False, filter_epochs=epochs or run.config.filter_epochs)
         variant = "lems" if recipe.config.has_transform else "mgmae"
         recipe = recipe.varied(variant=variant, filters=2, route_by=_COLUMN)
         recipe = replace(recipe, group=stage, scoring=scoring, runs_on=_substitute_for(recipe.device))
-        name = name_for(run.store, RunRequest(recipe).id, name, f"{run.name[:50]} with {label[:40]}")
+        stem = run.name.replace("-frozen", "") if run.config.frozen else run.name
+        name = name_for(run.store, RunRequest(recipe).id, name, f"{stem[:50]} with {label[:40]}")
         untrained = run.manifest.stages["scores"] if run.config.frozen else ""
         return cls(recipe, checked_name(name), label=label, optimistic=optimistic, untrained=untrained)
 
     @classmethod
-    def matching(cls, atlas: Atlas[Run], query: str, optimistic: bool, name: str | None = None) -> Self:
+    def matching(
+        cls,
+        atlas: Atlas[Run],
+        query: str,
+        optimistic: bool,
+        name: str | None = None,
+        epochs: int | None = None,
+    ) -> Self:
         members = atlas.matching(query)
         if Slices(atlas).rests_on_scores(query, members):
             raise InputError(
                 "A filter's sentences must be chosen by their sources and columns, since a new sentence has "
                 'no output, reference or score yet. Put words in quotation marks, such as "river".'
             )
-        return cls.of(atlas.evaluation, members, query, optimistic, name)
+        return cls.of(atlas.evaluation, members, query, optimistic, name, epochs)
 
     def finished(self, store: Store) -> bool:
         manifest = store.get(self.id)
@@ -91,29 +109,52 @@ class GroupRequest(RunRequest):
         ]
         inside = members[-len(counts[0]) :]
         found: dict[str, Any] = {"label": self.label, "optimistic": self.optimistic, "splits": splits}
-        lines = []
-        for side, rows in [("inside", inside), ("outside", ~inside)]:
+        texts = ([text for split in splits for text in of.splits[split].texts] for of in (ours, theirs))
+        same, lines = np.array([*map(eq, *texts)]), []
+        for side, whose, rows in [("inside", "its", inside), ("outside", "the other", ~inside)]:
             values = [sentence_values(each[rows], partial(score, ours.metric)) for each in counts]
-            gain, (new, old, *frozen) = (
-                difference(values[0], values[1]),
-                (float(each.mean()) for each in values),
-            )
+            gain, (new, old, *_) = difference(values[0], values[1]), (float(each.mean()) for each in values)
             found[side] = {"sentences": int(rows.sum()), "filters": new, "single": old, "gain": asdict(gain)}
-            whose = "its filter" if side == "inside" else "the other filter"
-            outcome = ("ties with", "beats", "scores below")[gain.sign]
-            lines.append(
-                f"{side.capitalize()} the group, {whose} {outcome} one decoder: {METRIC_NAMES[ours.metric]} "
-                f"{new:.1f} against {old:.1f} on {rows.sum():,} {' and '.join(splits)} sentences "
-                f"({quoted(gain)})." + "".join(f" The frozen model scored {each:.1f}." for each in frozen)
-            )
+            sentences = f"{rows.sum():,} {' and '.join(splits)} sentences"
+            outcome = _outcome(METRIC_NAMES[ours.metric], sentences, bool(same[rows].all()), *values)
+            lines.append(f"{side.capitalize()} the group, {whose} filter {outcome}")
+        if inside.sum() < _FEW:
+            lines.append(f"{inside.sum()} sentences are too few to show any but a large gain.")
         accuracy = manifest.details["latent"]["groups"]["accuracy"]
         lines.append(
             "The intervals cover the choice of sentences, with one seed. These went to their own group's "
             f"filter; a new sentence goes by a classifier, which is right {accuracy:.0f}% of the time."
         )
         if self.optimistic:
-            lines.append("This is optimistic: the group was picked by its scores on these same sentences.")
+            lines.append(
+                "Any gain is optimistic: the group was picked by its scores on these same sentences."
+            )
         return store.save(replace(manifest, details=manifest.details | {"group": found, "findings": lines}))
+
+
+def _outcome(
+    metric: str,
+    sentences: str,
+    same: bool,
+    new: np.ndarray,
+    old: np.ndarray,
+    frozen: np.ndarray | None = None,
+) -> str:
+    """From each model's value for each sentence."""
+    gain = difference(new, old)
+    if same:  # an interval of no width would pass for certainty
+        text = f"writes the same as one decoder on all {sentences}: {metric} {new.mean():.1f}."
+    else:
+        verb = ("ties with", "beats", "scores below")[gain.sign]
+        text = f"{verb} one decoder: {metric} {new.mean():.1f} against {old.mean():.1f} on {sentences}"
+        text += f" ({quoted(gain)})."
+    if frozen is None:
+        return text
+    gain = difference(new, frozen)
+    reading = ("the change from that could be chance", "fine-tuning helped", "fine-tuning did harm")[
+        gain.sign
+    ]
+    return f"{text} The frozen model scored {frozen.mean():.1f}: {reading} ({quoted(gain)})."
 
 
 def _substitute_for(device: str) -> str:

@@ -42,7 +42,8 @@ class RunRequest:
     def title(self, store: Store) -> str:
         config = self.recipe.config
         count = "up to " * (config.clusters > config.filters) + counted(config.clusters, "filter")
-        return self.name or f"{store.dataset(self.recipe.data).name}: {config.variant}, {count}"
+        traits = filter(None, [*backbone_traits(config), config.variant, count])
+        return self.name or f"{store.dataset(self.recipe.data).name}: {', '.join(traits)}"
 
     @property
     def device(self) -> str:

@@ -51,3 +51,13 @@ def group_verdict(manifest: Manifest) -> list[str]:
     """Of a run that has a filter for a chosen group: whom it is for, then whether it helped."""
     found = manifest.details.get("group")
     return [f"Filter 1 is for {found['label']}.", *manifest.details["findings"]] if found else []
+
+
+def filter_names(manifest: Manifest) -> list[str]:
+    """With whom each is for, where the user chose that."""
+    details = manifest.details
+    groups = (details["latent"].get("groups") or {}).get("values", [])
+    if "group" in details:
+        groups = ["the rest", details["group"]["label"]]
+    count = len(details["latent"]["cluster_sizes"])
+    return [f"Filter {number}" + (f": {groups[number]}" if groups else "") for number in range(count)]

@@ -1,10 +1,9 @@
 """Filters for groups that the user chose: asking for one, and what a run that has them says of them."""
 
-from collections.abc import Callable
-
 import numpy as np
 import streamlit as st
 
+from bitext.wording import counted
 from lems_analysis.atlas import Atlas
 from lems_app.experiments.group import GroupRequest
 from lems_app.experiments.runs import Run
@@ -21,7 +20,7 @@ _HELP = (
 )
 
 
-def offer_filter(atlas: Atlas, members: Callable[[], np.ndarray], label: str) -> None:
+def offer_filter(atlas: Atlas, members: np.ndarray, label: str) -> None:
     """`members` must rest on sources and columns alone. The page shows their scores, so it is optimistic."""
     if atlas.held_out.all():  # no training pairs to choose among
         return
@@ -30,8 +29,10 @@ def offer_filter(atlas: Atlas, members: Callable[[], np.ndarray], label: str) ->
         "Train a filter for these", key="train-filter", icon=":material/model_training:", help=_HELP
     ):
         with guarded():
-            watch(submit(run.store, GroupRequest.of(run, members(), label, optimistic=True)).id)
+            watch(submit(run.store, GroupRequest.of(run, members, label, optimistic=True)).id)
             st.switch_page(PAGES["Train"][0])
+    pairs, judges = int((members & ~atlas.held_out).sum()), int((members & atlas.held_out).sum())
+    st.caption(f"{counted(pairs, 'pair')} to learn from, {judges:,} held out.")
 
 
 def show_groups(run: Run | None) -> None:

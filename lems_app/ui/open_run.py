@@ -73,7 +73,10 @@ def choose_measure(manifest: Manifest, analysis: Analysis, system: str) -> str:
     measures, key = analysis.measures(system), kept(f"measure-{manifest.id}")
     # Streamlit takes one key on two pages for two widgets, so the values are handed over.
     st.session_state[key] = entered(key) if entered(key) in measures else next(iter(measures))
-    about = "Each sentence's score, by which slices are found. It may be a column, such as COMET."
+    about = (
+        "Each sentence's score, by which slices are found. It may be a column, such as COMET. With the "
+        "first in the list, a selection on the map gets the run's main metric, such as BLEU."
+    )
     measure = st.selectbox("Measure", measures, format_func=measures.__getitem__, key=key, help=about)
     if not analysis.measure(system, None, measure).column:
         return measure

@@ -44,7 +44,7 @@ def test_from_the_demo_to_a_report_and_an_adapter(app, app_store, finish, tmp_pa
     fill(app, "own-model", folder)
     fill(app, "prompt-", "Say:")
     expect(app.keyed("starting")).to_contain_text("About")
-    press("Start training")
+    press("Load and look")
     frozen = finish("run")
     assert {"prompt": "Say:", "frozen": True}.items() <= frozen.details["recipe"]["config"].items()
 
@@ -57,10 +57,11 @@ def test_from_the_demo_to_a_report_and_an_adapter(app, app_store, finish, tmp_pa
     expect(app.page.get_by_text("Choose a larger group")).to_be_visible()
     app.type("search", '"red"')
     expect(app.page.locator(".lems-count")).to_have_text("240")
+    expect(app.page.get_by_text("pairs to learn from")).to_be_visible()
     press("Train a filter for these")
     tuned = finish("run")
     card = app.keyed(f"job-{tuned.id}")
-    for said in ("Inside the group, its filter", "The frozen model scored", "This is optimistic"):
+    for said in ("Inside the group, its filter", "The frozen model scored", "Any gain is optimistic"):
         expect(card).to_contain_text(said)
 
     card.get_by_role("link", name="Try it").click()
@@ -68,10 +69,13 @@ def test_from_the_demo_to_a_report_and_an_adapter(app, app_store, finish, tmp_pa
     app.type("sentence", "Red ball")
     expect(app.page.get_by_text("The star is yours")).to_be_visible()
     visit(app, "Errors")
+    expect(app.page.get_by_text("Inside the group, its filter")).to_be_visible()
     assert b"Inside the group" in app.download(app.page.get_by_role("button", name="Report"))
     visit(app, "Runs")
     app.keyed(f"export-{tuned.id}").get_by_role("button").click()
-    archive = zipfile.ZipFile(io.BytesIO(app.download(app.page.get_by_role("button", name="Filter 1"))))
+    archive = zipfile.ZipFile(
+        io.BytesIO(app.download(app.page.get_by_role("button", name='Filter 1: "red"')))
+    )
     assert "adapter_model.safetensors" in archive.namelist()
     for made in (systems, frozen, tuned):
         app_store.delete(made.id)

@@ -1,7 +1,6 @@
 """What the Errors page shows: a summary, and a tab for each question."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from itertools import groupby
 from typing import Any
 
@@ -45,6 +44,11 @@ def _summary(view: View) -> None:
                             ):
                                 _examples(shown, each.text, each.rows, each.query)
                             _map_link(view, each.query, f"map-{at}")
+    if (run := view.analysis.evaluation.run) is view.analysis.evaluation and run and run.config.frozen:
+        st.caption(
+            "Only the dev and test pairs are scored, though a frozen model has not learnt from the others. "
+            "To find smaller gaps, score a whole file with `lems evaluate RUN FILE --keep NAME`."
+        )
 
 
 def sections_of(view: View) -> dict[str, Callable[[View], None]]:
@@ -166,7 +170,7 @@ def _offer_filter(view: View, rows: list[int]) -> None:
     atlas = view.analysis.atlas(view.system)
     slices = *view.alone.slices.slices, *view.slices.slices
     if found := next((each for each in slices if each.rows == rows), None):
-        members = partial(atlas.matching, found.query) if found.query else partial(members_near, atlas, rows)
+        members = atlas.matching(found.query) if found.query else members_near(atlas, rows)
         offer_filter(atlas, members, found.label)
 
 

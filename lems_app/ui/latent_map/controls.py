@@ -71,7 +71,7 @@ def choose_colour_and_search(opened: Opened) -> tuple[str, Search]:
         text = st.text_input(
             "Search",
             key=kept("search"),
-            placeholder='text, "a phrase", length>12',
+            placeholder='"a phrase", column=value, length>12',
             icon=":material/search:",
             help=query.HELP + similarity * bool(opened.run),
         )

@@ -93,11 +93,14 @@ def show_selection(slices: Slices, selection: Selection) -> None:
     figure = slices.measure.figure
     rows = [
         [
-            f"{name} {muted(f'({found.sentences:,})')}",
+            f"{name} {muted(_share(found.sentences, int((chosen & pool).sum())))}",
             f"<b>{figure(found.inside)}</b>",
             "–" if found.outside is None else figure(found.outside),
         ]
-        for name, found in [("Held out", held_out), ("Train", slices.contrast(chosen, held_out=False))]
+        for name, pool, found in [
+            ("Held out", atlas.held_out, held_out),
+            ("Train", ~atlas.held_out, slices.contrast(chosen, held_out=False)),
+        ]
         if found
     ]
     scores = table(["", "These", "The rest"], rows) if rows else ""
@@ -107,7 +110,7 @@ def show_selection(slices: Slices, selection: Selection) -> None:
     verdict = f'<div class="lems-verdict">{reading}</div>'
     term = slices.metric if slices.metric in HELP else None
     parts.append(field(escape(slices.name), scores + verdict, term))
-    if words := atlas.words.distinctive(chosen, 6):
+    if words := atlas.words.distinctive(chosen, 5):
         rows = [
             [text_html(found.word), *(percent(share) for share in (found.inside, found.outside))]
             for found in words
@@ -116,6 +119,10 @@ def show_selection(slices: Slices, selection: Selection) -> None:
             field("Words that set them apart", table(["", "These", "The rest"], rows), "distinctive")
         )
     st.html(f'<div class="lems-stack lems-selection">{"".join(parts)}</div>')
+
+
+def _share(scored: int, chosen: int) -> str:
+    return f"({scored:,})" if scored == chosen else f"({scored:,} scored of {chosen:,})"
 
 
 def _judgement(atlas: Atlas, row: int) -> str:
@@ -165,7 +172,7 @@ def show_weakest(opened: Opened, flat: bool) -> None:
         st.caption(literal(f"No held-out sentence has a value of {measure.name}."))
         return
     about = (
-        f"{measure.name} averages {measure.figure(np.nanmean(measure.values))} over the held-out sentences"
+        f"The held-out sentences' own {measure.name} averages {measure.figure(np.nanmean(measure.values))}"
     )
     if slices.weakest:
         about += f", but {'more' if measure.lower_is_better else 'less'} over these. Click to select."

@@ -7,7 +7,7 @@ import streamlit as st
 from rich.filesize import decimal
 
 from lems_app.experiments.runs import Run, with_corrected_scores
-from lems_app.experiments.summaries import summary
+from lems_app.experiments.summaries import filter_names, summary
 from lems_app.store import Manifest, Store
 from lems_app.store.archive import SUFFIX, import_run, write_archive
 from lems_app.store.manifest import KINDS, LONGEST_NAME
@@ -133,10 +133,10 @@ def _export(store: Store, run: Manifest) -> None:
     if run.kind == "run" and (opened := Run(store, run)).config.exports_filters and model_is_here(opened):
         st.markdown("Or one filter, as a PEFT adapter for plain transformers. It holds no sentences.")
         with st.container(horizontal=True):
-            for index in range(opened.clusters):
+            for index, label in enumerate(filter_names(run)):
                 name = file_name.removesuffix(SUFFIX) + f"-filter-{index}.zip"
                 st.download_button(
-                    f"Filter {index}", partial(opened.zipped_filter, index), name, on_click="ignore"
+                    literal(label[:80]), partial(opened.zipped_filter, index), name, on_click="ignore"
                 )
 
 

@@ -80,7 +80,7 @@ def show_form(store: Store, chosen: Chosen | None, offer: Offer) -> None:
             st.caption(
                 literal("Changed: " + ", ".join(f"{name}={value}" for name, value in form.changed.items()))
             )
-        start_button(store, plan, _STARTS[kind])
+        start_button(store, plan, "Load and look" if (kind, preset) == ("Run", "frozen") else _STARTS[kind])
 
 
 @dataclass(frozen=True)

@@ -74,6 +74,7 @@ def test_planted_faults_survive_an_export(files, command, tmp_path, monkeypatch)
         assert (found["rows"], found["query"]) == (QUESTIONS, '"?"')
         assert found["interval"][0] < found["delta"] < found["interval"][1] < 0 < found["p_value"] < 0.05
     assert printed("slices", "mine", "--system", "good")["slices"] == []
+    assert f": {found['query']}\n" in lems("slices", "mine", *against).stdout
     assert "None stands out" in lems("slices", "mine", "--system", "good").stdout
     kinds = printed("errors", "mine")["kinds"]
     assert (kinds["empty"], kinds["untranslated"], kinds["repeated"]) == ([EMPTY], [COPIED], [])

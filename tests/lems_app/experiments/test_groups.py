@@ -21,6 +21,7 @@ from lems_app.experiments.study.design import Arm
 from lems_app.experiments.study.measures import target_information
 from lems_app.experiments.study.request import StudyRequest
 from lems_app.experiments.study.stored import Study
+from lems_app.experiments.summaries import filter_names
 from lems_app.store import Store
 from tests.tiny import tiny_request
 
@@ -97,6 +98,21 @@ def test_a_searched_group_gets_its_filter_and_is_judged_inside_and_out(store, ru
             bleu = sacrebleu.corpus_bleu(list(rows.output), [list(rows.reference)], tokenize=tokeniser)
             assert printed[side][name] == pytest.approx(bleu.score)
     assert "optimistic" in printed["verdict"][-1]
+
+
+def test_a_filter_that_changes_no_output_is_not_given_an_interval(store, monkeypatch):
+    monkeypatch.setenv("LEMS_HOME", str(store.root))
+    still = request(store, filter_learning_rate=1e-6, filter_pull=100).run(store, Monitor())
+    command = ["train-filter", still.id, '"remind"', "--epochs", "3", "--json"]
+    printed = json.loads(CliRunner().invoke(app, command).stdout)
+    assert (
+        "writes the same as one decoder" in printed["verdict"][0] and "interval" not in printed["verdict"][0]
+    )
+    assert f"{printed['inside']['sentences']} sentences are too few" in printed["verdict"][2]
+    trained = store.find(printed["run"])
+    assert Run(store, trained).config.filter_epochs == 3 != Run(store, still).config.filter_epochs
+    assert filter_names(trained) == ["Filter 0: the rest", 'Filter 1: "remind"']
+    assert filter_names(still) == ["Filter 0", "Filter 1"]
 
 
 def test_a_run_from_a_device_that_is_not_here_gets_its_filter_and_the_name_asked_for(store, run):
