@@ -3,7 +3,7 @@
     python benchmarks/regimes.py [--seeds N]
 
 It prints each study's gain, and draws docs/images/regimes.png. The studies are kept in LEMS_HOME, and take
-about 45 CPU minutes a seed.
+about 40 CPU minutes a seed.
 """
 
 import argparse
