@@ -11,7 +11,7 @@ from lems_app.ui.shell import guarded, page
 with page("Errors", "Where does a system fail, in what way, and is that more than chance?") as store:
     st.html(f"<style>{stylesheet()}</style>")
     view = choose_view(store)
-    show_groups(view.analysis.evaluation.run)
+    show_groups(view.analysis.atlas().evaluation.run)
     sections = sections_of(view)
     for tab, show in zip(
         st.tabs(list(sections), key="errors-tab", on_change="rerun"), sections.values(), strict=True

@@ -13,6 +13,7 @@ from lems_analysis.kinds import KINDS
 from lems_analysis.query import HELP as QUERY_HELP
 from lems_analysis.query import listing
 from lems_app.experiments.group import members_near
+from lems_app.experiments.runs import Run
 from lems_app.figures import errors
 from lems_app.figures.errors import Table
 from lems_app.ui.downloads import download_table
@@ -44,7 +45,7 @@ def _summary(view: View) -> None:
                             ):
                                 _examples(shown, each.text, each.rows, each.query)
                             _map_link(view, each.query, f"map-{at}")
-    if (run := view.analysis.evaluation.run) is view.analysis.evaluation and run and run.config.frozen:
+    if isinstance(run := view.analysis.evaluation, Run) and run.config.frozen:
         st.caption(
             "Only the dev and test pairs are scored, though a frozen model has not learnt from the others. "
             "To find smaller gaps, score a whole file with `lems evaluate RUN FILE --keep NAME`."
