@@ -9,7 +9,7 @@ from bitext.checks import Finding, findings
 from bitext.corpus import Corpus, Dataset
 from bitext.downloads import Report, public_files, silent
 from bitext.errors import InputError
-from bitext.marks import segmenter_of, unmarked_corpus
+from bitext.marks import corpus_without_marks, segmenter_of
 from bitext.named import NAMED_SETS, NamedSet, named_set
 from bitext.readers import Reading, ReadOptions, read_corpus
 from bitext.readers.text import read_text
@@ -157,7 +157,7 @@ def _read(data: Sequence[str], options: ReadOptions, report: Report) -> Reading:
 
 def _unmarked(reading: Reading, report: Report) -> Reading:
     """Models learn, and scores count, the words themselves."""
-    read, corpus, files = reading.corpus, unmarked_corpus(reading.corpus), " and ".join(reading.files)
+    read, corpus, files = reading.corpus, corpus_without_marks(reading.corpus), " and ".join(reading.files)
     if mark := segmenter_of(read.targets) or segmenter_of(read.sources):
         report(f"The words of {files} are cut into pieces with {mark}. Joined them.")
     elif corpus != read:

@@ -32,22 +32,22 @@ def join_pieces(text: str, mark: str) -> str:
     return _CUTS[mark].sub("", text) if mark in _CUTS else text.replace(" ", "").replace(mark, " ").strip()
 
 
-def undirected(text: str) -> str:
+def without_direction_marks(text: str) -> str:
     if text.isascii() or not _DIRECTION.search(text):
         return text
     return " ".join(_DIRECTION.sub("", text).split())
 
 
-def unmarked(sentences: Sequence[str]) -> list[str]:
+def without_marks(sentences: Sequence[str]) -> list[str]:
     """Give a whole side of a file: a sentence or two cannot show that it is segmented."""
     mark = segmenter_of(sentences)
     # A sentence of marks alone stays, since no side may be empty.
-    return [undirected(join_pieces(text, mark)) or text for text in sentences]
+    return [without_direction_marks(join_pieces(text, mark)) or text for text in sentences]
 
 
-def unmarked_corpus(corpus: Corpus) -> Corpus:
+def corpus_without_marks(corpus: Corpus) -> Corpus:
     columns = {
-        name: unmarked(cells) if FURTHER_REFERENCE.fullmatch(name) else cells
+        name: without_marks(cells) if FURTHER_REFERENCE.fullmatch(name) else cells
         for name, cells in corpus.columns.items()
     }
-    return Corpus(unmarked(corpus.sources), unmarked(corpus.targets), columns)
+    return Corpus(without_marks(corpus.sources), without_marks(corpus.targets), columns)

@@ -9,7 +9,7 @@ from typing import Self
 
 import regex
 
-from bitext.marks import join_pieces, segmenter_of, undirected
+from bitext.marks import join_pieces, segmenter_of, without_direction_marks
 
 MOSES_ESCAPES = {"&": "&amp;", "'": "&apos;", '"': "&quot;", "<": "&lt;", ">": "&gt;", "|": "&#124;"}
 MOSES_ESCAPES |= {"[": "&#91;", "]": "&#93;"}
@@ -81,7 +81,7 @@ class Spelling:
             moses_escapes=escapes > 10 * sum(map(bare.count, "&'\"")),
             treebank_escapes=brackets > 10 * bare.count("("),
             final_mark=endings.most_common(1)[0][0] if all_marked else "",
-            unmarked=undirected(text) == text and not segmenter_of(sentences),
+            unmarked=without_direction_marks(text) == text and not segmenter_of(sentences),
             # A corpus that was lower-cased without regard to Turkish has a dot above its i.
             dotless_i=text.count("ı") + text.count("İ") > lower.count("i") / 10 and "i\u0307" not in text,
             final_words=" ".join(
@@ -95,7 +95,7 @@ class Spelling:
         if self.unmarked:
             mark = segmenter_of([text := " ".join(chunks)])
             is_meant = any(mark in chunk and chunk in known for chunk in chunks)
-            chunks = clean(undirected(text if is_meant else join_pieces(text, mark))).split()
+            chunks = clean(without_direction_marks(text if is_meant else join_pieces(text, mark))).split()
         # Nobody types a space before a full stop, so the stops left on words here are meant.
         split_stops = "." not in chunks
         if self.true_cased and chunks and chunks[0] not in known:

@@ -13,7 +13,7 @@ import numpy as np
 import regex
 
 from bitext import Corpus
-from bitext.marks import join_pieces, segmenter_of, undirected, unmarked
+from bitext.marks import join_pieces, segmenter_of, without_direction_marks, without_marks
 from bitext.spelling import Spelling
 from bitext.splits import evenly
 from bitext.terms import are_formal, are_queries
@@ -53,7 +53,7 @@ class Scorer:
 
     @classmethod
     def suiting(cls, targets: list[str], executor: Executor = NO_EXECUTOR) -> Self:
-        sample = unmarked(evenly(targets, 1_000))
+        sample = without_marks(evenly(targets, 1_000))
         formal = are_formal(sample)
         letters: Literal["joined", "spaced", None] = (
             None if formal else "spaced" if are_symbols(sample) else "joined" if are_words(sample) else None
@@ -67,7 +67,7 @@ class Scorer:
             tokenised=tokenised,
             bleu_tokeniser=_script_tokeniser(sample) or ("none" if tokenised else "13a"),
             executor=executor,
-            targets=unmarked(evenly(targets, _SPELLING_SAMPLE)),
+            targets=without_marks(evenly(targets, _SPELLING_SAMPLE)),
             segmenter=segmenter_of(targets),
             letters=letters,
         )
@@ -82,7 +82,7 @@ class Scorer:
 
     def spelt(self, texts: list[str]) -> list[str]:
         """As whole words, and lower-cased or tokenised where the targets are and these are not."""
-        texts = unmarked(texts)
+        texts = without_marks(texts)
         ours, theirs = self._spelling, Spelling.learn(evenly(texts, _SPELLING_SAMPLE))
         prepared = (ours.lower_cased and not theirs.lower_cased) or (ours.tokenised and not theirs.tokenised)
         if not prepared or are_formal(texts):
@@ -112,13 +112,17 @@ class Scorer:
     def statistics(self, outputs: Sequence[str], references: References) -> Statistics:
         if form := self.form:
             outputs = [
-                unicodedata.normalize(form, undirected(join_pieces(text, self.segmenter))) for text in outputs
+                unicodedata.normalize(form, without_direction_marks(join_pieces(text, self.segmenter)))
+                for text in outputs
             ]
             references = [
                 [text and unicodedata.normalize(form, text) for text in each] for each in references
             ]
         rows = [
-            (undirected(output), [undirected(text) for text in texts if text is not None])
+            (
+                without_direction_marks(output),
+                [without_direction_marks(text) for text in texts if text is not None],
+            )
             for output, *texts in zip(outputs, *references, strict=True)
         ]
         counts = {"exact": [(int(output.split() in map(str.split, texts)), 1) for output, texts in rows]}

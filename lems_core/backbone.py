@@ -60,7 +60,7 @@ class Trace(NamedTuple):
     end_confidence: float = 1.0
 
 
-def unheard(sentences: int) -> None:
+def no_progress(sentences: int) -> None:
     """For decoding whose progress nobody follows."""
 
 
@@ -158,7 +158,7 @@ class Backbone(ABC):
         sources: Sequence[str],
         decoding: Decoding,
         prefix: str = "",
-        decoded: Callable[[int], None] = unheard,
+        decoded: Callable[[int], None] = no_progress,
     ) -> list[list[Hypothesis]]:
         """The outputs for each source, finished ones first, then by score. Each starts with `prefix`.
 

@@ -17,7 +17,7 @@ from lems_analysis.evaluation import Outputs
 from lems_analysis.executor import Executor
 from lems_analysis.scores import Scorer
 from lems_analysis.vectors import Neighbourhood
-from lems_core.backbone import Backbone, Decoding, Filter, Hypothesis, load_backbone, unheard
+from lems_core.backbone import Backbone, Decoding, Filter, Hypothesis, load_backbone, no_progress
 from lems_core.config import LEMSConfig
 from lems_core.filters import load_filters
 from lems_core.partition import Columns, Partition
@@ -77,7 +77,7 @@ class Fitted:
         beam: int | None = None,
         columns: Columns | None = None,
         prefix: str = "",
-        decoded: Callable[[int], None] = unheard,
+        decoded: Callable[[int], None] = no_progress,
     ) -> list[Prediction]:
         self.require_filter(filter)
         config = self.config if beam is None else replace(self.config, beam=beam)
@@ -119,7 +119,7 @@ class Fitted:
         pairs: Corpus,
         rows: np.ndarray | None = None,
         filter: int | None = None,
-        decoded: Callable[[int], None] = unheard,
+        decoded: Callable[[int], None] = no_progress,
     ) -> Outputs:
         """Outputs for the pairs, or for some rows of them, with the counts behind every score."""
         rows = np.arange(len(pairs)) if rows is None else rows
@@ -139,7 +139,7 @@ def n_best(
     sources: Sequence[str],
     config: LEMSConfig,
     prefix: str = "",
-    decoded: Callable[[int], None] = unheard,
+    decoded: Callable[[int], None] = no_progress,
 ) -> list[list[Hypothesis]]:
     if len(prefix) > 2_000:
         raise InputError("The forced start is longer than 2,000 characters.")

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from bitext import Corpus, InputError
-from bitext.marks import unmarked_corpus
+from bitext.marks import corpus_without_marks
 from fitting import Monitor
 from fitting.devices import pick_device
 from fitting.monitor import SILENT
@@ -67,7 +67,7 @@ class LEMS:
         monitor: Monitor = SILENT,
     ) -> Self:
         """Train on (source, target) pairs. `facts` is the text of the targets' fact file."""
-        pairs, held_out = unmarked_corpus(Corpus.of(train)), unmarked_corpus(Corpus.of(dev or ()))
+        pairs, held_out = corpus_without_marks(Corpus.of(train)), corpus_without_marks(Corpus.of(dev or ()))
         device = pick_device(self.device)
         config = resolve(self.config, pairs, device, len(held_out))
         steps = Steps(config, pairs, held_out, facts, device, monitor)

@@ -16,11 +16,12 @@ from pkgutil import resolve_name
 from filelock import FileLock
 
 from bitext import InputError
+from bitext.files import retried
 from fitting import Monitor
 from lems_app.experiments.request import Request
 from lems_app.jobs.status import Status
 from lems_app.store import Store
-from lems_app.store.files import is_held, retried, write_json
+from lems_app.store.files import is_held, write_json
 from lems_app.store.stages import ID
 
 POLL_SECONDS = 0.2

@@ -11,7 +11,7 @@ from typing import IO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from bitext import InputError
-from lems_app.store.files import replacing
+from bitext.files import replacing
 from lems_app.store.manifest import Manifest
 from lems_app.store.reader import MANIFEST, StoreReader
 from lems_app.store.stages import ID, contents, damage

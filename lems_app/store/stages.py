@@ -7,7 +7,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from lems_app.store.files import digest, flush, write_json
+from bitext.files import flush
+from lems_app.store.files import digest, write_json
 
 SEAL = "checksums.json"
 # Ids become folder names, and some arrive in other people's files.

@@ -14,14 +14,23 @@ from safetensors.torch import load_file
 from torch import nn
 
 from bitext import Corpus, InputError
-from bitext.marks import undirected
+from bitext.marks import without_direction_marks
 from bitext.spelling import Spelling
 from bitext.splits import evenly, sample, sample_rows
 from fitting import Monitor, Progress
 from fitting.settings import picked
 from lems_analysis.executor import Executor
 from lems_analysis.scores import Scorer
-from lems_core.backbone import Backbone, Decoding, Filter, Hypothesis, Trace, Vectors, save_weights, unheard
+from lems_core.backbone import (
+    Backbone,
+    Decoding,
+    Filter,
+    Hypothesis,
+    Trace,
+    Vectors,
+    no_progress,
+    save_weights,
+)
 from lems_core.config import LEMSConfig
 from lems_core.pretrained import settings
 from lems_core.pretrained.codec import Source, codec_of, files_of
@@ -112,7 +121,7 @@ class PretrainedBackbone(Backbone):
 
     def respell(self, typed: str) -> str:
         """As it was typed, but for invisible direction marks, which training never showed."""
-        return undirected(typed)
+        return without_direction_marks(typed)
 
     def readable(self, output: str) -> str:
         return self.spelling.readable(output)
@@ -172,7 +181,7 @@ class PretrainedBackbone(Backbone):
         sources: Sequence[str],
         decoding: Decoding,
         prefix: str = "",
-        decoded: Callable[[int], None] = unheard,
+        decoded: Callable[[int], None] = no_progress,
     ) -> list[list[Hypothesis]]:
         codec, rules = self.codec, self._generation(decoding)
         tokens, forced = (

@@ -14,7 +14,16 @@ from fitting import Monitor
 from fitting.devices import send
 from fitting.settings import picked
 from lems_analysis.executor import Executor
-from lems_core.backbone import Backbone, Decoding, Filter, Hypothesis, Trace, Vectors, save_weights, unheard
+from lems_core.backbone import (
+    Backbone,
+    Decoding,
+    Filter,
+    Hypothesis,
+    Trace,
+    Vectors,
+    no_progress,
+    save_weights,
+)
 from lems_core.config import LEMSConfig
 from lems_core.recurrent import settings
 from lems_core.recurrent.batches import Examples, tokenise
@@ -125,7 +134,7 @@ class RecurrentBackbone(Backbone):
         sources: Sequence[str],
         decoding: Decoding,
         prefix: str = "",
-        decoded: Callable[[int], None] = unheard,
+        decoded: Callable[[int], None] = no_progress,
     ) -> list[list[Hypothesis]]:
         tokens = [self._split(source) for source in sources]
         examples = Examples.of(((source, []) for source in tokens), self.codec)

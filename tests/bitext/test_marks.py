@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from bitext.marks import segmenter_of, unmarked
+from bitext.marks import segmenter_of, without_marks
 from bitext.spelling import Spelling
 from bitext.tokenisers import Characters, Code, Subwords
 
@@ -11,18 +11,21 @@ SENTENCES = ["The millers unloaded everything.", "Write to me@home, or @@ me.", 
 
 def test_each_segmenters_pieces_are_joined():
     subwords = Subwords.learn(SENTENCES, 50, tokenised=False)
-    assert unmarked([" ".join(subwords.split(text)) for text in SENTENCES]) == SENTENCES
-    assert unmarked(["mill@@ ers un@@ load@@ ed .", "go@@"]) == ["millers unloaded .", "go"]
-    assert unmarked(["mill ##ers un ##load ##ed ."]) == ["millers unloaded ."]
+    assert without_marks([" ".join(subwords.split(text)) for text in SENTENCES]) == SENTENCES
+    assert without_marks(["mill@@ ers un@@ load@@ ed .", "go@@"]) == ["millers unloaded .", "go"]
+    assert without_marks(["mill ##ers un ##load ##ed ."]) == ["millers unloaded ."]
 
 
 def test_the_same_signs_in_plain_text_stay():
     texts = [*SENTENCES, "## A heading", "@@ -1,2 +1,3 @@ diff", "the sign ▁ is a block"]
-    assert not segmenter_of(texts) and unmarked(texts) == texts
+    assert not segmenter_of(texts) and without_marks(texts) == texts
 
 
 def test_direction_marks_go_but_joiners_stay():
-    assert unmarked(["\u202bשלום \u200f עולם\u202c.", "می\u200cروم\u061c"]) == ["שלום עולם.", "می\u200cروم"]
+    assert without_marks(["\u202bשלום \u200f עולם\u202c.", "می\u200cروم\u061c"]) == [
+        "שלום עולם.",
+        "می\u200cروم",
+    ]
 
 
 @pytest.mark.parametrize(
