@@ -1,8 +1,11 @@
 """The files or columns of one test set, which must be as long as each other and in step."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from itertools import zip_longest
+from typing import Self
+
+import numpy as np
 
 from bitext.errors import InputError
 from bitext.outputs.slips import Sketch, Slip, find_slip, parting_row, support
@@ -20,8 +23,27 @@ class Part:
     lines: Sequence[int]
     unit: str = "line"
 
+    @classmethod
+    def of(cls, label: str, cells: Iterable[object]) -> Self:
+        """A list that was given in Python."""
+        if isinstance(cells, str):
+            raise InputError(f"{label} is one string. Give a list, with a string for each sentence.")
+        if isinstance(cells, Mapping | Set) or not isinstance(cells, Iterable):
+            raise InputError(f"{label} is not a list. Give one, in the order of the sources.")
+        texts = [_text(cell, label, row) for row, cell in enumerate(cells)]
+        return cls(label, texts, range(len(texts)), "row")
+
     def place(self, row: int) -> str:
         return f"{self.unit} {self.lines[min(row, len(self.lines) - 1)]}"
+
+
+def _text(cell: object, label: str, row: int) -> str:
+    if isinstance(cell, str):
+        return str(cell)
+    if isinstance(cell, bytes | list | tuple | Mapping | Set | np.ndarray) and not label.startswith("Column"):
+        raise InputError(f'{label}, row {row}: {cell!r:.40} is not text. Give a string, or "" for none.')
+    text = str(cell)
+    return "" if cell is None or text in ("nan", "<NA>", "NaT") else text
 
 
 def check_parts(source: Part, translations: list[Part], columns: list[Part]) -> None:

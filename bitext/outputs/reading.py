@@ -11,7 +11,7 @@ from bitext.errors import InputError
 from bitext.marks import join_pieces, segmenter_of
 from bitext.named import NAMED_SETS
 from bitext.outputs.files import PLAIN, fill_log, read_file
-from bitext.outputs.parts import Part, check_parts, shift_warnings
+from bitext.outputs.parts import Part, shift_warnings
 from bitext.outputs.roles import Guesser
 from bitext.outputs.system_outputs import SystemOutputs
 from bitext.readers import ReadOptions, fairseq
@@ -24,7 +24,6 @@ from bitext.wording import counted, listed, places
 
 _NONE: Mapping[str, str] = MappingProxyType({})
 _COLUMN = "column"
-_DOCUMENT_NAMES = {"doc", "docid", "doc_id", "document_id", "documentid"}
 
 
 def read_outputs(
@@ -34,6 +33,8 @@ def read_outputs(
     systems: Mapping[str, str] = _NONE,
     columns: Mapping[str, str] = _NONE,
     options: ReadOptions = ReadOptions(),
+    verbatim: bool = False,
+    allow_shifted: bool = False,
     report: Report = silent,
 ) -> SystemOutputs:
     """`source` is a text file, a table, WMT's XML, a fairseq log or a data set's name.
@@ -69,13 +70,14 @@ def read_outputs(
 
     translations = [*reference_parts, *system_parts.values()]
     _even_blank_ends(source_part, [*translations, *column_parts.values()])
-    check_parts(source_part, translations, list(column_parts.values()))
-    outputs = SystemOutputs(
-        name=path.name,
-        sources=source_part.cells,
-        references=[part.cells for part in reference_parts],
-        systems={name: part.cells for name, part in system_parts.items()},
-        columns={name: [*map(clean, part.cells)] for name, part in column_parts.items()},
+    outputs = SystemOutputs.from_parts(
+        path.name,
+        source_part,
+        reference_parts,
+        system_parts,
+        {name: replace(part, cells=[*map(clean, part.cells)]) for name, part in column_parts.items()},
+        verbatim=verbatim,
+        allow_shifted=allow_shifted,
     )
     if report is not silent:
         shifts = [f"Warning: {warning}" for warning in shift_warnings(source_part, translations)]
@@ -299,10 +301,4 @@ def _taken(outputs: SystemOutputs, table: Table, source: Part, references: list[
     ]
     if blank := [line for line, cell in zip(source.lines, source.cells, strict=False) if not cell]:
         notes.append(f"Kept {counted(len(blank), 'row')} with no source: {places(source.unit, blank)}.")
-    if "document" not in outputs.columns:
-        notes += [
-            f"If {name} groups the sentences into documents, say so with --column document={name}."
-            for name in outputs.columns
-            if name.casefold() in _DOCUMENT_NAMES
-        ]
     return notes

@@ -1,41 +1,112 @@
-"""Sources, references and outputs, and what must hold of them wherever they come from."""
+"""A test set with systems' outputs, and how one is made from lists or from the parts of files."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
 
 from bitext.errors import InputError
+from bitext.outputs.columns import Column, Ratings, typed_columns
 from bitext.outputs.parts import Part, check_parts
+from bitext.outputs.spans import Span
 
 
 @dataclass(frozen=True, kw_only=True)
 class SystemOutputs:
-    """Making one raises InputError unless every list holds a string for each source."""
+    """Every list has an entry for each source. `of` and `read_outputs` check that."""
 
     name: str  # of the test set
     sources: list[str]
-    references: list[list[str]] = field(default_factory=list)  # one list for each; a cell may be empty
-    systems: dict[str, list[str]]
-    columns: dict[str, list[str]] = field(default_factory=dict)  # `document`, `domain`, scores as text
-
-    def __post_init__(self) -> None:
-        if not self.systems:
-            raise InputError("There are no outputs. Give at least one system's, under its name.")
-        if any(not isinstance(name, str) or not name.strip() for name in (*self.systems, *self.columns)):
-            raise InputError("A system or a column has no name. Give each a name, as text.")
-        source = _part("the list of sources", self.sources)
-        references = [_part(f"Reference {number}", cells) for number, cells in enumerate(self.references, 1)]
-        systems = [_part(f"System {name}", cells) for name, cells in self.systems.items()]
-        columns = [_part(f"Column {name}", cells) for name, cells in self.columns.items()]
-        check_parts(source, references + systems, columns)
+    references: list[list[str | None]] = field(default_factory=list)  # None for a gap
+    systems: dict[str, list[str]]  # the text to be scored
+    columns: dict[str, Column] = field(default_factory=dict)  # of the test set, such as `document`
+    scores: dict[str, Ratings] = field(default_factory=dict)  # by metric
+    spans: dict[str, list[Span]] = field(default_factory=dict)  # by system
+    raw: dict[str, dict[int, str]] = field(default_factory=dict)  # outputs as written, where that differs
+    notes: list[str] = field(default_factory=list)  # what a report must repeat
 
     def __len__(self) -> int:
         return len(self.sources)
 
+    @classmethod
+    def of(
+        cls,
+        sources: Iterable[object],
+        systems: Mapping[str, Iterable[object]],
+        references: Iterable[Iterable[object]] = (),
+        columns: Mapping[str, Iterable[object]] | None = None,
+        *,
+        name: str = "outputs",
+        verbatim: bool = False,
+        allow_shifted: bool = False,
+    ) -> Self:
+        """From lists, arrays or Series. None and NaN are empty cells."""
+        columns = {} if columns is None else columns
+        return cls.from_parts(
+            name,
+            Part.of("the list of sources", sources),
+            [Part.of(f"Reference {number}", cells) for number, cells in enumerate(references, start=1)],
+            {system: Part.of(f"System {system}", cells) for system, cells in systems.items()},
+            {title: Part.of(f"Column {title}", cells) for title, cells in columns.items()},
+            verbatim=verbatim,
+            allow_shifted=allow_shifted,
+        )
 
-def _part(label: str, cells: Sequence[str]) -> Part:
-    if isinstance(cells, str):
-        raise InputError(f"{label} is one string. Give a list, with a string for each sentence.")
-    for row, cell in enumerate(cells):
-        if not isinstance(cell, str):
-            raise InputError(f'{label}, row {row}: {cell!r:.40} is not text. Give a string, or "" for none.')
-    return Part(label, list(cells), range(len(cells)), "row")
+    @classmethod
+    def from_parts(
+        cls,
+        name: str,
+        source: Part,
+        references: list[Part],
+        systems: dict[str, Part],
+        columns: dict[str, Part],
+        *,
+        verbatim: bool,
+        allow_shifted: bool,
+    ) -> Self:
+        if not systems:
+            raise InputError("There are no outputs. Give at least one system's, under its name.")
+        if any(not isinstance(title, str) or not title.strip() for title in (*systems, *columns)):
+            raise InputError("A system or a column has no name. Give each a name, as text.")
+        check_parts(source, [*references, *systems.values()], list(columns.values()))
+        describing, scores = typed_columns({title: part.cells for title, part in columns.items()}, [*systems])
+        return cls(
+            name=name,
+            sources=source.cells,
+            references=[_with_gaps(part.cells) for part in references],
+            systems={system: part.cells for system, part in systems.items()},
+            columns=describing,
+            scores=scores,
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        """A record for `json.dumps`."""
+        return vars(self) | {
+            "scores": {metric: vars(ratings) for metric, ratings in self.scores.items()},
+            "spans": {system: [*map(asdict, spans)] for system, spans in self.spans.items()},
+            "raw": {system: [*map(list, texts.items())] for system, texts in self.raw.items()},
+        }
+
+    @classmethod
+    def from_json(cls, record: Mapping[str, Any]) -> Self:
+        """It refuses nothing, and passes over keys that are not its own."""
+        if "scores" in record:
+            columns = record["columns"]
+            scores = {metric: Ratings(**ratings) for metric, ratings in record["scores"].items()}
+        else:  # format 2 kept every column as text
+            columns, scores = typed_columns(record["columns"], [*record["systems"]])
+        spans, raw = record.get("spans", {}), record.get("raw", {})
+        return cls(
+            name=record["name"],
+            sources=record["sources"],
+            references=[*map(_with_gaps, record["references"])],
+            systems=record["systems"],
+            columns=columns,
+            scores=scores,
+            spans={system: [Span(**span) for span in found] for system, found in spans.items()},
+            raw={system: dict(texts) for system, texts in raw.items()},
+            notes=record.get("notes", []),
+        )
+
+
+def _with_gaps(cells: Iterable[str | None]) -> list[str | None]:
+    return [cell if cell and not cell.isspace() else None for cell in cells]

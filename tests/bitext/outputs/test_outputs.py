@@ -7,7 +7,7 @@ import pytest
 import sacrebleu
 
 from bitext import InputError
-from bitext.outputs import SystemOutputs, read_outputs
+from bitext.outputs import Ratings, SystemOutputs, read_outputs
 
 SOURCES = ["The mill is old.", "Who sold the boat?", "It rains, again."]
 FIRST = ["Die Mühle ist alt.", "Wer verkaufte das Boot?", "Es regnet, wieder."]
@@ -50,7 +50,7 @@ def test_aligned_files_stay_verbatim_and_keep_an_empty_output(end, start):
         sources=SOURCES,
         references=[FIRST, SECOND],
         systems={"ours": OURS},
-        columns={"comet": files["c"]},
+        scores={"comet": Ratings(values={"ours": [0.5, 0.1, 0.9]})},
     )
     with pytest.raises(FrozenInstanceError):
         read.name = "other"
@@ -128,9 +128,9 @@ def test_only_the_shifted_file_is_blamed(seed):
 
 def test_lists_given_in_python_are_checked_too():
     with pytest.raises(InputError, match="System x has 2 rows"):
-        SystemOutputs(name="t", sources=SOURCES, systems={"x": OURS[:2]})
-    with pytest.raises(InputError, match="row 1: None is not text"):
-        SystemOutputs(name="t", sources=SOURCES, systems={"x": ["a", None, "c"]})
+        SystemOutputs.of(SOURCES, {"x": OURS[:2]})
+    with pytest.raises(InputError, match=r"row 1: .* is not text"):
+        SystemOutputs.of(SOURCES, {"x": ["a", ["b"], "c"]})
 
 
 @pytest.mark.public_data
