@@ -17,8 +17,8 @@ from lems_analysis.atlas import Atlas
 from lems_analysis.candidates import LEAST, Candidates
 from lems_analysis.comparison import Comparison, Standing, standings
 from lems_analysis.evaluation import USER_COLUMN, Evaluation
-from lems_analysis.kinds import references_in
 from lems_analysis.measures import Measure, describing_columns, documents_of, measure_of, measures_of
+from lems_analysis.old_kinds import references_in
 from lems_analysis.query import comparing, containing, text_pattern
 from lems_analysis.statistics import Mean, mean_of
 from lems_analysis.usage import Band, Phrase, Tokens, Usage, accuracy_by_frequency, usage

@@ -10,7 +10,7 @@ import pandas as pd
 from bitext.spelling import Spelling
 from bitext.splits import evenly, sample_rows
 from lems_analysis.evaluation import USER_COLUMN, Evaluation, sentences_with_outputs
-from lems_analysis.kinds import kinds_of_error
+from lems_analysis.old_kinds import kinds_of_error
 from lems_analysis.phrases import Phrases
 from lems_analysis.query import matching
 from lems_analysis.scores import score

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from bitext import InputError
 from lems_analysis.evaluation import USER_COLUMN
+from lems_analysis.kinds.placeholders import PLACEHOLDER
 from lems_analysis.words import WordIndex
 
 HELP = """\
@@ -34,10 +35,6 @@ SIDES = ("source", "reference", "output")
 # These are in RE2's syntax, which Arrow runs over a whole column at once.
 LETTER = r"\pL\pN\pM\x{200c}\x{200d}"
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
-PLACEHOLDER = (
-    r"</?[A-Za-z][\w:-]*(?:\s+[\w:-]+=[^<>]*)?\s*/?>|\{\{?[\w.:]*\}\}?|%(?:\d+\$|\(\w+\))?[sd]\b|%\d\b"
-    r"|#[A-Z][A-Z_]+#|\$\{\w+\}|\b__[A-Za-z0-9_]+__\b|https?://[!#-&*-;=?-Z_a-z~]*[\w/]|\b[\w.]+@\w+\.[\w.]*\w"
-)
 # What `has:` takes: how a slice is named for it, and its pattern.
 TRAITS = {
     "digit": ("a digit", r"\p{Nd}"),

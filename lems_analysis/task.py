@@ -1,12 +1,29 @@
 """What kind of task a test set is. It decides which metrics and which rules apply."""
 
+import re
+from collections import Counter
+from collections.abc import Sequence
 from enum import StrEnum
+from statistics import median
+
+from bitext.marks import without_marks
+from bitext.splits import evenly
+from bitext.terms import are_formal
+from bitext.tokenisers import are_symbols, are_words
+from lems_analysis.executor import NO_EXECUTOR, Executor
+from lems_analysis.text import length_in_letters, tokens
+
+_SAMPLE = 1_000
+_WORDS_SAMPLE, _WORDS_PREFIX = 200, 1_000  # rows whose words are counted, and characters of each
+_QUESTION = re.compile("[?？؟՞፧]|;$")  # the last is Greek
+_SHORT_ANSWER, _LONGEST_ANSWER = 20, 45  # letters, in the median; the second is for questions
+_COMMON_WORDS, _FEWEST_COMMON_WORDS = 40, 10
 
 
 class Task(StrEnum):
     TRANSLATION = "translation"
     REWRITING = "rewriting"  # in the source's language, such as correcting or simplifying
-    SUMMARY = "summary"
+    SUMMARY = "summary"  # or a long answer
     ANSWER = "answer"  # a few words, in the source's language
     FORMAL = "formal"  # logical forms, queries or code
     WORDS = "words"  # single words, such as pronunciations
@@ -14,3 +31,89 @@ class Task(StrEnum):
     @property
     def is_same_language(self) -> bool:
         return self in (Task.REWRITING, Task.SUMMARY, Task.ANSWER)
+
+
+def task_of(sources: Sequence[str], targets: Sequence[str | None], executor: Executor = NO_EXECUTOR) -> Task:
+    """From a sample. `targets` are the references, or a system's outputs where there are none."""
+    rows = [(source, target) for source, target in zip(sources, targets, strict=True) if target]
+    rows = [row for row in rows if row[1].strip()]
+    if executor or not rows:
+        return Task.FORMAL if executor else Task.TRANSLATION
+    inputs, answers = (without_marks(evenly(list(side), _SAMPLE)) for side in zip(*rows, strict=True))
+    if are_formal(answers):
+        return Task.FORMAL
+    pairs = _Sample(evenly(inputs, _WORDS_SAMPLE), evenly(answers, _WORDS_SAMPLE))
+    if pairs.are_short_answers() and not are_symbols(pairs.sources):
+        return Task.ANSWER
+    if are_symbols(answers) or are_words(answers):
+        return Task.WORDS
+    same_language = pairs.share_common_words()
+    if pairs.length_ratio < 0.5 and same_language is not False:
+        return Task.SUMMARY
+    if pairs.are_questions and (same_language or pairs.copied_share() >= 0.25):
+        return Task.SUMMARY
+    if same_language is None:
+        same_language = pairs.copied_share() >= 0.65
+    # A system that only copies shows nothing of what it was meant to do.
+    return Task.REWRITING if same_language and inputs != answers else Task.TRANSLATION
+
+
+class _Sample:
+    def __init__(self, sources: list[str], targets: list[str]) -> None:
+        self.sources, self.targets = _without_template(sources), targets
+        source_lengths = [max(length_in_letters(text), 1) for text in self.sources]
+        target_lengths = [length_in_letters(text) for text in targets]
+        self.target_length = median(target_lengths)
+        self.source_length = median(source_lengths)
+        self.length_ratio = median(t / s for t, s in zip(target_lengths, source_lengths, strict=True))
+        asked = sum(
+            bool(_QUESTION.search(source)) and not _QUESTION.search(target)
+            for source, target in zip(sources, targets, strict=True)
+        )
+        self.are_questions = asked >= 0.7 * len(sources)
+        self._source_words, self._target_words = (
+            [tokens(text[:_WORDS_PREFIX]) for text in side] for side in (self.sources, targets)
+        )
+
+    def are_short_answers(self) -> bool:
+        if self.are_questions:
+            return (self.target_length <= _LONGEST_ANSWER and self.length_ratio < 0.75) or self._are_short()
+        are_sentences = median(len(text.split()) for text in self.sources) >= 4 or self.source_length > 40
+        return are_sentences and self.target_length <= _SHORT_ANSWER and self.length_ratio < 0.4
+
+    def share_common_words(self) -> bool | None:
+        """Whether the targets' commonest words are common in the sources; None if there is too little text.
+
+        Close languages share many words, but some of the commonest always differ.
+        """
+        in_sources, in_targets = (
+            Counter(word for words in side for word in words if not word.isdigit())
+            for side in (self._source_words, self._target_words)
+        )
+        common = [(word, count) for word, count in in_targets.most_common(_COMMON_WORDS) if count >= 3]
+        if len(common) < _FEWEST_COMMON_WORDS:
+            return None
+        scale = in_sources.total() / in_targets.total()
+        return sum(in_sources[word] < count * scale / 10 for word, count in common) <= len(common) / 8
+
+    def copied_share(self) -> float:
+        copied = total = 0
+        for source, target in zip(self._source_words, self._target_words, strict=True):
+            known, words = set(source), [word for word in target if not word.isdigit()]
+            copied += sum(word in known for word in words)
+            total += len(words)
+        return copied / max(total, 1)
+
+
+def _without_template(sources: list[str]) -> list[str]:
+    """A prompt's instruction and examples, the same in every source, say nothing of the input's length."""
+    if len(set(sources)) < 3:
+        return sources
+    start = _shared_start(sources)
+    end = _shared_start([text[start:][::-1] for text in sources])
+    return [text[start : len(text) - end] for text in sources]
+
+
+def _shared_start(texts: list[str]) -> int:
+    first, last = min(texts), max(texts)
+    return next((at for at, letter in enumerate(first) if letter != last[at]), len(first))

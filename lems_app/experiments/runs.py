@@ -106,7 +106,7 @@ def _decoding_faults(scored: Scored, dataset: Dataset) -> list[str]:
     """A word on outputs that loop or are cut off, where they are common."""
     import pandas as pd
 
-    from lems_analysis.kinds import kinds_of_error
+    from lems_analysis.old_kinds import kinds_of_error
 
     if not scored.splits:
         return []

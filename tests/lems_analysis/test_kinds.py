@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from lems_analysis.executor import Result
-from lems_analysis.kinds import kinds_of_error
+from lems_analysis.old_kinds import kinds_of_error
 
 SOURCE = "We sent <b>1,250</b> boxes to the old harbour on Friday."
 RIGHT = "Wir haben am Freitag <b>1.250</b> Kisten zum alten Hafen geschickt."
