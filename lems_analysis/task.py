@@ -77,7 +77,7 @@ class _Sample:
 
     def are_short_answers(self) -> bool:
         if self.are_questions:
-            return (self.target_length <= _LONGEST_ANSWER and self.length_ratio < 0.75) or self._are_short()
+            return self.target_length <= _LONGEST_ANSWER and self.length_ratio < 0.75
         are_sentences = median(len(text.split()) for text in self.sources) >= 4 or self.source_length > 40
         return are_sentences and self.target_length <= _SHORT_ANSWER and self.length_ratio < 0.4
 
