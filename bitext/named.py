@@ -89,6 +89,7 @@ def _aligned(stem: str, source: str, target: str) -> Files:
 _GEOQUERY_CREDIT = "Zelle and Mooney (1996); tokenised by Jia and Liang (2016). This copy states no licence."
 _MULTI30K_STEMS = {"train": "train", "dev": "val", "test": "test_2016_flickr"}
 _MULTI30K_LANGUAGES = ("fr", "de", "cs")
+_G2P_LANGUAGES = ["arm_e", "bul", "dut", "fre", "geo", "hbs_latn", "hun", "jpn_hira", "kor", "vie_hanoi"]
 _WMT22_CREDIT = "Kocmi et al. (2022), and the teams whose systems took part. This copy states no licence."
 
 _SETS = [
@@ -149,6 +150,25 @@ _SETS = [
             for split, stem in _MULTI30K_STEMS.items()
         },
         languages=_MULTI30K_LANGUAGES,
+    ),
+    NamedSet(
+        name="medical-en-fr",
+        description="Medical text, English to French: 10,000 pairs, for adapting a pretrained model",
+        credit="OPUS (ELRC, EMEA, SciELO and TICO-19), as prepared by Moslem, Haque and Way (2023). "
+        "This copy states no licence.",
+        splits={"train": [_aligned("medical/all-filtered", "en.real.trainsmall", "fr.real.trainsmall")]},
+        published_split=False,
+    ),
+    NamedSet(
+        name="g2p",
+        description="Words to their phonemes in ten languages, with a tag such as <fre> before each word: "
+        "80,000 training, 10,000 dev and 10,000 test",
+        credit="SIGMORPHON 2021, task 1, from Wiktionary. CC BY-SA 3.0.",
+        splits={
+            split: [(f"g2p/{code}_{split}.tsv",) for code in _G2P_LANGUAGES]
+            for split in ("train", "dev", "test")
+        },
+        languages=_G2P_LANGUAGES,
     ),
     NamedSet(
         name="wmt22-en-de",

@@ -87,6 +87,8 @@ def test_a_mistyped_name_gets_a_suggestion():
         ("geoquery-600", [600, 0, 280]),
         ("multi30k-en-fr", [29_000, 1_014, 1_000]),
         ("telugu", [2_768, 346, 346]),
+        ("medical-en-fr", [8_000, 1_000, 1_000]),
+        ("g2p", [80_000, 10_000, 10_000]),
     ],
 )
 def test_named_sets_have_their_stated_sizes(name, sizes):
