@@ -1,4 +1,4 @@
-"""Marks that are no part of a sentence: a segmenter's cuts inside words, and invisible direction marks."""
+"""Marks that are no part of a sentence: a segmenter's cuts, direction marks and control codes."""
 
 import re
 from collections.abc import Sequence
@@ -7,6 +7,8 @@ from bitext.corpus import FURTHER_REFERENCE, Corpus
 from bitext.splits import evenly
 
 _DIRECTION = re.compile("[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]")
+# With the code points that UTF-8 or XML cannot hold.
+_CONTROL_CODE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 # For subword-nmt, SentencePiece and WordPiece: what shows a cut, and in what share of sentences.
 _SEGMENTERS = {
     "@@": (re.compile(r"[^\s@]@@ \S"), 0.02),
@@ -36,6 +38,11 @@ def without_direction_marks(text: str) -> str:
     if text.isascii() or not _DIRECTION.search(text):
         return text
     return " ".join(_DIRECTION.sub("", text).split())
+
+
+def without_control_codes(text: str) -> str:
+    """For a page or an exported file: each becomes the sign �. Tabs and line ends stay."""
+    return _CONTROL_CODE.sub("\ufffd", text)
 
 
 def without_marks(sentences: Sequence[str]) -> list[str]:

@@ -7,6 +7,7 @@ import re
 import pandas as pd
 
 from bitext import InputError
+from bitext.marks import without_control_codes
 from lems_analysis.latex import latex_table
 
 _FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r]")
@@ -17,18 +18,20 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
     """CSV has no types, so text that would be run gets the apostrophe that spreadsheets take to mean text."""
 
     def guard(cell: object) -> object:
-        cell = _flat(cell)
+        cell = _plain(cell)
         return f"'{cell}" if isinstance(cell, str) and _FORMULA_START.match(cell) else cell
 
     guarded = table.rename(columns=guard).apply(
         lambda column: column if pd.api.types.is_numeric_dtype(column) else column.map(guard)
     )
-    return guarded.to_csv(index=False).encode("utf-8-sig")  # without the mark, Excel misreads UTF-8
+    # A cell is quoted if it has a character of the line end, so that must have both.
+    text = guarded.to_csv(index=False, lineterminator="\r\n")
+    return text.encode("utf-8-sig")  # without the mark, Excel misreads UTF-8
 
 
 def excel_bytes(table: pd.DataFrame) -> bytes:
     from openpyxl import Workbook
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+    from openpyxl.cell.cell import WriteOnlyCell
 
     if len(table) > _EXCEL_ROWS:
         raise InputError(f"A worksheet holds {_EXCEL_ROWS:,} rows, not {len(table):,}. Choose CSV.")
@@ -36,9 +39,9 @@ def excel_bytes(table: pd.DataFrame) -> bytes:
     sheet = workbook.create_sheet()
 
     def cell(value: object) -> object:
-        if not isinstance(value := _flat(value), str):
+        if not isinstance(value := _plain(value), str):
             return None if pd.isna(value) else value
-        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", value))
+        text = WriteOnlyCell(sheet, value)
         text.data_type = "s"
         return text
 
@@ -58,6 +61,8 @@ def json_lines_bytes(table: pd.DataFrame) -> bytes:
     return table.to_json(orient="records", lines=True, force_ascii=False).encode()
 
 
-def _flat(cell: object) -> object:
-    """A list, such as an answer, goes into one cell as JSON."""
-    return json.dumps(cell, ensure_ascii=False) if isinstance(cell, list) else cell
+def _plain(cell: object) -> object:
+    """A list, such as an answer, goes into one cell as JSON. Text loses its control codes."""
+    if isinstance(cell, list):
+        cell = json.dumps(cell, ensure_ascii=False)
+    return without_control_codes(cell) if isinstance(cell, str) else cell

@@ -34,9 +34,16 @@ def test_excel_keeps_text_as_it_is_and_as_text(table):
     assert (numbers[1].value, right[1].value, right[-1].value) == (-1.5, True, None)
 
 
-def test_excel_takes_control_characters():
-    sheet = openpyxl.load_workbook(io.BytesIO(excel_bytes(pd.DataFrame({"a": ["x\x0by"]})))).active
-    assert sheet["A2"].value == "x\ufffdy"
+def test_a_carriage_return_does_not_start_a_row_of_csv():
+    written = csv_bytes(pd.DataFrame({"a\r=2": ["x\r=1+1"], "b": ["y"]})).decode("utf-8-sig")
+    assert list(csv.reader(io.StringIO(written, newline=""))) == [["a\r=2", "b"], ["x\r=1+1", "y"]]
+
+
+@pytest.mark.parametrize("code", "\x00\x0b\x1b\x7f\x9b\uffff")
+def test_control_codes_reach_no_spreadsheet(code):
+    table = pd.DataFrame({"a": [f"{code}=1"]})
+    assert openpyxl.load_workbook(io.BytesIO(excel_bytes(table))).active["A2"].value == "\ufffd=1"
+    assert csv_bytes(table).decode("utf-8-sig").split() == ["a", "\ufffd=1"]
 
 
 def test_json_lines_changes_nothing(table):
@@ -45,9 +52,11 @@ def test_json_lines_changes_nothing(table):
 
 
 @pytest.mark.latex
-def test_latex_compiles_whatever_the_text(tmp_path):
-    names = ["[a] “é” 50%_\\input{x} #$&~^<|>\n", "*≤ 0.005", "1–4"]
-    (tmp_path / "table.tex").write_bytes(latex_bytes(pd.DataFrame({"a&b": names, "n": [-1.5, 2, 3]}), "100%"))
+@pytest.mark.parametrize("signs", ["1–4 ±é", 'say "hi"', "„a“ «b» ąþđ ≥ − α я 猫 పై ế 🙂 \u200f\x1b"])
+def test_latex_compiles_whatever_the_text(tmp_path, signs):
+    names = ["[a] “é” 50%_\\input{x} #$&~^<|>\n", "*≤ 0.005", signs]
+    table = pd.DataFrame({"a&b": names, "n": [-1.5, 2, 3]})
+    (tmp_path / "table.tex").write_bytes(latex_bytes(table, f"100% {signs}"))
     document = r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{table}\end{document}"
     (tmp_path / "paper.tex").write_text(document)
     command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper"]
