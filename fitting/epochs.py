@@ -1,6 +1,5 @@
 """An epoch loop that can be killed at any moment, and resumes to the same result."""
 
-import os
 import time
 from collections import defaultdict
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch import nn
 
+from bitext.files import replacing
 from fitting.monitor import Monitor
 
 
@@ -39,12 +39,8 @@ def _save(path: Path, epochs_done: int, module: nn.Module, optimizer: torch.opti
     for index, state in optimizer.state_dict()["state"].items():
         tensors |= {f"optimizer/{index}/{name}": value for name, value in state.items()}
     tensors["epochs_done"] = torch.tensor(epochs_done)
-    draft = path.with_suffix(".draft")
-    with draft.open("wb") as file:
-        file.write(save({name: value.detach().cpu().clone() for name, value in tensors.items()}))
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
+    with replacing(path) as draft:
+        draft.write_bytes(save({name: value.detach().cpu().clone() for name, value in tensors.items()}))
 
 
 def _restore(path: Path, module: nn.Module, optimizer: torch.optim.Optimizer) -> int:
