@@ -1,6 +1,6 @@
 """TRAAM's phrases and categories against the English and French treebanks of pud-en-fr, beside baselines.
 
-    python benchmarks/traam.py [--seeds 3] [--hansards 25447] [--half first] [--version 1] [--json]
+    python benchmarks/traam.py [--seeds 3] [--hansards 25447] [--half first] [--json]
 
 The treebanks only score. The defaults were chosen on the first 500 pairs; the last 500 are reported.
 """
@@ -18,8 +18,7 @@ from sklearn.preprocessing import normalize
 from benchmarks.commands import print_rows
 from bitext.datasets import load_pairs
 from bitext.pud import PHRASE_COLUMNS, Phrases, read_phrases
-from traam_core import TRAAM, BiparserConfig, BracketingITG, TRAAMConfig, config
-from traam_core.biparser.config import FORMAT_1
+from traam_core import TRAAM, BracketingITG, TRAAMConfig, config
 from traam_core.biparser.grammar import LeftOut
 from traam_core.forest import Forest
 from traam_core.forms import has_word
@@ -37,10 +36,10 @@ def right_branching(sentences: Iterable[list[str]], gold: Sequence[Phrases]) -> 
 
 
 def measure(options: argparse.Namespace) -> Iterator[dict[str, Any]]:
-    pud, half, old = load_pairs(["pud-en-fr"]).corpus, HALVES[options.half], options.version == 1
+    pud, half = load_pairs(["pud-en-fr"]).corpus, HALVES[options.half]
     pairs = [*pud, *list(load_pairs(["hansards"]).corpus)[: options.hansards]]
     with warnings.catch_warnings(action="ignore", category=LeftOut):
-        trees = BracketingITG(BiparserConfig(**FORMAT_1 if old else {})).fit(pairs).parse(pairs)
+        trees = BracketingITG().fit(pairs).parse(pairs)
     forest = Forest(filter(None, trees[half]))
     found = []
     for side, column in enumerate(PHRASE_COLUMNS):
@@ -53,13 +52,12 @@ def measure(options: argparse.Namespace) -> Iterator[dict[str, Any]]:
         yield language | {"system": "right-branching", "phrase_recall": 100 * ends / total}
         yield language | {"system": "biparser", "phrase_recall": 100 * len(nodes) / total}
         yield language | {"system": "bag of words"} | category_scores(bags, nodes, forest)
-    settings = config.FORMAT_1 | {"context": 0.5} if old else {}
     for name, changes in [
         ("untrained", {"steps": 0}),
         *((f"seed {n}", {"seed": n}) for n in range(options.seeds)),
     ]:
         start = time.process_time()
-        model = TRAAM(TRAAMConfig.preset(options.preset, **settings, **changes), "cpu").fit(trees)
+        model = TRAAM(TRAAMConfig.preset(options.preset, **changes), "cpu").fit(trees)
         vectors, seconds = model.biconstituent_vectors(forest), time.process_time() - start
         for spoken, nodes in zip(LANGUAGES, found, strict=True):
             scores = category_scores(vectors[forest.identity[np.array(list(nodes))]], nodes, forest)
@@ -74,9 +72,6 @@ def main() -> None:
     )
     parser.add_argument("--half", choices=HALVES, default="last")
     parser.add_argument("--preset", choices=config.PRESETS, default="default")
-    parser.add_argument(
-        "--version", type=int, choices=(1, 2), default=2, help="1 is the first release's method"
-    )
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
     print_rows(measure(options), 1, options.json)

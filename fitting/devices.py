@@ -11,7 +11,10 @@ from bitext import InputError
 
 def present_devices() -> list[str]:
     gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
-    return ["cuda"] * bool(gpus) + gpus + ["mps"] * torch.backends.mps.is_available() + ["cpu"]
+    devices = ["cuda", *gpus] if gpus else []
+    if torch.backends.mps.is_available():
+        devices.append("mps")
+    return [*devices, "cpu"]
 
 
 def pick_device(name: str = "auto") -> torch.device:

@@ -9,12 +9,12 @@ from typing import Self
 import numpy as np
 
 from bitext import Corpus, InputError
+from bitext.files import replacing_folder, require_unused
 from bitext.marks import corpus_without_marks
 from fitting import Monitor
 from fitting.devices import pick_device
 from fitting.monitor import SILENT
 from fitting.settings import picked
-from lems_analysis.executor import Executor
 from lems_analysis.scores import corpus_scores
 from lems_core.backbone import Decoding, resolve
 from lems_core.config import LEMSConfig
@@ -47,11 +47,6 @@ class LEMS:
         if self._fitted is None:
             raise InputError("This model is not trained yet. Call fit, or open one with LEMS.load.")
         return self._fitted
-
-    @property
-    def geobase(self) -> Executor | None:
-        """What runs the outputs, where the model was given facts."""
-        return self.fitted.backbone.executor or None
 
     @property
     def tuning(self) -> TuningHistory | None:
@@ -134,22 +129,22 @@ class LEMS:
 
     def save(self, folder: str | Path) -> None:
         """The folder also holds the training and dev pairs, which `explain` and `with_filters` use."""
-        fitted, folder = self.fitted, Path(folder)
-        folder.mkdir(parents=True, exist_ok=True)
-        fitted.backbone.save(folder)
-        fitted.partition.save(folder)
-        save_filters(fitted.filters, folder)
+        fitted = self.fitted
         pairs = {"train": list(fitted.train), "dev": list(fitted.dev)}
         record = {"format": FORMAT, "config": asdict(fitted.config)} | pairs
-        (folder / "model.json").write_text(json.dumps(record), encoding="utf-8")
+        with replacing_folder(Path(folder)) as draft:
+            fitted.backbone.save(draft)
+            fitted.partition.save(draft)
+            save_filters(fitted.filters, draft)
+            (draft / "model.json").write_text(json.dumps(record), encoding="utf-8")
 
     def export_filter(self, filter: int, folder: str | Path) -> None:
         """Write a pretrained model's filter, counting from 0, as a PEFT adapter."""
         fitted, folder = self.fitted, Path(folder)
         fitted.require_filter(filter)
-        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-            raise InputError(f"{folder} is already in use. Give a new or empty folder.")
-        fitted.backbone.export_filter(fitted.filters[filter], picked(Decoding, fitted.config), folder)
+        require_unused(folder)
+        with replacing_folder(folder) as draft:
+            fitted.backbone.export_filter(fitted.filters[filter], picked(Decoding, fitted.config), draft)
 
     @classmethod
     def load(cls, folder: str | Path, device: str = "auto") -> Self:

@@ -93,7 +93,9 @@ class Catalogue:
             return np.flatnonzero((signs[0] | signs[1]) & bool(query.strip()))
         first, _, second = map(search_form, query.partition("/"))
         whole = search_form(query)
-        asked = [(whole, ""), ("", whole)] + [(first, second), (second, first)] * bool(first and second)
+        asked = [(whole, ""), ("", whole)]
+        if first and second:
+            asked += [(first, second), (second, first)]
         spelt = [(" ".join(a.replace(" ", "")), " ".join(b.replace(" ", ""))) for a, b in asked]
         for ways, ending in ((asked, " "), (asked, ""), (spelt, " ")):
             found, exact = np.zeros((2, len(self)), bool)

@@ -26,9 +26,9 @@ def with_breaks(word: str) -> tuple[str, ...]:
     bare = html.unescape(word)
     if not has_word(bare):
         return (BREAK,)
-    return (
-        (BREAK,) * bool(_OPENING.match(bare[0])) + (plain(word),) + (BREAK,) * bool(_CLOSING.match(bare[-1]))
-    )
+    before = (BREAK,) if _OPENING.match(bare[0]) else ()
+    after = (BREAK,) if _CLOSING.match(bare[-1]) else ()
+    return (*before, plain(word), *after)
 
 
 def ending(word: str) -> str:

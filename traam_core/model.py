@@ -16,13 +16,14 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from bitext import InputError
+from bitext.files import replacing_folder
 from fitting import Monitor
 from fitting.devices import pick_device, using_threads
 from fitting.monitor import SILENT
 from traam_core.config import FORMAT_1, TRAAMConfig
 from traam_core.distributional import ending
 from traam_core.forest import Batch, Forest, bitoken
-from traam_core.network import Network
+from traam_core.network import Autoencoder
 from traam_core.training import Objective, train
 from traam_core.trees import Leaf, Node, Tree
 
@@ -32,7 +33,7 @@ _LONGEST_DECODING = 200
 
 @dataclass(frozen=True)
 class Weights:
-    network: Network
+    network: Autoencoder
     bitokens: list[Leaf]
     table: Tensor  # (bitokens, dim)
     config: TRAAMConfig
@@ -161,12 +162,12 @@ class TRAAM:
         return unfold(weights.table.new_tensor(np.asarray(vectors)), list(range(len(vectors))))
 
     def save(self, folder: str | Path) -> None:
-        weights, folder = self.weights, Path(folder)
-        folder.mkdir(parents=True, exist_ok=True)
+        weights = self.weights
         tensors = weights.network.state_dict() | {"table": weights.table}
-        (folder / "traam.safetensors").write_bytes(save({name: x.cpu() for name, x in tensors.items()}))
         record = {"config": asdict(self.config), "bitokens": weights.bitokens}
-        (folder / "traam.json").write_text(json.dumps(record, ensure_ascii=False), encoding="utf-8")
+        with replacing_folder(Path(folder)) as draft:
+            (draft / "traam.safetensors").write_bytes(save({name: x.cpu() for name, x in tensors.items()}))
+            (draft / "traam.json").write_text(json.dumps(record, ensure_ascii=False), encoding="utf-8")
 
     @classmethod
     def load(cls, folder: str | Path, device: str = "auto") -> Self:
@@ -176,7 +177,7 @@ class TRAAM:
         record = json.loads((folder / "traam.json").read_bytes())
         tensors = load_file(folder / "traam.safetensors")
         model = cls(TRAAMConfig(**FORMAT_1 | record["config"]), device)
-        table, network = tensors.pop("table"), Network(model.config.dim).requires_grad_(False)
+        table, network = tensors.pop("table"), Autoencoder(model.config.dim).requires_grad_(False)
         network.load_state_dict(tensors)
         bitokens = [Leaf(*sides) for sides in record["bitokens"]]
         model._weights = Weights(network.to(model.device), bitokens, table.to(model.device), model.config)

@@ -72,7 +72,7 @@ class Namer:
         low, high = np.quantile(sizes[own], [0.1, 0.9], method="nearest").tolist()
         size = f"{low}–{high} words" if low < high else counted(low, "word")
         anything = [("", np.ones(len(members), bool))]
-        by_shape = [(shape, shapes == shape)] * (shape != "bitoken")
+        by_shape = [] if shape == "bitoken" else [(shape, shapes == shape)]
         for conditions in product(anything + by_shape, [*anything, (size, (sizes >= low) & (sizes <= high))]):
             texts, within = [text for text, _ in conditions if text], conditions[0][1] & conditions[1][1]
             if texts:  # a last resort, since it says nothing of words
@@ -135,8 +135,10 @@ def _traits(catalogue: Catalogue, items: np.ndarray, side: int) -> Iterator[_Tra
 
 def _form(word: str) -> str:
     form = plain(word)
+    if form.isdigit():
+        return _NUMBER
     elided = word[-1:] in ("'", "’") and form[-1].isalpha()
-    return _NUMBER if form.isdigit() else form + "'" * elided
+    return f"{form}'" if elided else form
 
 
 def _ending(word: str) -> str:

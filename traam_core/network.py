@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize, softplus
 
 
-class Network(nn.Module):
+class Autoencoder(nn.Module):
     def __init__(self, dim: int) -> None:
         super().__init__()
         self.compressor = nn.Linear(1 + 2 * dim, dim)

@@ -12,7 +12,7 @@ from fitting.epochs import resumable_epochs
 from traam_core.config import TRAAMConfig
 from traam_core.forest import Batch, Forest
 from traam_core.forms import numbered
-from traam_core.network import Network, node_error, rows
+from traam_core.network import Autoencoder, node_error, rows
 from traam_core.profiles import Profiles
 
 TASK = "Training the network"
@@ -38,7 +38,7 @@ class Objective(nn.Module):
             parts.append(parts[-1].max() + 1 + numbered(list(side))[1])
         self.parts, self.contexts = np.stack(parts, axis=1), forest.contexts()
         self.profiles = Profiles(forest, max(1, config.dim // 4)) if config.distribution else None
-        self.network = Network(config.dim)
+        self.network = Autoencoder(config.dim)
         self.part_vectors = nn.Parameter(torch.empty(self.parts.max() + 1, config.dim))
         self.context_vectors = nn.Parameter(torch.empty(self.contexts.max() + 1, config.dim))
         generator = torch.Generator().manual_seed(config.seed)

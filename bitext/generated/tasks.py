@@ -57,10 +57,12 @@ def _in_words(number: int) -> str:
     for size, unit in [(1_000, "thousand"), (100, "hundred")]:
         if number >= size:
             words, rest = f"{_in_words(number // size)} {unit}", number % size
-            return f"{words} {'and ' * (rest < 100)}{_in_words(rest)}" if rest else words
+            joiner = " and " if rest < 100 else " "
+            return words + joiner + _in_words(rest) if rest else words
     if number < 20:
         return _ONES[number]
-    return _TENS[number // 10 - 2] + f" {_ONES[number % 10]}" * (number % 10 > 0)
+    tens, ones = _TENS[number // 10 - 2], number % 10
+    return f"{tens} {_ONES[ones]}" if ones else tens
 
 
 def _number(rng: random.Random) -> Pair:

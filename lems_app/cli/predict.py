@@ -44,8 +44,8 @@ def predict(
                 record = {"line": number, "output": "", "error": str(found)}
             else:
                 record = asdict(found)
-                if model.geobase:
-                    record["answer"] = model.geobase.execute(found.output).answer
+                if executor := model.fitted.backbone.executor:
+                    record["answer"] = executor.execute(found.output).answer
             output = printable(record["output"]) if sys.stdout.isatty() else record["output"]
             print(json_line(record) if as_json else output, flush=True)
     if refused:

@@ -159,7 +159,7 @@ def train(
 @app.command()
 def settings() -> None:
     """List the settings that --set can change."""
-    print_settings(BiparserConfig)
+    print_settings(BiparserConfig, lambda name: name != "version")
     print_settings(TRAAMConfig)
 
 

@@ -47,7 +47,7 @@ class Relation:
         return self._indexes[positions]
 
 
-class Table:
+class Bindings:
     """A relation whose columns are named by distinct variables."""
 
     __slots__ = ("columns", "relation", "rows", "size", "variables")
@@ -62,14 +62,14 @@ class Table:
     def positions(self, variables: Iterable[str]) -> tuple[int, ...]:
         return tuple(map(self.columns.index, variables))
 
-    def project(self, keep: Set[str], budget: Budget) -> "Table":
+    def project(self, keep: Set[str], budget: Budget) -> "Bindings":
         if self.variables <= keep:
             return self
         columns = [column for column in self.columns if column in keep]
         budget.spend(self.size * len(self.columns))
-        return Table(columns, set(map(_picker(self.positions(columns)), self.rows)))
+        return Bindings(columns, set(map(_picker(self.positions(columns)), self.rows)))
 
-    def join(self, other: "Table", keep: Set[str], budget: Budget) -> "Table":
+    def join(self, other: "Bindings", keep: Set[str], budget: Budget) -> "Bindings":
         """The natural join, cut down to `keep`. It looks this table's rows up in the other's index."""
         shared = [column for column in self.columns if column in other.variables]
         key, index = _picker(self.positions(shared)), other.relation.index(other.positions(shared))
@@ -79,10 +79,10 @@ class Table:
         pairs = sum(len(found) for _, found in matches)
         budget.spend(self.size + other.size // 4 + pairs * (1 + len(columns)))
         pick = _picker([both.index(column) for column in columns])
-        return Table(columns, {pick(row + match) for row, found in matches for match in found})
+        return Bindings(columns, {pick(row + match) for row, found in matches for match in found})
 
-    def without(self, other: "Table", budget: Budget) -> "Table":
+    def without(self, other: "Bindings", budget: Budget) -> "Bindings":
         """The rows that match no row of a table over some of the same variables."""
         budget.spend(self.size * len(self.columns))
         key = _picker(self.positions(other.columns))
-        return Table(self.columns, {row for row in self.rows if key(row) not in other.rows})
+        return Bindings(self.columns, {row for row in self.rows if key(row) not in other.rows})

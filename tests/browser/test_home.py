@@ -31,7 +31,7 @@ def ask(app, sentence):
 def test_a_typed_question_gets_its_answer_its_filter_and_its_marker(app, demo):
     question = "Which rivers run through Texas?"
     form = "_answer ( A , ( _river ( A ) , _traverse ( A , B ) , _const ( B , _stateid ( texas ) ) ) )"
-    rivers = demo.model.geobase.execute(form).answer
+    rivers = demo.model.fitted.backbone.executor.execute(form).answer
     [expected] = demo.model.predictions([question])
     app.open(run="demo-geography")
     ask(app, question)

@@ -3,12 +3,10 @@
 A run of straight joins breaks where neighbouring words stick together least; an inverted one, from the left.
 """
 
-from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import reduce
 from itertools import pairwise
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from traam_core.biparser.cells import Words
 from traam_core.forms import has_word, plain
@@ -20,22 +18,6 @@ class Cohesion:
     """For each language, how surely two neighbouring words predict each other, from 0 to 1."""
 
     tables: list[dict[str, float]]
-
-    @classmethod
-    def learn(cls, pairs: Iterable[Words]) -> Self:
-        tables = []
-        for sentences in zip(*pairs, strict=True):
-            texts = [list(map(plain, sentence)) for sentence in sentences]
-            seen = Counter(word for text in texts for word in text)
-            together = Counter(bigram for text in texts for bigram in pairwise(text))
-            tables.append(
-                {
-                    f"{first} {second}": round((count - 1) / (seen[first] * seen[second]) ** 0.5, 4)
-                    for (first, second), count in together.items()
-                    if count > 1
-                }
-            )
-        return cls(tables)
 
     def after(self, side: int, sentence: list[str]) -> list[float]:
         """The bond between each word and the next. Punctuation breaks a phrase."""

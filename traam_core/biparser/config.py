@@ -32,9 +32,8 @@ class BiparserConfig:
         allowed=("words", "characters"),
     )
     multiword: bool = _setting(True, kind=bool, about="Let a word link to several.")
-    version: int = _setting(
-        2, kind=int, about="1 has the first release's word priors and bracketing.", allowed=(1, 2)
-    )
+    # Not for users to set: a grammar that was stored with 1 goes on parsing as it did.
+    version: int = _setting(2, kind=int, about="The method of a stored grammar.", allowed=(1, 2))
 
     def __post_init__(self) -> None:
         check_settings(self)

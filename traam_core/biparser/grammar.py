@@ -11,6 +11,7 @@ import numpy as np
 from safetensors.numpy import load_file, save
 
 from bitext import InputError
+from bitext.files import replacing_folder
 from fitting import Monitor
 from fitting.monitor import SILENT
 from traam_core.biparser import cohesion
@@ -61,6 +62,8 @@ class BracketingITG:
 
     def fit(self, pairs: Pairs, word_list: Pairs = (), monitor: Monitor = SILENT) -> Self:
         """`word_list` holds known translations of words or short phrases."""
+        if self.config.version == 1:
+            raise InputError("Stored grammars of version 1 open, but none is trained. Leave out the setting.")
         # Each pair is judged by the counts of the others, which a copy of itself would flatter.
         distinct = list(dict.fromkeys(map(_pair, pairs)))
         self.units = choose_units(distinct, self.config.tokens)
@@ -77,8 +80,6 @@ class BracketingITG:
         entries = [words for entry in word_list if (words := self._fitting(*entry))]
         self._estimates = estimate(training, entries, self.config, monitor)
         self._boundaries = learn_boundaries(training, self.inversion_rate)
-        if self.config.version == 1:
-            self._cohesion = Cohesion.learn(training)
         return self
 
     @property
@@ -107,13 +108,11 @@ class BracketingITG:
         return Biparse(self._bracket(found), found.posterior)
 
     def save(self, folder: str | Path) -> None:
-        model, folder = self._fitted(), Path(folder)
-        folder.mkdir(parents=True, exist_ok=True)
+        model = self._fitted()
         lexicons = {"words": model.words, "stems": model.stems}
         arrays = {
             f"{kind}.{name}": x for kind, lexicon in lexicons.items() for name, x in lexicon.arrays().items()
         }
-        (folder / "grammar.safetensors").write_bytes(save(arrays | {"jumps": model.jumps}))
         record = {
             "config": asdict(self.config),
             "inversion": model.inversion,
@@ -122,7 +121,9 @@ class BracketingITG:
             "units": self.units,
         }
         record |= {kind: lexicon.forms for kind, lexicon in lexicons.items()}
-        (folder / "grammar.json").write_text(json.dumps(record, ensure_ascii=False), encoding="utf-8")
+        with replacing_folder(Path(folder)) as draft:
+            (draft / "grammar.safetensors").write_bytes(save(arrays | {"jumps": model.jumps}))
+            (draft / "grammar.json").write_text(json.dumps(record, ensure_ascii=False), encoding="utf-8")
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:

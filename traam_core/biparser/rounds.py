@@ -50,8 +50,7 @@ def estimate(
         monitor.report(Progress(task="Learning the grammar", done=done, total=len(rounds)))
         words, stems = count_links(cells, posterior)
         evidence = _evidence(cells, words, stems, words.totals(), jumps)
-        if config.version > 1:
-            evidence.pairs[:, 2] = length_affinity(lengths, words.links)[lengths]
+        evidence.pairs[:, 2] = length_affinity(lengths, words.links)[lengths]
         grids = posterior, one_way, shared[:0] if kind == "bag" else shared
         taken, expected = _propose(cells, len(pairs), evidence, kind != "bag", *grids)
         if kind != "bag":

@@ -98,7 +98,7 @@ class TraamRequest:
     def _default_name(self, dataset: str) -> str:
         seed = self.config.seed
         paper = self.config == TRAAMConfig.preset("paper", seed=seed)
-        return default_name(dataset, "traam", "paper" * paper, f"seed{seed}" * (seed != 0))
+        return default_name(dataset, "traam", "paper" if paper else "", f"seed{seed}" if seed else "")
 
 
 def _hashed(config: Any, format_1: dict[str, Any]) -> dict[str, Any]:

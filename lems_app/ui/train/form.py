@@ -178,7 +178,7 @@ def _traam(form: _Form) -> Plan | None:
     with form.folded:
         _device_box()
         settings_form(TRAAMConfig.preset(form.preset))
-        settings_form(BiparserConfig())
+        settings_form(BiparserConfig(), without=["version"])
     network, parsing = changed_settings(TRAAMConfig), changed_settings(BiparserConfig)
     form.changed.update(network | parsing)
     config, biparser = TRAAMConfig.preset(form.preset, **network), BiparserConfig(**parsing)

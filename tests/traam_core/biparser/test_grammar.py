@@ -113,6 +113,7 @@ def test_a_pair_past_the_limit_keeps_its_place_and_is_reported():
         (lambda: BracketingITG().fit([]), "No pair"),
         (lambda: BracketingITG().fit(["ab"]), "pairs of strings"),
         (lambda: BracketingITG().parse([("a", "b")]), "not trained"),
+        (lambda: BracketingITG(BiparserConfig(version=1)).fit([("a", "b")]), "none is trained"),
         (lambda: BiparserConfig(max_words=151), "from 1 to 150"),
     ],
 )
