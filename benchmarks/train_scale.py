@@ -17,7 +17,7 @@ from benchmarks.commands import timed_lems
 from bitext import Corpus
 from bitext.datasets import load_dataset
 
-_SETTINGS = ["--set", "epochs=1", "--set", "filter_epochs=1", "--device", "cpu"]
+_SETTINGS = ["--set", "epochs=1", "--set", "filter_epochs=1", "--set", "filter_rounds=0", "--device", "cpu"]
 
 
 def write(pairs: Corpus, times: int, path: Path) -> Path:

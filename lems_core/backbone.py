@@ -17,7 +17,7 @@ from bitext import Corpus, InputError
 from fitting import Monitor
 from lems_analysis.executor import Executor
 from lems_analysis.scores import Scorer
-from lems_core.config import LEMSConfig
+from lems_core.config import PULLED_FILTER_RATE, LEMSConfig
 from lems_core.geo import executor_for
 from lems_core.partition import group_values, require_enough_sentences
 from lems_core.training import Objective
@@ -211,7 +211,7 @@ def backbone_class(config: LEMSConfig) -> type[Backbone]:
 
 def load_backbone(folder: Path, device: torch.device) -> Backbone:
     record = json.loads((folder / "backbone.json").read_bytes())
-    config = LEMSConfig(**record["config"])
+    config = LEMSConfig.from_record(record["config"])
     backbone = backbone_class(config).read(folder, record, config, executor_for(record["facts"]), device)
     backbone.tuning = TuningHistory.load(folder)
     return backbone
@@ -225,14 +225,15 @@ def resolve(config: LEMSConfig, train: Corpus, device: torch.device, dev_pairs: 
     backbone = backbone_class(config)
     config = backbone.pinned(config)
     chosen = backbone.choose_settings(config, train, device)
-    resolved = replace(
-        config, **{name: value for name, value in chosen.items() if getattr(config, name) is None}
-    )
-    untouched = (
-        config.settings_of("filters") == LEMSConfig().settings_of("filters") and config.filter_rounds is None
-    )
     enough = len(train) >= _TRAIN_FOR_ROUNDS and dev_pairs >= _DEV_FOR_ROUNDS
-    return replace(resolved, filter_rounds=_ROUNDS if untouched and enough else resolved.filter_rounds or 0)
+    config = _filled(config, filter_rounds=_ROUNDS if enough else 0, **chosen)
+    # A round may overshoot, since dev decides how much of it stays.
+    rate = config.learning_rate / 2 if config.filter_rounds else PULLED_FILTER_RATE
+    return _filled(config, filter_learning_rate=max(rate, 1e-6))
+
+
+def _filled(config: LEMSConfig, **chosen: Any) -> LEMSConfig:
+    return replace(config, **{name: value for name, value in chosen.items() if getattr(config, name) is None})
 
 
 def save_weights(module: nn.Module, path: Path) -> None:

@@ -1,6 +1,6 @@
 """Every setting of a LEMS model, with its default, its range and the stage that it affects."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 from bitext import InputError
@@ -21,6 +21,7 @@ EXPERIMENTAL = (
 )
 SMALL_CORPUS = 5_000
 FROZEN_SAMPLE = 5_000
+PULLED_FILTER_RATE = 0.0005  # the default without rounds
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
@@ -44,6 +45,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "filter_epochs": 10,
         "filter_learning_rate": 0.001,
         "filter_pull": 0.0,
+        "filter_rounds": 0,
         "beam": 1,
     },
     "compact": {
@@ -117,9 +119,15 @@ class MethodOptions:
         "copy", "filters", str, "Filters start as copies of Q0, or from scratch.", ("copy", "scratch")
     )
     filter_epochs: int | None = setting(None, "filters", int, "Passes over a filter's cluster.", (1, 10_000))
-    filter_learning_rate: float = setting(0.0005, "filters", float, "A filter's highest rate.", (1e-6, 1))
+    filter_learning_rate: float | None = setting(
+        None, "filters", float, "A filter's highest rate. In rounds, half the backbone's.", (1e-6, 1)
+    )
     filter_pull: float = setting(
-        0.5, "filters", float, "Draws a copied filter back toward Q0, the more for a small cluster.", (0, 100)
+        0.5,
+        "filters",
+        float,
+        "Without rounds, draws a copied filter back toward Q0, the more for a small cluster.",
+        (0, 100),
     )
     filter_rounds: int | None = setting(
         None,
@@ -127,6 +135,14 @@ class MethodOptions:
         int,
         "Most rounds of filter_epochs, each kept as far as it lowers the dev loss. 0 uses filter_pull.",
         (0, 100),
+        since=2,
+    )
+    filter_round_gain: float = setting(
+        0.02,
+        "filters",
+        float,
+        "Share of the dev loss that a round must remove for another to follow.",
+        (0, 1),
         since=2,
     )
 
@@ -178,6 +194,18 @@ class LEMSConfig(PretrainedOptions, RecurrentOptions, MethodOptions):
         own = from_preset(cls, PRESETS, name, settings).backbone.presets.get(name, {})
         return from_preset(cls, PRESETS, name, own | settings)
 
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> Self:
+        """A stored config. Before `filter_round_gain`, the default rate stood for half the backbone's in rounds."""
+        config = cls(**record)
+        if (
+            "filter_round_gain" not in record
+            and config.filter_rounds
+            and config.filter_learning_rate == PULLED_FILTER_RATE
+        ):
+            return replace(config, filter_learning_rate=config.learning_rate / 2)
+        return config
+
     @property
     def backbone(self) -> Any:
         """The options class of the first backbone that is chosen by a setting with a value, or by none."""
@@ -208,7 +236,14 @@ class LEMSConfig(PretrainedOptions, RecurrentOptions, MethodOptions):
         return [name for kind in others for name in setting_names(kind)]
 
     def settings_of(self, stage: str) -> dict[str, Any]:
-        return stage_settings(self, stage)
+        """What names a stage. Stored ids write half the backbone's rate, in rounds, as the default rate."""
+        settings = stage_settings(self, stage)
+        if stage == "filters" and self.filter_rounds:
+            if self.filter_learning_rate == self.learning_rate / 2:
+                settings["filter_learning_rate"] = PULLED_FILTER_RATE
+            elif self.filter_learning_rate == PULLED_FILTER_RATE:
+                settings["exact_rate"] = True
+        return settings
 
     def _require_defaults(self, other: Any) -> None:
         for item in fields(other):

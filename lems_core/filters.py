@@ -18,7 +18,6 @@ from lems_core.partition import Partition
 from lems_core.training import Objective, Schedule, train
 
 _STEPS_BACK = 8
-_WORTH_A_ROUND = 0.02  # of the dev loss
 
 
 def fit_filters(
@@ -45,10 +44,7 @@ def fit_filters(
         schedule = picked(Schedule, config, task=f"Filter {cluster}", seed=seed, **rates)
         objective = objective_of(filters[cluster], cluster)
         if config.filter_rounds and (loss := _dev_loss(objective)) is not None:
-            if schedule.learning_rate == LEMSConfig.filter_learning_rate:
-                # A round may overshoot, since dev decides how much of it stays.
-                schedule = replace(schedule, learning_rate=config.learning_rate / 2)
-            _train_in_rounds(objective, loss, schedule, config.filter_rounds, monitor)
+            _train_in_rounds(objective, loss, schedule, config, monitor)
             continue
         train(objective, schedule, monitor)
         if config.filter_start == "copy":
@@ -58,15 +54,15 @@ def fit_filters(
 
 
 def _train_in_rounds(
-    objective: Objective, loss: float, schedule: Schedule, rounds: int, monitor: Monitor
+    objective: Objective, loss: float, schedule: Schedule, config: LEMSConfig, monitor: Monitor
 ) -> None:
     """Go on while a round lowers `loss`, the filter's on its cluster's dev pairs."""
-    for number in range(rounds):
+    for number in range(config.filter_rounds or 0):
         start, before = deepcopy(objective.module), loss
-        task = schedule.task + f", round {number + 1}" * (number > 0)
+        task = f"{schedule.task}, round {number + 1}" if number else schedule.task
         train(objective, replace(schedule, task=task, seed=schedule.seed + number), monitor)
         loss = _step_back(objective, start, before)
-        if loss > before * (1 - _WORTH_A_ROUND):
+        if loss > before * (1 - config.filter_round_gain):
             return
 
 

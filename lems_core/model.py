@@ -154,7 +154,7 @@ class LEMS:
         record = json.loads((folder / "model.json").read_bytes())
         if record["format"] > FORMAT:
             raise InputError(f"{folder} was saved by a later version of LEMS Explorer. Upgrade to open it.")
-        config, train = LEMSConfig(**record["config"]), Corpus.of(record["train"])
+        config, train = LEMSConfig.from_record(record["config"]), Corpus.of(record["train"])
         fitted = Fitted.load([folder] * 3, config, train, device)
         return cls.of(replace(fitted, dev=Corpus.of(record.get("dev", ()))))
 

@@ -53,7 +53,7 @@ class Recipe:
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> Self:
         nested: dict[str, Any] = {
-            "config": LEMSConfig(**record["config"]),
+            "config": LEMSConfig.from_record(record["config"]),
             "scoring": tuple(record.get("scoring", ())),
         }
         return cls(**record | nested)

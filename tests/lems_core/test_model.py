@@ -1,6 +1,6 @@
 import random
 from copy import deepcopy
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
@@ -10,6 +10,7 @@ from bitext import Corpus, InputError
 from fitting import Monitor
 from fitting.monitor import SILENT
 from lems_core import LEMS, LEMSConfig
+from lems_core.backbone import resolve
 from lems_core.config import VARIANTS
 from lems_core.filters import fit_filters
 from lems_core.recurrent import objectives
@@ -204,3 +205,35 @@ def test_a_batch_too_large_for_memory_gives_the_same_gradient_in_parts(monkeypat
         found.append([reported, *(parameter.grad for parameter in objective.module.parameters())])
     assert sizes[0] == sum(sizes[1:]) == 30 and max(sizes[1:]) <= 8
     torch.testing.assert_close(*found, atol=1e-4, rtol=1e-2)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"filter_epochs": 7},
+        {"filter_learning_rate": 0.0005},
+        {"filter_pull": 2.0},
+        {"filter_start": "scratch"},
+    ],
+)
+def test_one_filter_setting_changes_no_other(change):
+    pairs = Corpus.of((f"a {number % 9}", f"b {number % 9}") for number in range(2_000))
+    usual, changed = (resolve(LEMSConfig(**given), pairs, torch.device("cpu"), 100) for given in ({}, change))
+    assert (usual.filter_rounds, usual.filter_learning_rate) == (4, 0.0015)
+    assert changed == replace(usual, **change)
+    assert changed.settings_of("filters") != usual.settings_of("filters")
+
+
+@pytest.mark.parametrize("rate", [None, 0.0005])
+def test_filters_train_at_the_recorded_rate(reversing, monkeypatch, rate):
+    used = set()
+    monkeypatch.setattr("lems_core.filters.train", lambda _, schedule, __: used.add(schedule.learning_rate))
+    config = replace(TINY, epochs=1, filter_rounds=2, filter_learning_rate=rate)
+    recorded = LEMS(config, "cpu").fit(reversing.train, reversing.dev).fitted.config
+    assert used == {recorded.filter_learning_rate} == {rate or config.learning_rate / 2}
+    assert LEMSConfig.from_record(asdict(recorded)) == recorded
+
+
+def test_an_earlier_record_gives_the_rate_that_its_rounds_used():
+    config = LEMSConfig.from_record({"filter_rounds": 4, "filter_learning_rate": 0.0005})
+    assert config.filter_learning_rate == 0.0015
