@@ -20,7 +20,6 @@ EXPERIMENTAL = (
     *("tuning", "tuning_trials", "target_silhouette", "reward_slope", "reward_offset"),
 )
 SMALL_CORPUS = 5_000
-FROZEN_SAMPLE = 5_000
 PULLED_FILTER_RATE = 0.0005  # the default without rounds
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -60,8 +59,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "filter_learning_rate": 0.006,
         "filter_rounds": 1,
     },
-    "frozen": {"frozen": True, "effort": 0.2},  # the effort of any filter that is trained on it later
-}
+} | PretrainedOptions.own_presets
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -196,7 +194,7 @@ class LEMSConfig(PretrainedOptions, RecurrentOptions, MethodOptions):
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Self:
-        """A stored config. Before `filter_round_gain`, the default rate stood for half the backbone's in rounds."""
+        """A stored config. One without `filter_round_gain` may not name the rate that its rounds used."""
         config = cls(**record)
         if (
             "filter_round_gain" not in record
@@ -214,20 +212,16 @@ class LEMSConfig(PretrainedOptions, RecurrentOptions, MethodOptions):
 
     @property
     def has_transform(self) -> bool:
-        return super().has_transform and not self.frozen
+        return super().has_transform and self.trains
 
     @property
     def trains_filters(self) -> bool:
-        return self.variant != "enc-dec" and not self.frozen
+        return self.variant != "enc-dec" and self.trains
 
     @property
-    def exports_filters(self) -> bool:
-        return bool(self.model) and not self.frozen
-
-    @property
-    def most_pairs(self) -> int | None:
-        """The training pairs that are read unless the user sets a limit. A frozen run only clusters them."""
-        return FROZEN_SAMPLE if self.frozen else None
+    def traits(self) -> list[str]:
+        """Words that tell its backbone from the usual one, for a run's name."""
+        return self.backbone.own_traits(self)
 
     @property
     def foreign_settings(self) -> list[str]:

@@ -63,7 +63,11 @@ def train(objective: Objective, plan: Schedule, monitor: Monitor) -> None:
     device = parameters[0].device
     decaying = plan.schedule == "decay"
     optimizer = torch.optim.AdamW(
-        parameters, plan.learning_rate, betas=(0.9, 0.98), weight_decay=_WEIGHT_DECAY * decaying, fused=True
+        parameters,
+        plan.learning_rate,
+        betas=(0.9, 0.98),
+        weight_decay=_WEIGHT_DECAY if decaying else 0,
+        fused=True,
     )
     for epoch, rng in resumable_epochs(plan.task, plan.epochs, module, optimizer, plan.seed, monitor):
         module.train()

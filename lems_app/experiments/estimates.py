@@ -104,7 +104,7 @@ class _Cost:
     threads: float
 
     def backbone(self) -> float:
-        return (self.recipe.config.epochs or 0) * self._epoch() * (not self.recipe.config.frozen)
+        return (self.recipe.config.epochs or 0) * self._epoch() if self.recipe.config.trains else 0
 
     def filters(self) -> float:
         config = self.recipe.config

@@ -61,13 +61,13 @@ class GroupRequest(RunRequest):
         run.store.build(stage, lambda out, work: save_group(members, out))
         # A run of format 1 keeps its backbone, but not its way of scoring.
         scoring = tuple(way for way in scoring_of(run.dataset) if way != TYPING or way in run.recipe.scoring)
-        recipe = run.recipe.varied(frozen=False, filter_epochs=epochs or run.config.filter_epochs)
+        recipe = run.recipe.varied(**run.config.to_train, filter_epochs=epochs or run.config.filter_epochs)
         variant = "lems" if recipe.config.has_transform else "mgmae"
         recipe = recipe.varied(variant=variant, filters=2, route_by=_COLUMN)
         recipe = replace(recipe, group=stage, scoring=scoring, runs_on=_substitute_for(recipe.device))
-        stem = run.name.replace("-frozen", "") if run.config.frozen else run.name
+        stem = run.name.replace("-".join(run.config.traits), "-".join(recipe.config.traits))
         name = name_for(run.store, RunRequest(recipe).id, name, f"{stem[:50]} with {label[:40]}")
-        untrained = run.manifest.stages["scores"] if run.config.frozen else ""
+        untrained = "" if run.config.trains else run.manifest.stages["scores"]
         return cls(recipe, checked_name(name), label=label, optimistic=optimistic, untrained=untrained)
 
     @classmethod

@@ -1,12 +1,10 @@
 """What every experiment offers, so that it can run here, in a detached worker or on a cluster."""
 
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import Any, ClassVar, Protocol, Self
 
 from fitting import Monitor
 from lems_app.store import Manifest, Store
-from lems_core import LEMSConfig
 
 
 class Request(Protocol):
@@ -58,8 +56,3 @@ def default_name(dataset: str, *traits: str) -> str:
     """What a result is called unless the user says: its data, then each trait that is not empty."""
     stem = dataset.partition(".")[0][:60].strip().replace(" ", "-")
     return "-".join(filter(None, [stem, *traits]))
-
-
-def backbone_traits(config: LEMSConfig) -> list[str]:
-    model = Path(config.model or "").name[:30].replace(" ", "-")
-    return [model, "frozen" * config.frozen, "paper" * (config.architecture == "paper")]

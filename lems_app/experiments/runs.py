@@ -15,7 +15,7 @@ from fitting import Monitor
 from lems_analysis.evaluation import USER_COLUMN, Outputs, sentences_with_outputs
 from lems_analysis.executor import Executor
 from lems_analysis.scores import Scorer, Statistics
-from lems_app.experiments.request import backbone_traits, default_name, name_for
+from lems_app.experiments.request import default_name, name_for
 from lems_app.experiments.results import Clustering, Scored, Spaces, load_vectors, scoring_of
 from lems_app.experiments.stages import ROLES, Recipe
 from lems_app.store import Manifest, Store, stage_id
@@ -42,7 +42,7 @@ class RunRequest:
     def title(self, store: Store) -> str:
         config = self.recipe.config
         count = "up to " * (config.clusters > config.filters) + counted(config.clusters, "filter")
-        traits = filter(None, [*backbone_traits(config), config.variant, count])
+        traits = filter(None, [*config.traits, config.variant, count])
         return self.name or f"{store.dataset(self.recipe.data).name}: {', '.join(traits)}"
 
     @property
@@ -93,7 +93,7 @@ class RunRequest:
         config = self.recipe.config
         return default_name(
             dataset,
-            *backbone_traits(config),
+            *config.traits,
             config.variant * (config.variant != "lems"),
             config.mixture * (config.mixture != "gaussian"),
             config.tuning * config.tunes_transform,

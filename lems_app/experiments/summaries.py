@@ -5,6 +5,7 @@ from typing import Any
 from bitext.wording import counted
 from lems_analysis.scores import METRIC_NAMES
 from lems_app.store import Manifest
+from lems_core import LEMSConfig
 
 
 def summary(manifest: Manifest) -> str:
@@ -12,11 +13,11 @@ def summary(manifest: Manifest) -> str:
     parts = [details.get("dataset")]
     if manifest.kind == "run":
         filters, metric = len(details["latent"]["cluster_sizes"]), details["metric"]
-        config = details["recipe"]["config"]
+        config = LEMSConfig.from_record(details["recipe"]["config"])
         scores = [f"{scores[metric]:.1f} on {split}" for split, scores in details["metrics"].items()]
         parts += [
-            config.get("model") and config["model"] + ", frozen" * config["frozen"],
-            f"{config['variant']}, {counted(filters, 'filter')}",
+            ", ".join(config.traits),
+            f"{config.variant}, {counted(filters, 'filter')}",
             scores and f"{METRIC_NAMES[metric]} {', '.join(scores)}",
         ]
     elif manifest.kind == "evaluation":

@@ -138,7 +138,7 @@ def show_summary(atlas: Atlas) -> None:
 
 def warn_of_collapse(atlas: Atlas) -> None:
     slot, run = st.empty(), atlas.evaluation.run
-    if not run or run.config.frozen:
+    if not run or not run.config.trains:
         return
     latent, config = run.latent, run.config
     sizes = latent["cluster_sizes"]

@@ -294,13 +294,14 @@ class PretrainedBackbone(Backbone):
             rules |= dict(zip(("decoder_start_token_id", "forced_bos_token_id"), codec.opening, strict=False))
         # What a model's makers set against short or repetitive outputs suits their task, not an adapter's.
         penalty = own.repetition_penalty if frozen and own.repetition_penalty != 1 else None
+        ngram = (own.no_repeat_ngram_size or 0) if frozen else 0
         return rules | {
             "do_sample": False,
             "num_beams": decoding.beam,
             "length_penalty": decoding.length_penalty,
             "early_stopping": own.early_stopping is True,
-            "no_repeat_ngram_size": decoding.no_repeat_ngram or frozen * (own.no_repeat_ngram_size or 0),
-            "min_length": frozen * codec.has_encoder * (own.min_length or 0),
+            "no_repeat_ngram_size": decoding.no_repeat_ngram or ngram,
+            "min_length": (own.min_length or 0) if frozen and codec.has_encoder else 0,
             "repetition_penalty": penalty,
             "eos_token_id": codec.ends,
             "forced_eos_token_id": None,

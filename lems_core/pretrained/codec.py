@@ -32,7 +32,7 @@ class Codec:
         self.has_encoder: bool = outline.config.is_encoder_decoder
         self.chat = not self.has_encoder and bool(self.tokeniser.chat_template)
         self.languages = self._set_languages(*languages)
-        spaced = prompt + " " * bool(prompt[-1:].strip())
+        spaced = prompt + " " if prompt[-1:].strip() else prompt
         self.prompt = prompt if "{}" in prompt else spaced + "{}"
         ends = generation.eos_token_id if generation.eos_token_id is not None else self.tokeniser.eos_token_id
         if ends is None:
@@ -56,7 +56,7 @@ class Codec:
         for ids in self._ids(texts):
             start = _shared(ids[:-1], self._empty)
             end = len(ids) - _shared(ids[:start:-1], self._empty[start:][::-1])
-            over = max(0, len(ids) - self.source_length) * cut
+            over = max(0, len(ids) - self.source_length) if cut else 0
             sources.append(Source((*ids[: end - over], *ids[end:]), start, end - over))
         return sources
 

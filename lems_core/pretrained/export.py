@@ -7,7 +7,7 @@ from safetensors.torch import save_file
 
 from lems_core.pretrained.codec import Codec
 from lems_core.pretrained.files import ModelFiles
-from lems_core.pretrained.network import Network
+from lems_core.pretrained.network import FrozenModel
 
 _README = """\
 # A LoRA adapter for {title}
@@ -36,7 +36,12 @@ _CHAT = (
 
 
 def export_adapter(
-    adapter: Any, network: Network, files: ModelFiles, codec: Codec, settings: dict[str, Any], folder: Path
+    adapter: Any,
+    network: FrozenModel,
+    files: ModelFiles,
+    codec: Codec,
+    settings: dict[str, Any],
+    folder: Path,
 ) -> None:
     """`settings` are `generate`'s arguments."""
     revision = None if files.is_folder else files.revision

@@ -46,7 +46,7 @@ class _Linear(nn.Linear):
         return product if self.bias is None else product + self.bias.to(product.dtype)
 
 
-class Network:
+class FrozenModel:
     def __init__(self, files: ModelFiles, weights: str, device: torch.device) -> None:
         outline, folder, self.device = outline_of(files), files.fetch(SILENT), device
         with reading(files):
@@ -170,7 +170,7 @@ class Network:
         return [own[one.start : len(one.ids)].mean(0) for own, one in zip(states, sources, strict=True)]
 
 
-network_of = lru_cache(maxsize=1)(Network)  # every backbone, seed and filter of a model shares it
+network_of = lru_cache(maxsize=1)(FrozenModel)  # every backbone, seed and filter of a model shares it
 
 
 def like_lengths(lengths: Sequence[int], tokens: int) -> Iterator[list[int]]:

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from bitext import Corpus
 from lems_core.pretrained.codec import Codec, Source
-from lems_core.pretrained.network import Network, like_lengths
+from lems_core.pretrained.network import FrozenModel, like_lengths
 from lems_core.training import Step
 
 _SORTED_BATCHES = 20  # pairs are sorted by length within runs of this many batches
@@ -22,13 +22,13 @@ _T_HIDDEN, _T_WORDS, _T_BATCH = 256, 2_000, 64
 
 @dataclass(frozen=True)
 class Examples:
-    network: Network
+    network: FrozenModel
     opening: list[int]
     sources: list[Source]
     targets: list[list[int]]
 
     @classmethod
-    def of(cls, pairs: Corpus, codec: Codec, network: Network) -> Self:
+    def of(cls, pairs: Corpus, codec: Codec, network: FrozenModel) -> Self:
         sources = codec.sources(pairs.sources)
         whole = zip(sources, codec.targets(pairs.targets), strict=True)
         return cls(
@@ -42,10 +42,9 @@ class Examples:
     @property
     def lengths(self) -> list[int]:
         """Of what the decoder reads."""
-        prompts = not self.network.has_encoder
-        return [
-            len(two) + len(one.ids) * prompts for one, two in zip(self.sources, self.targets, strict=True)
-        ]
+        if self.network.has_encoder:
+            return [len(target) for target in self.targets]
+        return [len(one.ids) + len(two) for one, two in zip(self.sources, self.targets, strict=True)]
 
     def token_losses(self, adapter: nn.Module) -> Tensor:
         with self.network.using(adapter):

@@ -1,9 +1,12 @@
 """The pretrained backbone's own settings. They are read without torch."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, ClassVar
 
 from fitting.settings import setting
+
+FROZEN_SAMPLE = 5_000
 
 
 def _setting(default: Any, kind: type, about: str, allowed: tuple[Any, ...] = ()) -> Any:
@@ -19,6 +22,14 @@ class PretrainedOptions:
     small: ClassVar[bool] = False
     training_sample: ClassVar[int] = 100
     presets: ClassVar[dict[str, dict[str, Any]]] = {"quick": {"beam": 1}}
+    own_presets: ClassVar[dict[str, dict[str, Any]]] = {
+        "frozen": {"frozen": True, "effort": 0.2},  # the effort of any filter that is trained on it later
+    }
+    not_comparable: ClassVar[dict[str, str]] = {
+        "model": "run a study with each",
+        "frozen": "a frozen model has no filters to compare",
+    }
+    to_train: ClassVar[dict[str, Any]] = {"frozen": False}
 
     model: str | None = _setting(
         None, str, "A pretrained model: its name on the Hugging Face hub, or a folder."
@@ -34,3 +45,21 @@ class PretrainedOptions:
     weights: str | None = _setting(
         None, str, "How the model's own weights are held.", ("float32", "bfloat16")
     )
+
+    @property
+    def trains(self) -> bool:
+        """Whether any weights are trained."""
+        return not self.frozen
+
+    @property
+    def exports_filters(self) -> bool:
+        return bool(self.model) and self.trains
+
+    @property
+    def most_pairs(self) -> int | None:
+        """The training pairs that are read unless the user sets a limit. A frozen run only clusters them."""
+        return None if self.trains else FROZEN_SAMPLE
+
+    def own_traits(self) -> list[str]:
+        name = Path(self.model or "").name[:30].replace(" ", "-")
+        return [name] if self.trains else [name, "frozen"]

@@ -12,7 +12,7 @@ import torch
 import transformers
 
 from lems_core.pretrained.codec import Source
-from lems_core.pretrained.network import Network
+from lems_core.pretrained.network import FrozenModel
 
 
 class Path(NamedTuple):
@@ -30,7 +30,7 @@ class _Sentence:
 
 @torch.no_grad()
 def beam_search(
-    network: Network,
+    network: FrozenModel,
     sources: Sequence[Source],
     opening: list[int],
     prefix: list[int],
@@ -95,7 +95,7 @@ def beam_search(
         live, totals, ids = going, totals.view(len(going), -1), torch.cat([ids[rows], tokens[:, None]], dim=1)
 
 
-def _step(network: Network, ids: torch.Tensor, inputs: dict[str, Any], cache: Any) -> Any:
+def _step(network: FrozenModel, ids: torch.Tensor, inputs: dict[str, Any], cache: Any) -> Any:
     new = ids if cache is None else ids[:, -1:]
     if network.has_encoder:
         return network.model(**inputs, decoder_input_ids=new, cache=cache, use_cache=True)

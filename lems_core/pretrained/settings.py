@@ -95,7 +95,7 @@ def _require_memory(name: str, parameters: int, weights: str, device: torch.devi
         return
     needed = int(_WORKING_ROOM * parameters * getattr(torch, weights).itemsize)
     if needed > memory:
-        halved = ", or set weights=bfloat16" * (weights == "float32" and needed < 2 * memory)
+        halved = ", or set weights=bfloat16" if weights == "float32" and needed < 2 * memory else ""
         raise InputError(
             f"{name} has {parameters / 1e9:,.1f} billion parameters and needs about {decimal(needed)} of "
             f"memory, but the {device.type.upper()} has {decimal(memory)}. Choose a smaller model{halved}."

@@ -29,7 +29,7 @@ from lems_core.recurrent import settings
 from lems_core.recurrent.batches import Examples, tokenise
 from lems_core.recurrent.codec import Codec
 from lems_core.recurrent.losses import previous_tokens, sentence_losses
-from lems_core.recurrent.networks import Decoder, Network
+from lems_core.recurrent.networks import Decoder, EncoderDecoder
 from lems_core.recurrent.objectives import BackboneObjective, filter_objectives
 from lems_core.recurrent.options import RecurrentConfig
 from lems_core.recurrent.recombination import Nester, Recombiner
@@ -47,7 +47,7 @@ class RecurrentBackbone(Backbone):
     def __init__(self, config: LEMSConfig, executor: Executor, device: torch.device, codec: Codec) -> None:
         super().__init__(config, executor, device)
         self.codec, self.sizes = codec, picked(RecurrentConfig, config)
-        self.network = Network(len(codec.source.vocabulary), len(codec.target.vocabulary), self.sizes)
+        self.network = EncoderDecoder(len(codec.source.vocabulary), len(codec.target.vocabulary), self.sizes)
         self.network.to(device).eval()
         self.q0, self.transform = self.network.decoder, self.network.encoder.transform
 

@@ -217,7 +217,7 @@ class Decoder(nn.Module):
         return joint.scatter_add_(-1, copies[:, None].expand_as(copied), copied).log_()
 
 
-class Network(nn.Module):
+class EncoderDecoder(nn.Module):
     """The encoder with Q0."""
 
     def __init__(self, source_tokens: int, target_tokens: int, config: RecurrentConfig) -> None:

@@ -18,7 +18,7 @@ from lems_core.config import LEMSConfig
 from lems_core.recurrent.batches import Examples, TokenPair, like_lengths
 from lems_core.recurrent.codec import Codec
 from lems_core.recurrent.losses import SampledSoftmax, bag_of_words_loss, decoding_loss, sentence_losses
-from lems_core.recurrent.networks import READING_BATCH, Decoder, Encoding, Network
+from lems_core.recurrent.networks import READING_BATCH, Decoder, EncoderDecoder, Encoding
 from lems_core.recurrent.recombination import Recombiner
 from lems_core.training import Objective, Step
 
@@ -29,7 +29,12 @@ _MOST_RECOMBINED_EPOCHS = 4  # new pairs are encoded once, so a long training me
 
 class BackboneObjective:
     def __init__(
-        self, network: Network, codec: Codec, examples: Examples, recombiner: Recombiner | None, dev: Examples
+        self,
+        network: EncoderDecoder,
+        codec: Codec,
+        examples: Examples,
+        recombiner: Recombiner | None,
+        dev: Examples,
     ) -> None:
         self.network, self.config, self.codec = network, network.config, codec
         self.examples, self.recombiner, self.dev = examples, recombiner, dev
@@ -67,7 +72,7 @@ class BackboneObjective:
 class FrozenEncodings:
     """The frozen encoder's outputs, worked out once for all the filters and all their epochs."""
 
-    def __init__(self, network: Network, examples: Examples) -> None:
+    def __init__(self, network: EncoderDecoder, examples: Examples) -> None:
         self.network, self.examples = network, examples
         tokens, hidden, device = len(examples.sources.values), network.config.hidden, network.device
         self.kept = 4 * tokens * hidden <= _MOST_BYTES
@@ -92,7 +97,7 @@ class FrozenEncodings:
 
 
 def filter_objectives(
-    network: Network,
+    network: EncoderDecoder,
     codec: Codec,
     pairs: Iterable[TokenPair],
     labels: np.ndarray,

@@ -15,6 +15,9 @@ class RecurrentOptions:
     small: ClassVar[bool] = True  # on a small corpus, it gains little from threads
     training_sample: ClassVar[int] = 2_000  # training sentences that a run decodes
     presets: ClassVar[dict[str, dict[str, Any]]] = {}  # what it adds to each preset
+    own_presets: ClassVar[dict[str, dict[str, Any]]] = {}  # those that only it has
+    not_comparable: ClassVar[dict[str, str]] = {}  # settings that a study cannot compare, and why
+    to_train: ClassVar[dict[str, Any]] = {}  # settings that make a model which trains nothing train
 
     tokens: str | None = setting(
         None,
@@ -52,6 +55,9 @@ class RecurrentOptions:
     sampled_softmax: bool = setting(
         True, "backbone", bool, "Train the backbone against a sample of a large vocabulary."
     )
+
+    def own_traits(self) -> list[str]:
+        return ["paper"] if self.architecture == "paper" else []
 
 
 @dataclass(frozen=True, kw_only=True)

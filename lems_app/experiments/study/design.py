@@ -19,10 +19,8 @@ _FIXED = {
     "variant": "choose variants with --variants",
     "filters": "choose counts with --filters",
     "seed": "every arm has the same seeds",
-    "model": "run a study with each",
-    "frozen": "a frozen model has no filters to compare",
     "effort": "compare epochs or filter_epochs",
-}
+} | LEMSConfig.not_comparable
 
 
 @dataclass(frozen=True)

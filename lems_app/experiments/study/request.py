@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 from bitext import Corpus, InputError
 from bitext.wording import counted
 from fitting import Monitor, Progress
-from lems_app.experiments.request import backbone_traits, default_name, name_for
+from lems_app.experiments.request import default_name, name_for
 from lems_app.experiments.results import Clustering, Scored
 from lems_app.experiments.stages import Recipe
 from lems_app.experiments.study import design
@@ -155,7 +155,7 @@ class StudyRequest:
             "recommended_filters": report.recommended_filters,
             "verdict": str(verdict(report)),
         }
-        default = default_name(report.dataset, *backbone_traits(self.recipe.config), "study")
+        default = default_name(report.dataset, *self.recipe.config.traits, "study")
         name = name_for(store, self.id, self.name, default)
         return store.save(
             Manifest(id=self.id, kind=self.kind, name=name, stages=self._stages(), details=details)

@@ -45,7 +45,7 @@ def _summary(view: View) -> None:
                             ):
                                 _examples(shown, each.text, each.rows, each.query)
                             _map_link(view, each.query, f"map-{at}")
-    if isinstance(run := view.analysis.evaluation, Run) and run.config.frozen:
+    if isinstance(run := view.analysis.evaluation, Run) and not run.config.trains:
         st.caption(
             "Only the dev and test pairs are scored, though a frozen model has not learnt from the others. "
             "To find smaller gaps, score a whole file with `lems evaluate RUN FILE --keep NAME`."

@@ -42,7 +42,7 @@ class Offer:
     """What applies to the kind of model that is to be trained."""
 
     kinds: Sequence[str] = tuple(_KINDS)
-    presets: Sequence[str] = tuple(preset for preset in PRESETS if preset != "frozen")
+    presets: Sequence[str] = tuple(preset for preset in PRESETS if preset not in LEMSConfig.own_presets)
     settings: dict[str, Any] = field(default_factory=dict)  # asked for elsewhere on the page
     hidden: tuple[str, ...] = tuple(LEMSConfig().foreign_settings)  # settings that mean nothing to it
 
@@ -80,7 +80,8 @@ def show_form(store: Store, chosen: Chosen | None, offer: Offer) -> None:
             st.caption(
                 literal("Changed: " + ", ".join(f"{name}={value}" for name, value in form.changed.items()))
             )
-        start_button(store, plan, "Load and look" if (kind, preset) == ("Run", "frozen") else _STARTS[kind])
+        looks = kind == "Run" and not LEMSConfig.preset(preset, **offer.settings).trains
+        start_button(store, plan, "Load and look" if looks else _STARTS[kind])
 
 
 @dataclass(frozen=True)

@@ -111,7 +111,7 @@ def test_a_study_has_every_variant(pairs, t5):
 
 
 def test_a_download_is_announced_made_once_and_pinned(hub, pairs, tmp_path, monkeypatch):
-    monkeypatch.setattr(configs, "FROZEN_SAMPLE", 40)
+    monkeypatch.setattr("lems_core.pretrained.options.FROZEN_SAMPLE", 40)
     result = lems("train", pairs, "--model", "maker/tiny", "--preset", "frozen", "--name", "look")
     assert "This downloads maker/tiny (" in result.stderr and "Kept a sample of 40" in result.stderr
     assert Run(Store(), Store().find("look")).config.model_revision == COMMIT
