@@ -32,10 +32,10 @@ from lems_core.backbone import (
     save_weights,
 )
 from lems_core.config import LEMSConfig
+from lems_core.model_files import ModelFiles
 from lems_core.pretrained import settings
 from lems_core.pretrained.codec import Source, codec_of, files_of
 from lems_core.pretrained.export import export_adapter
-from lems_core.pretrained.files import ModelFiles
 from lems_core.pretrained.network import Adapter, like_lengths, network_of
 from lems_core.pretrained.objectives import AdapterObjective, Examples, Transform, WordsObjective
 from lems_core.pretrained.outline import outline_of

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from bitext import InputError
 from bitext.wording import listed
 from lems_core.config import LEMSConfig
-from lems_core.pretrained.files import ModelFiles
+from lems_core.model_files import ModelFiles
 from lems_core.pretrained.outline import outline_of, reading
 
 _USUAL_LENGTH = 512  # where a model states none

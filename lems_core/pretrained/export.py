@@ -5,8 +5,8 @@ from typing import Any
 
 from safetensors.torch import save_file
 
+from lems_core.model_files import ModelFiles
 from lems_core.pretrained.codec import Codec
-from lems_core.pretrained.files import ModelFiles
 from lems_core.pretrained.network import FrozenModel
 
 _README = """\

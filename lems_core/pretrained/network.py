@@ -16,8 +16,8 @@ from transformers.pytorch_utils import Conv1D
 
 from bitext import InputError
 from fitting.monitor import SILENT
+from lems_core.model_files import ModelFiles
 from lems_core.pretrained.codec import Source
-from lems_core.pretrained.files import ModelFiles
 from lems_core.pretrained.outline import outline_of, reading
 
 STATE_BYTES = 2**30  # kept of encoder states; those of any further sentences are worked out each time

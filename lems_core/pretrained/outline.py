@@ -11,7 +11,7 @@ import transformers
 from transformers.models.auto import modeling_auto as kinds
 
 from bitext import InputError
-from lems_core.pretrained.files import VOCABULARIES, ModelFiles
+from lems_core.model_files import VOCABULARIES, ModelFiles
 
 _GENERATING = ("ForConditionalGeneration", "ForCausalLM")
 
