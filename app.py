@@ -6,8 +6,8 @@ from lems_app.ui.groups import show_groups
 from lems_app.ui.home.many_sentences import show_many
 from lems_app.ui.home.sentence_view import DETAILS, show_result, show_welcome
 from lems_app.ui.home.typing_box import ask, explain, show_trail, warm_up
+from lems_app.ui.inputs import Tabs
 from lems_app.ui.maps import shown_projection
-from lems_app.ui.memory import kept
 from lems_app.ui.open_run import chosen_atlas, model_is_here, show_summary, warn_of_collapse
 from lems_app.ui.shell import guarded, page
 
@@ -36,15 +36,13 @@ with page("Home", ABOUT, heading="Try a sentence") as store:
         projection = shown_projection(store, manifest, manifest.stages["vectors"])
         drawn = show_trail(atlas, projection, refused=bool(question.sentence) and explained is None)
 
-    *tabs, many = st.tabs([*DETAILS, "Many sentences"], key=kept("details"), on_change="rerun")
-    for tab, show in zip(tabs, DETAILS.values(), strict=True):
-        with tab, guarded():
-            if explained is None:
-                st.caption("This fills in once a sentence has an output.")
-            elif tab.open:
-                show(atlas, explained)
-    with many, guarded():
-        show_many(atlas, question)
+    with Tabs([*DETAILS, "Many sentences"], key="details").opened() as tab, guarded():
+        if tab not in DETAILS:
+            show_many(atlas, question)
+        elif explained is None:
+            st.caption("This fills in once a sentence has an output.")
+        else:
+            DETAILS[tab](atlas, explained)
 
     if drawn and not question.sentence:
         warm_up(atlas)

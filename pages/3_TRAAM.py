@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from lems_app.ui.inputs import Tabs
 from lems_app.ui.shell import choose, page
 from lems_app.ui.traam.browser import DENDROGRAM_TAB, TAB_KEY, show_browser
 from lems_app.ui.traam.controls import choose_view, show_scores
@@ -21,18 +22,16 @@ with page("TRAAM", "Which bilingual phrases behave alike?") as store:
     leave_for(manifest)
     if view:
         open_clicked(view)
-    names = [DENDROGRAM_TAB, "What gets reordered", "Parse a pair", "The two senses of “on”", NEW_RUN_TAB]
-    browser, reordering, pair, _, new_run = tabs = st.tabs(names, key=TAB_KEY, on_change="rerun")
-    with next(tab for tab in tabs if tab.open):
-        if new_run.open:
+    tabs = {
+        DENDROGRAM_TAB: show_browser,
+        "What gets reordered": show_reordering,
+        "Parse a pair": show_pair,
+        "The two senses of “on”": lambda view: show_senses(store, view),
+    }
+    with Tabs([*tabs, NEW_RUN_TAB], key=TAB_KEY).opened() as tab:
+        if tab == NEW_RUN_TAB:
             show_new_run(store)
         elif view is None:
             st.info("No biconstituent passes the filters. Loosen them under Filter, in the sidebar.")
-        elif browser.open:
-            show_browser(view)
-        elif reordering.open:
-            show_reordering(view)
-        elif pair.open:
-            show_pair(view)
         else:
-            show_senses(store, view)
+            tabs[tab](view)

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from lems_app.store.manifest import KINDS
+from lems_app.ui.inputs import Switch
 from lems_app.ui.job_view import show_jobs
 from lems_app.ui.shell import guarded, page
 from lems_app.ui.train import outputs, pairs, pretrained
@@ -18,8 +19,6 @@ with page("Train", "Say what you have, start a job and watch it. It goes on if y
     with st.container(key="jobs"), guarded():
         show_jobs(store, KINDS, earlier=True)
     choices = {choice.LABEL: choice for choice in CHOICES}
-    have = st.segmented_control(
-        "What do you have?", choices, default=pairs.LABEL, required=True, key="have", bind="query-params"
-    )
+    have = Switch("What do you have?", list(choices), key="have", in_address=True).show()
     st.caption(choices[have].ABOUT)
     choices[have].show(store)

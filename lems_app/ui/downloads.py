@@ -1,7 +1,7 @@
 """One button that offers a table in the usual formats."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import pandas as pd
@@ -33,14 +33,16 @@ def download_table(
         return write(table if isinstance(table, pd.DataFrame) else table())
 
     formats = _FORMATS | ({"LaTeX": ("tex", partial(latex_bytes, caption=caption))} if caption else {})
+    files = {
+        title: (f"{name}.{suffix}", partial(contents, write)) for title, (suffix, write) in formats.items()
+    }
+    download_menu(label, files)
+
+
+def download_menu(label: str, files: Mapping[str, tuple[str, Callable[[], str | bytes]]]) -> None:
+    """For each button's title, the file's name and what writes it."""
     with st.popover(label, icon=":material/download:"):
-        for title, (suffix, write) in formats.items():
-            file = f"{name}.{suffix}"
+        for title, (name, contents) in files.items():
             st.download_button(
-                title,
-                partial(contents, write),
-                file,
-                key=f"download-{file}",
-                on_click="ignore",
-                width="stretch",
+                title, contents, name, key=f"download-{name}", on_click="ignore", width="stretch"
             )

@@ -9,6 +9,7 @@ from lems_app.figures.losses import loss_figure
 from lems_app.jobs import Job, Status, statuses
 from lems_app.store import Manifest, Store
 from lems_app.ui.chart import chart
+from lems_app.ui.inputs import Toggle
 from lems_app.ui.memory import memory
 from lems_app.ui.shell import guarded, link_to, picker_of
 from lems_app.ui.text import literal
@@ -113,5 +114,5 @@ def _body(job: Job, status: Status, result: Manifest | None) -> None:
                 result_links(result)
         for line in result.details.get("findings", []) if result else []:
             st.markdown(literal(line))
-    if status.curves and not status.active and st.toggle("Learning curves", key=f"curves-{job.id}"):
+    if status.curves and not status.active and Toggle("Learning curves", key=f"curves-{job.id}").show():
         chart(loss_figure(status.curves), key=f"losses-{job.id}", zoom=False)

@@ -13,7 +13,7 @@ from lems_app.experiments.inspection import analysis_of, open_evaluation
 from lems_app.experiments.runs import Run
 from lems_app.store import Manifest, Store
 from lems_app.ui.glossary import HELP
-from lems_app.ui.memory import entered, kept
+from lems_app.ui.inputs import Select, Toggle
 from lems_app.ui.shell import choose, link_to
 from lems_app.ui.text import literal
 
@@ -52,16 +52,16 @@ def chosen_atlas(store: Store) -> tuple[Manifest, Atlas]:
 def chosen_system(store: Store) -> Opened:
     """Of any evaluation. Where it has several systems, the sidebar offers them, and a link may name one."""
     manifest = _required(choose(store, outputs="too"))
-    analysis, key = open_analysis(store, manifest), kept(f"system-{manifest.id}")
-    evaluation, system, slot = analysis.evaluation, None, st.empty()
-    if (linked := st.query_params.pop("system", None)) in evaluation.systems:
-        st.session_state[key] = linked
-    if len(evaluation.systems) > 1:
-        system = st.sidebar.selectbox("System", analysis.ranked(), key=key)
-        if linked and linked != system:
-            slot.warning(literal(f"There is no system “{linked[:80]}” here, so this is {system}."))
-    system = analysis.atlas(system).system
+    analysis, slot = open_analysis(store, manifest), st.empty()
+    systems = Select("System", analysis.ranked(), key=f"system-{manifest.id}")
+    if (linked := st.query_params.pop("system", None)) in systems.choices:
+        systems.set(linked)
+    system = systems.value
     with st.sidebar:
+        if len(systems.choices) > 1:
+            systems.show()
+            if linked and linked != system:
+                slot.warning(literal(f"There is no system “{linked[:80]}” here, so this is {system}."))
         measure = choose_measure(manifest, analysis, system)
     return Opened(
         store, manifest, _slices(analysis, manifest.id, manifest.name, system, measure), bool(linked)
@@ -70,19 +70,17 @@ def chosen_system(store: Store) -> Opened:
 
 def choose_measure(manifest: Manifest, analysis: Analysis, system: str) -> str:
     """A measure's key. The Errors page and the map share the choice."""
-    measures, key = analysis.measures(system), kept(f"measure-{manifest.id}")
-    # Streamlit takes one key on two pages for two widgets, so the values are handed over.
-    st.session_state[key] = entered(key) if entered(key) in measures else next(iter(measures))
     about = (
         "Each sentence's score, by which slices are found. It may be a column, such as COMET. With the "
         "first in the list, a selection on the map gets the run's main metric, such as BLEU."
     )
-    measure = st.selectbox("Measure", measures, format_func=measures.__getitem__, key=key, help=about)
-    if not analysis.measure(system, None, measure).column:
-        return measure
-    lower = kept(f"lower-{measure}")
-    st.session_state[lower] = entered(lower, False)
-    return "-" * st.toggle("Lower is better", key=lower) + measure
+    measure = Select("Measure", analysis.measures(system), key=f"measure-{manifest.id}", help=about).show()
+    if (
+        analysis.measure(system, None, measure).column
+        and Toggle("Lower is better", key=f"lower-{measure}").show()
+    ):
+        return f"-{measure}"
+    return measure
 
 
 def _required(manifest: Manifest | None) -> Manifest:

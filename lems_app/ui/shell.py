@@ -11,7 +11,8 @@ import streamlit as st
 from lems_app.failures import explain
 from lems_app.store import Manifest, Store
 from lems_app.ui.glossary import HELP
-from lems_app.ui.memory import remember_tab
+from lems_app.ui.inputs import Select
+from lems_app.ui.memory import memory, remember_tab
 from lems_app.ui.text import literal
 
 PAGES = {
@@ -79,7 +80,7 @@ def picker_of(manifest: Manifest) -> str:
 
 def select(manifest: Manifest) -> None:
     """Make this the chosen run, study or TRAAM run, on every page."""
-    _choices()[picker_of(manifest)] = st.query_params[picker_of(manifest)] = manifest.id
+    memory()[picker_of(manifest)] = st.query_params[picker_of(manifest)] = manifest.id
 
 
 def choose(
@@ -94,8 +95,8 @@ def choose(
     manifests = {manifest.id: manifest for manifest in offered if outputs or manifest.kind == kind}
     if not manifests:
         return None
-    wanted, unchosen = _choices().get(kind), f"unchosen-{kind}"
-    if outputs == "first" and wanted in (None, st.session_state.get(unchosen)):
+    wanted, unchosen = memory().get(kind), f"unchosen-{kind}"
+    if outputs == "first" and wanted in (None, memory().get(unchosen)):
         own = (each.id for each in offered if each.kind != kind and not store.is_shipped(each.id))
         wanted = next(own, wanted)
     # Outputs that this page cannot show stay chosen for the pages that can.
@@ -114,29 +115,26 @@ def choose(
     if not aside:
         select(chosen)
     if not wanted:
-        st.session_state[unchosen] = chosen.id
-    elif wanted != st.session_state.get(unchosen):
-        st.session_state.pop(unchosen, None)
-    key = f"picker-{kind}"
-    st.session_state[key] = chosen.id
-    st.sidebar.selectbox(
-        label,
-        manifests,
-        format_func=lambda id_: manifests[id_].name or id_,
-        key=key,
-        help=HELP[kind],
-        on_change=lambda: select(manifests[st.session_state[key]]),
-    )
+        memory()[unchosen] = chosen.id
+    elif wanted != memory().get(unchosen):
+        memory().pop(unchosen, None)
+    names = {id_: manifest.name or id_ for id_, manifest in manifests.items()}
+    with st.sidebar:
+        Select(
+            label,
+            names,
+            key=kind,
+            first=chosen.id,
+            help=HELP[kind],
+            on_change=lambda id_: select(manifests[id_]),
+        ).show()
     return chosen
-
-
-def _choices() -> dict[str, str]:
-    return st.session_state.setdefault("choices", {})
 
 
 def _keep_choices_in_url() -> None:
     """The address wins where it names a choice; moving to another page empties it, and it is filled again."""
-    choices = _choices()
-    choices |= {kind: st.query_params[kind] for kind in _KINDS if kind in st.query_params}
-    for kind in choices.keys() - st.query_params.keys():
-        st.query_params[kind] = choices[kind]
+    for kind in _KINDS:
+        if kind in st.query_params:
+            memory()[kind] = st.query_params[kind]
+        elif kind in memory():
+            st.query_params[kind] = memory()[kind]

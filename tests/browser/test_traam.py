@@ -149,7 +149,7 @@ def test_a_zoom_and_a_search_outlast_a_reload_and_belong_to_one_run(app, geograp
     expect(app.page.get_by_text("seen at least 2 times")).to_have_count(0)
     app.settle()
 
-    app.options("picker-traam").get_by_text(geography.name, exact=True).click()
+    app.options("traam").get_by_text(geography.name, exact=True).click()
     expect(app.page.get_by_role("button", name="Show all")).to_be_visible()
     app.settle()
     expect(search).to_have_value("")

@@ -40,7 +40,7 @@ def test_a_cold_deep_link_opens_its_page(app, title):
 def test_the_chosen_run_follows_between_pages_and_is_in_the_address(app, marked_up):
     app.open(run="no such run")
     expect(app.page.get_by_test_id("stAlert")).to_contain_text("so this is demo-tasks")
-    app.options("picker-run").get_by_text(MARKUP).click()
+    app.options("run").get_by_text(MARKUP).click()
     app.page.wait_for_url(f"**run={marked_up.id}*")
     for title in ("Train", "Latent map"):
         app.page.get_by_test_id("stSidebar").get_by_role("link", name=title).click()

@@ -16,7 +16,7 @@ from lems_app.figures import markup
 from lems_app.figures.report import report
 from lems_app.store import Manifest, Store
 from lems_app.ui.downloads import file_stem
-from lems_app.ui.memory import kept
+from lems_app.ui.inputs import Select
 from lems_app.ui.open_run import choose_measure, open_analysis
 from lems_app.ui.shell import choose, link_to, picker_of
 from lems_app.ui.text import literal, text_html
@@ -47,17 +47,16 @@ def choose_view(store: Store) -> View:
         if run.id != manifest.id and run.name not in systems
     }
     with st.container(horizontal=True, vertical_alignment="bottom", key="errors-controls"):
-        system = st.selectbox(
-            "System", systems, key=kept(f"errors-system-{manifest.id}"), disabled=len(systems) < 2
-        )
-        others = [name for name in systems if name != system]
-        against = st.selectbox(
+        system = Select(
+            "System", systems, key=f"errors-system-{manifest.id}", disabled=len(systems) < 2
+        ).show()
+        others = {name: name for name in systems if name != system}
+        against = Select(
             "Against",
-            [*others, "", *runs] if others else ["", *runs],
-            format_func=lambda key: f"Run: {runs[key].name}" if key in runs else key or "Nothing",
-            key=kept(f"against-{manifest.id}"),
+            others | {"": "Nothing"} | {run.id: f"Run: {run.name}" for run in runs.values()},
+            key=f"against-{manifest.id}",
             help="Another system on these sentences, or another run that shares some of them.",
-        )
+        ).show()
         key = choose_measure(manifest, analysis, system)
         button = st.empty()
     if guest := runs.get(against):

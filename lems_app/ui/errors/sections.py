@@ -20,7 +20,8 @@ from lems_app.ui.downloads import download_table
 from lems_app.ui.errors.controls import show_settings
 from lems_app.ui.glossary import HELP
 from lems_app.ui.groups import offer_filter
-from lems_app.ui.memory import kept
+from lems_app.ui.inputs import Switch, Text
+from lems_app.ui.memory import memory
 from lems_app.ui.shell import PAGES, guarded, link_to
 from lems_app.ui.text import literal
 
@@ -103,9 +104,7 @@ def _against(view: View) -> None:
     analysis, split = view.analysis, None
     comparison = analysis.comparison(view.system, view.against)
     if view.against in analysis.guests and len(splits := shared_splits(comparison.a, comparison.b)) > 1:
-        split = st.segmented_control(
-            "Scores on", ["both", *splits], default="both", required=True, key="split", help=HELP["split"]
-        )
+        split = Switch("Scores on", ["both", *splits], key="split", help=HELP["split"]).show()
     if (scored := analysis.comparison(view.system, view.against, None if split == "both" else split)).scores:
         _show(errors.scores_table(scored, view.against, view.system), "scores")
     show_settings(view)
@@ -116,19 +115,15 @@ def _against(view: View) -> None:
     rows, measure = np.sort(comparison.differing), analysis.measure(view.system, view.against, view.key)
     gaps = measure.values[rows] * (-1 if measure.lower_is_better else 1)
     sides = {f"{view.system} is better": gaps > 0, f"{view.against} is better": gaps < 0, "Equal": gaps == 0}
-    side = st.pills(
-        "Which is better",
-        [name for name in sides if sides[name].any()],
-        format_func=lambda name: literal(f"{name} · {sides[name].sum():,}"),
-        label_visibility="collapsed",
-    )
+    counts = {name: literal(f"{name} · {among.sum():,}") for name, among in sides.items() if among.any()}
+    side = Switch("Which is better", {"": "All"} | counts, key="better", label_visibility="collapsed").show()
     if len(rows := rows[sides[side]] if side else rows):
         _listed(view, rows, listing(rows.tolist()), "differences")
 
 
 def _sentences(view: View) -> None:
     atlas = view.analysis.atlas(view.system)
-    query = st.text_input("Search", key=kept("errors-search"), placeholder='"if" length>12', help=QUERY_HELP)
+    query = Text("Search", key="errors-search", placeholder='"if" length>12', help=QUERY_HELP).show()
     if len(rows := np.flatnonzero(atlas.matching(query) & atlas.held_out)):
         _listed(view.alone, rows, query, "sentences")
     else:
@@ -188,5 +183,5 @@ def _map_link(view: View, query: str, key: str) -> None:
     if len(query) <= _LONGEST_LINK:
         link_to("Latent map", "Map", system=view.system, search=query)
     elif st.button("Map", key=key, icon=PAGES["Latent map"][1], type="tertiary"):
-        st.session_state["search"] = query
+        memory()["search"] = query
         st.switch_page(PAGES["Latent map"][0], query_params={"system": view.system})

@@ -11,8 +11,8 @@ from lems_app.experiments.study.verdict import quoted
 from lems_app.figures.study import splitting
 from lems_app.ui.chart import chart
 from lems_app.ui.filter_count.verdict import model_button
+from lems_app.ui.inputs import Slider
 from lems_app.ui.maps import shown_projection
-from lems_app.ui.memory import kept
 from lems_app.ui.shell import guarded
 
 _FLOW_COLUMNS = 6
@@ -30,7 +30,9 @@ def _explorer(study: Study, projection: Projection) -> None:
     report, view = study.report, study.manifest.id
     rows, best = {row.filters: row for row in report.rows_of("lems")}, report.best()
     label = f"Filters, k. The study trained {counts_in_words(list(rows))}; any other count is a preview."
-    count = st.slider(label, 1, study.most_filters, best.filters if best else 2, key=kept(f"count-{view}"))
+    count = Slider(
+        label, 1, study.most_filters, first=best.filters if best else 2, key=f"count-{view}"
+    ).show()
     clusters = study.clusters(count)
     labels = {k: study.clusters(k).labels for k in {*rows, count}}
     colours = splitting.inherited_colours(labels)

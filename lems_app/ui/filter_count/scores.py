@@ -12,7 +12,7 @@ from lems_app.figures.study import counts
 from lems_app.ui.chart import chart
 from lems_app.ui.downloads import download_table
 from lems_app.ui.glossary import HELP
-from lems_app.ui.memory import kept
+from lems_app.ui.inputs import Select, Switch, Toggle
 from lems_app.ui.text import literal
 from lems_app.ui.tuning_view import show_tuning
 
@@ -27,19 +27,16 @@ def show_scores(study: Study) -> list[str]:
     st.caption(HELP["variants"])
     with st.container(horizontal=True, vertical_alignment="bottom"):
         others = [m for m in METRIC_NAMES if m in report.rows[0].metrics[report.split] and m != report.metric]
-        second = st.selectbox(
+        second = Select(
             "Second score",
-            others,
-            others.index("bleu") if "bleu" in others else others.index("token"),
-            METRIC_NAMES.__getitem__,
-            key=kept(f"second-{view}"),
+            {metric: METRIC_NAMES[metric] for metric in others},
+            first="bleu" if "bleu" in others else "token",
+            key=f"second-{view}",
             width=190,
-        )
+        ).show()
         split = report.split
         if len(splits := list(report.rows[0].metrics)) > 1:
-            split = st.segmented_control(
-                "Split", splits, default=split, required=True, key=kept(f"split-{view}"), help=HELP["split"]
-            )
+            split = Switch("Split", splits, first=split, key=f"split-{view}", help=HELP["split"]).show()
         variants = _choose_variants(report, view)
     metrics = [report.metric, second]
     chart(counts.scores_figure(report, variants, split, metrics), key="scores", view=view, zoom=False)
@@ -68,17 +65,18 @@ def show_scores(study: Study) -> list[str]:
 def _choose_variants(report: Report, view: str) -> list[str]:
     variants = list(_CONTROLS)
     if len(report.arms) > 1:
-        arm = st.selectbox(
+        arm = Select(
             "Add another setting",
             report.arms[1:],
-            None,
-            key=kept(f"arm-{view}"),
+            first=None,
+            key=f"arm-{view}",
             placeholder="None",
             width=260,
-        )
+        ).show()
         variants += [report.rows_of("lems", arm)[0].variant] if arm else []
-    if any(map(report.rows_of, _BASELINES)) and st.toggle(
-        "Baselines", key=kept("baselines"), help=HELP["baselines"]
+    if (
+        any(map(report.rows_of, _BASELINES))
+        and Toggle("Baselines", key="baselines", help=HELP["baselines"]).show()
     ):
         variants += _BASELINES
     return variants
@@ -105,8 +103,8 @@ def show_arms(study: Study) -> None:
         with st.expander("In words"):
             st.markdown("\n".join(f"- {literal(sentence)}" for sentence in sentences))
     histories = study.tuning_histories
-    if histories and st.toggle("Show how T was tuned", key="tuning-shown"):
-        name = st.selectbox("Model", histories, key=f"tuned-{study.manifest.id}", width=420)
+    if histories and Toggle("Show how T was tuned", key="tuning-shown").show():
+        name = Select("Model", list(histories), key=f"tuned-{study.manifest.id}", width=420).show()
         show_tuning(histories[name], key="tuning")
 
 

@@ -12,10 +12,9 @@ from lems_app.experiments.study.stored import Study
 from lems_app.jobs import Job, submit
 from lems_app.store import Manifest, Store
 from lems_app.ui.job_view import show_job
+from lems_app.ui.memory import memory
 from lems_app.ui.shell import PAGES, select
 from lems_app.ui.text import literal, show_text
-
-_AWAITED = "awaited-models"  # for each model that was asked for, the button that was pressed and the job
 
 
 @st.cache_resource(max_entries=4, show_spinner=False, hash_funcs={Manifest: lambda m: m.stages["report"]})
@@ -45,15 +44,15 @@ def show_verdict(study: Study) -> None:
 def model_button(study: Study, count: int, key: str) -> None:
     """Opens the first seed's model, after a job has made whatever is not at hand."""
     store, request = study.store, RunRequest(study.recipe(count))
-    awaited = st.session_state.setdefault(_AWAITED, {})
-    pressed, job_id = awaited.get(request.id, (None, request.id))
+    awaited = f"awaited-{request.id}"  # the button that was pressed for this model, and its job
+    pressed, job_id = memory().get(awaited, (None, request.id))
     job = Job(store, job_id)
     status = job.status() if job.exists() else None
     if status and pressed == key:  # Two buttons may offer one model, and its card is shown once.
         if status.state != "done":
             show_job(job)
             return
-        del awaited[request.id]
+        del memory()[awaited]
         if run := store.get(job_id):
             _open(run)
     trained = store.has(request.recipe.filters)
@@ -65,12 +64,11 @@ def model_button(study: Study, count: int, key: str) -> None:
         icon=":material/open_in_new:" if trained else ":material/model_training:",
         help=None if trained else "Its weights are not here. It trains in the background, and then opens.",
     ):
-        asked = request.id
         if not request.finished(store):
             request = _for_this_machine(request)
         if request.finished(store):
             _open(store.find(request.id))
-        awaited[asked] = key, submit(store, request).id
+        memory()[awaited] = key, submit(store, request).id
         st.rerun()
 
 

@@ -15,7 +15,8 @@ from lems_analysis.executor import Result
 from lems_app.ui.downloads import download_table
 from lems_app.ui.home.sentence_view import answer_text
 from lems_app.ui.home.typing_box import Question
-from lems_app.ui.memory import kept, memory, uploader
+from lems_app.ui.inputs import Files, Lines, Switch
+from lems_app.ui.memory import memory
 from lems_app.ui.text import literal
 
 MOST_SENTENCES = 5_000
@@ -24,20 +25,12 @@ _BATCH = 100
 
 def show_many(atlas: Atlas, question: Question) -> None:
     """Results are shown only beside the text and the steering that they were made from."""
-    origin = st.segmented_control(
-        "From",
-        ["Paste", "Upload"],
-        default="Paste",
-        required=True,
-        key=kept("many-from"),
-        label_visibility="collapsed",
-    )
-    if origin == "Paste":
-        text = st.text_area("Sentences, one on each line", height=140, key=kept("pasted"))
+    if Switch("From", ["Paste", "Upload"], key="many-from", label_visibility="collapsed").show() == "Paste":
+        text = Lines("Sentences, one on each line", height=140, key="pasted").show()
     else:
-        files = uploader(
-            "A text file, with a sentence on each line", "many-file", several=False, max_upload_size=5
-        )
+        files = Files(
+            "A text file, with a sentence on each line", key="many-file", several=False, max_upload_size=5
+        ).show()
         text = "".join(decode(file.getvalue(), Path(file.name)) for file in files)
     asked = atlas.evaluation.manifest.id, text, question.filter, question.prefix
     with st.container(horizontal=True, vertical_alignment="center"):

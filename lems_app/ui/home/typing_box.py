@@ -12,7 +12,8 @@ from lems_analysis.projection import Projection
 from lems_app.figures.maps.latent_map import MOST_WITHOUT_WEBGL, latent_map
 from lems_app.figures.maps.marks import Stop, with_cluster_names, with_trail
 from lems_app.ui.chart import chart
-from lems_app.ui.memory import entered, kept, popover
+from lems_app.ui.inputs import Select, Text, menu
+from lems_app.ui.memory import memory
 from lems_app.ui.text import literal
 
 if TYPE_CHECKING:
@@ -40,51 +41,46 @@ class Question:
 
 def ask(atlas: Atlas) -> Question:
     run_id, examples = atlas.evaluation.manifest.id, _examples(atlas, atlas.evaluation.manifest.id)
+    sentence = Text(
+        "Sentence",
+        key="sentence",
+        in_address=True,
+        placeholder="Type a sentence, and press Enter",
+        label_visibility="collapsed",
+        icon=":material/edit:",
+    )
+    forced = Select(
+        "Force a filter",
+        {number: f"Filter {number}" for number in range(len(atlas.labels))},
+        first=None,
+        placeholder="Let the router choose",
+        key=f"force-filter-{run_id}",
+        help="Have this filter write the output, wherever the sentence is routed.",
+    )
+    prefix = Text(
+        "Force the start of the output", key=f"force-start-{run_id}", help="The filter goes on from here."
+    )
+
+    def stop_steering() -> None:
+        forced.reset()
+        prefix.reset()
+
     with st.container(horizontal=True):
-        sentence = st.text_input(
-            "Sentence",
-            key="sentence",
-            bind="query-params",
-            placeholder="Type a sentence, and press Enter",
-            label_visibility="collapsed",
-            icon=":material/edit:",
-        )
-        keys = f"force-filter-{run_id}", f"force-start-{run_id}"
-        if menu := popover("Steer", "steer", icon=":material/tune:"):
-            menu.selectbox(
-                "Force a filter",
-                range(len(atlas.labels)),
-                index=None,
-                format_func="Filter {}".format,
-                placeholder="Let the router choose",
-                key=kept(keys[0]),
-                help="Have this filter write the output, wherever the sentence is routed.",
-            )
-            menu.text_input(
-                "Force the start of the output", key=kept(keys[1]), help="The filter goes on from here."
-            )
-    question = Question((sentence or "").strip(), entered(keys[0]), entered(keys[1], "").strip())
+        sentence.show()
+        menu("Steer", [forced, prefix], key="steer", icon=":material/tune:")
+    question = Question(sentence.value.strip(), forced.value, prefix.value.strip())
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="center", key="examples"):
         st.caption("Try", width="content")
         for index, example in enumerate(examples):
             label = literal(example if len(example) <= 60 else f"{example[:60]}…")
-            st.button(
-                label, key=f"example-{index}", on_click=st.session_state.update, args=({"sentence": example},)
-            )
+            st.button(label, key=f"example-{index}", on_click=sentence.set, args=[example])
     slot = st.empty()  # always there, since a chart that moves down the page starts afresh
     if question.steering:
         with slot.container(horizontal=True, vertical_alignment="center", key="steering"):
             st.markdown(
                 f":violet[:material/tune: **Steered:**] {literal(question.steering)}", width="content"
             )
-            cleared = dict(zip(keys, (None, ""), strict=True))
-            st.button(
-                "Stop steering",
-                on_click=st.session_state.update,
-                args=[cleared],
-                type="tertiary",
-                icon=":material/close:",
-            )
+            st.button("Stop steering", on_click=stop_steering, type="tertiary", icon=":material/close:")
     return question
 
 
@@ -127,7 +123,7 @@ def _explanation(
 
 
 def _trail(atlas: Atlas) -> dict[str, "BriefExplanation"]:
-    return st.session_state.setdefault(f"trail-{atlas.evaluation.manifest.id}", {})
+    return memory().setdefault(f"trail-{atlas.evaluation.manifest.id}", {})
 
 
 def show_trail(atlas: Atlas, projection: Projection, refused: bool) -> bool:

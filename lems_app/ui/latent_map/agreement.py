@@ -9,9 +9,9 @@ from lems_analysis.measures import describing_columns
 from lems_app.figures.markup import table
 from lems_app.figures.theme import ACCENT, translucent
 from lems_app.ui.downloads import download_table
+from lems_app.ui.inputs import Select
 from lems_app.ui.latent_map.view import Map
 from lems_app.ui.markup import field, filter_chip, large_figure
-from lems_app.ui.memory import kept
 from lems_app.ui.text import text_html
 
 _MOST_VALUES = 10
@@ -26,8 +26,7 @@ def show_agreement(shown: Map) -> None:
     part = "cluster" if atlas.labels else "region"
     st.subheader(f"Do the {part}s follow a column?", anchor=False)
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium", key="agreement"):
-        key = kept(f"agreement-{run_id}")
-        column = st.selectbox("Column", columns, format_func=columns.__getitem__, key=key, width=190)
+        column = Select("Column", columns, key=f"agreement-{run_id}", width=190).show()
         found, names = _agreement(shown, run_id if atlas.labels else shown.name, column)
         if found is None:
             st.caption("No sentence has a value in this column.")

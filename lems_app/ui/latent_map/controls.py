@@ -1,17 +1,20 @@
 """The latent map's controls."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import streamlit as st
 
 from lems_analysis import query
 from lems_app.figures.maps.colourings import colourings_of
 from lems_app.ui.glossary import HELP
-from lems_app.ui.memory import entered, kept, memory, popover
+from lems_app.ui.inputs import Control, Pills, Select, Switch, Text, Toggle, menu
+from lems_app.ui.memory import memory
 from lems_app.ui.open_run import Opened
 
 SIMILAR = 100  # sentences that a search by similarity finds
 _SPACES = {"After T": ("after",), "Before and after": ("before", "after")}
+_SEARCH_BY = Switch("Search by", ["Text", "Similarity"], key="search-by", label_visibility="collapsed")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,59 +48,52 @@ class Search:
 
 def search_for(opened: Opened, text: str, afresh: bool = True) -> None:
     """In place of any other search; and if `afresh`, of the lasso and the zoom. Call before the widgets."""
-    splits, clusters, wrong = _only_keys(opened)
-    st.session_state.update({"search": text, "search-by": "Text", splits: [], clusters: [], wrong: False})
+    memory()["search"] = text
+    for control in (_SEARCH_BY, *_only(opened)):
+        control.reset()
     memory()["map-starts"] = memory().get("map-starts", 0) + afresh
 
 
 def follow_link(opened: Opened) -> None:
     """A link's `search` is a query, such as `row=3,8-12`. A longer one is put in the box."""
     if opened.linked or "search" in st.query_params:
-        search_for(opened, st.query_params.pop("search", entered("search", "")))
+        search_for(opened, st.query_params.pop("search", memory().get("search", "")))
 
 
 def choose_colour_and_search(opened: Opened) -> tuple[str, Search]:
-    atlas, colourings, keys = opened.atlas, colourings_of(opened.slices), _only_keys(opened)
+    splits, clusters, wrong = _only(opened)
+    offered: list[Control[Any]] = [pills for pills in (splits, clusters) if len(pills.choices) > 1]
+    if opened.atlas.scored.any():
+        offered.append(wrong)
+    about = query.HELP
+    if opened.run:
+        about += f"\n**Similarity** finds the {SIMILAR} sentences that the model puts nearest to yours."
     with st.container(horizontal=True, vertical_alignment="bottom", key="map-controls"):
-        colouring = st.selectbox(
-            "Colour by",
-            colourings,
-            format_func=colourings.__getitem__,
-            key=kept("colour"),
-            width=190,
-            help=HELP["colouring"],
-        )
-        similarity = f"\n**Similarity** finds the {SIMILAR} sentences that the model puts nearest to yours."
-        text = st.text_input(
+        colouring = Select(
+            "Colour by", colourings_of(opened.slices), key="colour", width=190, help=HELP["colouring"]
+        ).show()
+        text = Text(
             "Search",
-            key=kept("search"),
+            key="search",
             placeholder='"a phrase", column=value, length>12',
             icon=":material/search:",
-            help=query.HELP + similarity * bool(opened.run),
-        )
-        mode = _switch("Search by", ["Text", "Similarity"], "search-by") if opened.run else "Text"
-        splits, clusters, wrong_only = map(entered, keys)
-        kind = "primary" if splits or clusters or wrong_only else "secondary"
-        offered = atlas.labels or atlas.scored.any()
-        if offered and (menu := popover("Only", "only", icon=":material/filter_alt:", type=kind)):
-            if len(names := atlas.sentences["split"].unique().tolist()) > 1:
-                menu.pills("Splits", names, selection_mode="multi", key=keys[0], help=HELP["split"])
-            if atlas.labels:
-                menu.pills("Clusters", range(len(atlas.labels)), selection_mode="multi", key=keys[1])
-            if atlas.scored.any():
-                menu.toggle("Wrong outputs", key=keys[2], help=HELP["correct"])
+            help=about,
+        ).show()
+        by_similarity = opened.run is not None and _SEARCH_BY.show() == "Similarity"
+        if offered:
+            menu("Only", offered, key="only", icon=":material/filter_alt:")
     return colouring, Search(
         query=text.strip(),
-        by_similarity=mode == "Similarity",
-        splits=tuple(splits or ()),
-        clusters=tuple(clusters or ()),
-        wrong_only=bool(wrong_only),
+        by_similarity=by_similarity,
+        splits=tuple(splits.value),
+        clusters=tuple(clusters.value),
+        wrong_only=wrong.value,
     )
 
 
 def choose_view(opened: Opened, umap_is_ready: bool) -> View:
     def switch(name: str, options: list[str]) -> str:
-        return _switch(name, options, f"view-{name}-{len(options)}")
+        return Switch(name, options, key=f"view-{name}", label_visibility="collapsed").show()
 
     method = switch("projection", ["UMAP", "PCA"] if umap_is_ready else ["PCA"])
     dimensions = switch("dimensions", ["2-D", "3-D"])
@@ -105,24 +101,21 @@ def choose_view(opened: Opened, umap_is_ready: bool) -> View:
     spaces = switch("space", list(_SPACES)) if transformed else "After T"
     st.caption("", width="content", help=HELP["projection"] + f"\n\n{HELP['transform']}" * transformed)
     st.space("stretch")
-    for key in ("labels", "density"):
-        st.session_state.setdefault(kept(key), True)
     return View(
         method=method.lower(),
         dimensions=int(dimensions[0]),
         spaces=_SPACES[spaces],
-        labelled=st.toggle("Labels", key="labels", help=HELP["region"]),
-        density=st.toggle("Density", key="density", disabled=dimensions == "3-D"),
+        labelled=Toggle("Labels", first=True, key="labels", help=HELP["region"]).show(),
+        density=Toggle("Density", first=True, key="density", disabled=dimensions == "3-D").show(),
     )
 
 
-def _switch(name: str, options: list[str], key: str) -> str:
-    st.session_state.setdefault(kept(key), options[0])
+def _only(opened: Opened) -> tuple[Pills, Pills, Toggle]:
+    atlas, run = opened.atlas, opened.manifest.id
     return (
-        st.segmented_control(name, options, required=True, key=key, label_visibility="collapsed")
-        or options[0]
+        Pills(
+            "Splits", atlas.sentences["split"].unique().tolist(), key=f"only-splits-{run}", help=HELP["split"]
+        ),
+        Pills("Clusters", range(len(atlas.labels)), key=f"only-clusters-{run}"),
+        Toggle("Wrong outputs", key=f"only-wrong-{run}", help=HELP["correct"]),
     )
-
-
-def _only_keys(opened: Opened) -> list[str]:
-    return [f"only-{part}-{opened.manifest.id}" for part in ("splits", "clusters", "wrong")]

@@ -19,6 +19,7 @@ from lems_app.ui.glossary import HELP
 from lems_app.ui.latent_map.controls import search_for
 from lems_app.ui.latent_map.selection import Selection
 from lems_app.ui.markup import field, filter_chip, muted, percent
+from lems_app.ui.memory import memory
 from lems_app.ui.open_run import Opened, model_is_here
 from lems_app.ui.shell import PAGES
 from lems_app.ui.text import literal, text_html
@@ -193,7 +194,7 @@ def show_weakest(opened: Opened, flat: bool) -> None:
                 args=(opened, found.search),
             )
     if slices.weakest:
-        colour = partial(st.session_state.update, colour="weak")
+        colour = partial(memory().update, colour="weak")
         st.button("Colour them", icon=":material/format_color_fill:", on_click=colour)
 
 

@@ -12,8 +12,9 @@ from lems_app.store import Manifest, Store
 from lems_app.store.archive import SUFFIX, import_run, write_archive
 from lems_app.store.manifest import KINDS, LONGEST_NAME
 from lems_app.ui.downloads import file_stem
+from lems_app.ui.inputs import Text, file_to_act_on, text_to_act_on
 from lems_app.ui.job_view import result_links
-from lems_app.ui.memory import kept
+from lems_app.ui.memory import memory
 from lems_app.ui.open_run import model_is_here
 from lems_app.ui.shell import guarded, link_to
 from lems_app.ui.text import literal
@@ -23,16 +24,16 @@ _LARGEST_UPLOAD_MB = 2000
 
 
 def run_list(store: Store) -> None:
-    if notice := st.session_state.pop("runs-notice", None):
+    if notice := memory().pop("runs-notice", None):
         st.success(literal(notice), icon=":material/check_circle:")
     with st.container(horizontal=True, vertical_alignment="center"):
-        wanted = st.text_input(
+        wanted = Text(
             "Find",
-            key=kept("runs-find"),
+            key="runs-find",
             placeholder="Find by name or data",
             icon=":material/search:",
             label_visibility="collapsed",
-        )
+        ).show()
         if st.button("Import", key="runs-import", icon=":material/upload:"):
             _import(store)
     for run_id, fault in store.unreadable().items():
@@ -46,14 +47,14 @@ def run_list(store: Store) -> None:
         if wanted.casefold() in f"{run.name} {run.id} {run.details.get('dataset')}".casefold()
     ]
     manifests.sort(key=lambda run: store.is_shipped(run.id))
-    shown = st.session_state.setdefault("runs-shown", _AT_A_TIME)
+    shown = memory().get("runs-shown", _AT_A_TIME)
     for manifest in manifests[:shown]:
         with guarded():
             _card(store, manifest)
     if len(manifests) > shown:
         st.button(
             f"Show more ({len(manifests) - shown} left)",
-            on_click=st.session_state.update,
+            on_click=memory().update,
             args=[{"runs-shown": shown + _AT_A_TIME}],
         )
     if not manifests:
@@ -109,10 +110,7 @@ def _card(store: Store, run: Manifest) -> None:
 @st.dialog("Rename")
 @guarded()
 def _rename(store: Store, run: Manifest) -> None:
-    with st.form("rename", border=False):
-        name = st.text_input("Name", run.name, max_chars=LONGEST_NAME)
-        saved = st.form_submit_button("Save", type="primary")
-    if saved:
+    if (name := text_to_act_on("Name", run.name, "Save", max_chars=LONGEST_NAME)) is not None:
         _close(f"Renamed {run.name} to {store.rename(run.id, name).name}.")
 
 
@@ -152,7 +150,7 @@ def _delete(store: Store, run_id: str, name: str) -> None:
 @st.dialog("Import")
 @guarded()
 def _import(store: Store) -> None:
-    file = st.file_uploader(f"An exported run or study ({SUFFIX})", max_upload_size=_LARGEST_UPLOAD_MB)
+    file = file_to_act_on(f"An exported run or study ({SUFFIX})", max_upload_size=_LARGEST_UPLOAD_MB)
     if file:
         with st.spinner("Checking it"):
             imported = import_run(store, file, file.name)
@@ -160,5 +158,5 @@ def _import(store: Store) -> None:
 
 
 def _close(notice: str) -> None:
-    st.session_state["runs-notice"] = notice
+    memory()["runs-notice"] = notice
     st.rerun()

@@ -1,6 +1,5 @@
 """The dendrogram that one zooms into, searches and exports."""
 
-from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,10 +8,11 @@ import streamlit as st
 
 from lems_app.figures.traam.dendrogram import dendrogram_figure
 from lems_app.ui.chart import chart, chart_events
-from lems_app.ui.downloads import download_table
+from lems_app.ui.downloads import download_menu, download_table
+from lems_app.ui.inputs import Text
 from lems_app.ui.memory import memory
 from lems_app.ui.text import literal
-from lems_app.ui.traam.controls import View, own_key, show_all
+from lems_app.ui.traam.controls import View, show_all
 from lems_app.ui.traam.details import show_biconstituent
 
 ROWS = 14
@@ -24,7 +24,7 @@ class Zoom:
     """Where the user is in one dendrogram."""
 
     view: str
-    trail: list[int]
+    trail: tuple[int, ...]
     selected: int | None = None
     query: str = ""
     phrase: int = -1  # of a typed pair
@@ -32,7 +32,7 @@ class Zoom:
     clicks: int = 0
 
     def go_back(self, step: int) -> None:
-        del self.trail[step + 1 :]
+        self.trail = self.trail[: step + 1]
 
     def select(self, item: int) -> None:
         self.selected = item
@@ -41,12 +41,9 @@ class Zoom:
 def zoom_of(view: View) -> Zoom:
     """Kept for each run, through reloads and visits to other pages."""
     key = f"traam-zoom-{view.run.manifest.id}"
-    if key not in st.session_state:
-        st.session_state[key] = deepcopy(memory().get(key))  # a duplicated tab goes its own way
-    if st.session_state[key] is None or st.session_state[key].view != view.key:
-        st.session_state[key] = Zoom(view.key, [view.hierarchy.dendrogram.root])
-    memory()[key] = st.session_state[key]
-    return st.session_state[key]
+    if key not in memory() or memory()[key].view != view.key:
+        memory()[key] = Zoom(view.key, (view.hierarchy.dendrogram.root,))
+    return memory()[key]
 
 
 def follow_click(view: View, key: str) -> bool:
@@ -63,7 +60,7 @@ def follow_click(view: View, key: str) -> bool:
     if action == "select":
         zoom.select(number)
     elif number != zoom.trail[-1]:
-        zoom.trail.append(number)
+        zoom.trail += (number,)
     return True
 
 
@@ -77,9 +74,8 @@ def zoom_to(view: View, item: int) -> None:
     leaf = view.hierarchy.leaves_of([item])
     category = next(node for node in tree.cut([tree.root], view.categories) if tree.holds(node, leaf)[0])
     near = tree.around(int(leaf[0]), ROWS)
-    zoom.trail = list(
-        dict.fromkeys([tree.root, *[category] * int(tree.sizes[category] > tree.sizes[near]), near])
-    )
+    steps = [category, near] if tree.sizes[category] > tree.sizes[near] else [near]
+    zoom.trail = tuple(dict.fromkeys([tree.root, *steps]))
     zoom.select(item)
 
 
@@ -109,18 +105,16 @@ def show_browser(view: View) -> None:
 
 
 def _search(view: View, zoom: Zoom) -> np.ndarray | None:
-    query = (
-        st.container(key="traam-search")
-        .text_input(
+    with st.container(key="traam-search"):
+        query = Text(
             "Search",
             max_chars=500,
-            key=own_key(view.run.manifest, "search", ""),
+            key=f"traam-search-{view.run.manifest.id}",
             placeholder="A word or phrase in either language, or a pair with / between",
             icon=":material/search:",
             label_visibility="collapsed",
-        )
-        .strip()
-    )
+        ).show()
+    query = query.strip()
     asked, zoom.query = query != zoom.query, query
     if not query:
         return None
@@ -163,18 +157,10 @@ def _show_trail(view: View, zoom: Zoom, matches: np.ndarray | None) -> None:
 def _offer_exports(view: View, node: int) -> None:
     hierarchy, run = view.hierarchy, view.run
     download_table(lambda: hierarchy.table(node, view.categories), "biconstituent-vectors", "Vectors")
-    with st.popover("Trees", icon=":material/download:"):
-        st.download_button(
-            "This branch, as Newick",
-            lambda: hierarchy.newick(node),
-            "dendrogram.nwk",
-            on_click="ignore",
-            width="stretch",
-        )
-        st.download_button(
-            "The corpus's biparses",
-            run.trees_text,
-            "biparses.txt",
-            on_click="ignore",
-            width="stretch",
-        )
+    download_menu(
+        "Trees",
+        {
+            "This branch, as Newick": ("dendrogram.nwk", partial(hierarchy.newick, node)),
+            "The corpus's biparses": ("biparses.txt", run.trees_text),
+        },
+    )

@@ -1,8 +1,6 @@
 """The run's scores, and the controls that all of the page's dendrograms share."""
 
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
 
 import streamlit as st
 
@@ -10,8 +8,8 @@ from bitext.wording import counted
 from lems_app.experiments.traam.outline import Clustering, Hierarchy
 from lems_app.experiments.traam.run import TraamRun
 from lems_app.store import Manifest, Store
+from lems_app.ui.inputs import Pills, Slider, Steps, Switch, menu
 from lems_app.ui.markup import field, large_figure
-from lems_app.ui.memory import kept, popover
 from traam_core.catalogue import SHAPES
 from traam_core.hierarchy import DISTANCES, EXACT_UP_TO, LINKAGES
 
@@ -70,62 +68,76 @@ def open_run(store: Store, manifest: Manifest) -> TraamRun:
     return _opened(str(store.root), manifest.stages["network"], store, manifest)
 
 
-def own_key(manifest: Manifest, name: str, first: object) -> str:
-    """A widget's key. Its value is kept, and belongs to one run."""
-    return kept(f"traam-{name}-{manifest.id}", first)
+class _Filters:
+    """Which of a run's biconstituents go into the dendrogram."""
+
+    def __init__(self, run: TraamRun) -> None:
+        table, run_id = run.catalogue.table, run.manifest.id
+        least = 2 if ((table["count"] > 1) & (table["size"] > 1)).sum() >= _ENOUGH else 1
+        self.largest = max(2, int(table["size"].max()))
+        self.sizes = Slider(
+            "Size in words",
+            1,
+            self.largest,
+            first=(least, self.largest),
+            key=f"traam-sizes-{run_id}",
+            help="Counted on the longer side.",
+        )
+        self.least = Steps("Seen at least this often", _COUNTS, first=least, key=f"traam-least-{run_id}")
+        shapes = list(SHAPES.values())
+        self.shapes = Pills("Shape", shapes, first=shapes, key=f"traam-shapes-{run_id}")
 
 
 def show_all(run: TraamRun) -> None:
-    for name, value in _unfiltered(run).items():
-        st.session_state[own_key(run.manifest, name, value)] = value
+    filters = _Filters(run)
+    filters.sizes.set((1, filters.largest))
+    filters.least.set(1)
+    filters.shapes.reset()
 
 
 def choose_view(store: Store, manifest: Manifest) -> View | None:
     """The controls go in the sidebar. None when the filters leave nothing."""
     run = open_run(store, manifest)
-    table, first = run.catalogue.table, _unfiltered(run)
-    largest = first["sizes"][1]
-    if ((table["count"] > 1) & (table["size"] > 1)).sum() >= _ENOUGH:
-        first |= {"sizes": (2, largest), "least": 2}
-    first |= {"categories": 6, "linkage": LINKAGES[0], "distance": DISTANCES[0]}
-    key = {name: own_key(manifest, name, value) for name, value in first.items()}
-    chosen = {name: st.session_state[key[name]] for name in key}
-    ward = chosen["linkage"] == "ward"
+    filters = _Filters(run)
+    linkage = Switch(
+        "Linkage", {name: name.capitalize() for name in LINKAGES}, key=f"traam-linkage-{manifest.id}"
+    )
+    distances = DISTANCES[:1] if linkage.value == "ward" else DISTANCES
+    distance = Switch(
+        "Distance", {name: name.capitalize() for name in distances}, key=f"traam-distance-{manifest.id}"
+    )
     clustering = Clustering(
-        sizes=tuple(chosen["sizes"]),
-        least_count=chosen["least"],
-        shapes=tuple(sorted(chosen["shapes"])),
-        linkage=chosen["linkage"],
-        distance=DISTANCES[0] if ward else chosen["distance"],
+        sizes=filters.sizes.value,
+        least_count=filters.least.value,
+        shapes=tuple(sorted(filters.shapes.value)),
+        linkage=linkage.value,
+        distance=distance.value,
     )
     with st.sidebar:
         about = "Cuts the branch in view into this many groups."
-        st.slider("Soft categories", 1, 10, key=key["categories"], help=about)
-        if menu := popover("Filter", "traam-filter", icon=":material/filter_list:", width="stretch"):
-            menu.slider("Size in words", 1, largest, key=key["sizes"], help="Counted on the longer side.")
-            menu.select_slider("Seen at least this often", _COUNTS, key=key["least"])
-            menu.pills("Shape", SHAPES.values(), selection_mode="multi", key=key["shapes"])
-        if menu := popover("Clustering", "traam-clustering", icon=":material/account_tree:", width="stretch"):
-            radio = partial(menu.radio, format_func=str.capitalize, horizontal=True)
-            radio("Linkage", LINKAGES, key=key["linkage"])
-            if not ward:
-                radio("Distance", DISTANCES, key=key["distance"])
-            menu.caption(
-                f"Ward's linkage is Euclidean only. Past {EXACT_UP_TO:,} biconstituents, the clustering is "
-                "approximate: they are first put into that many small groups."
-            )
+        categories = Slider(
+            "Soft categories", 1, 10, first=6, key=f"traam-categories-{manifest.id}", help=about
+        ).show()
+        menu(
+            "Filter",
+            [filters.sizes, filters.least, filters.shapes],
+            key="traam-filter",
+            icon=":material/filter_list:",
+            width="stretch",
+        )
+        menu(
+            "Clustering",
+            [linkage, distance],
+            key="traam-clustering",
+            note=f"Ward's linkage is Euclidean only. Past {EXACT_UP_TO:,} biconstituents, the clustering is "
+            "approximate: they are first put into that many small groups.",
+            icon=":material/account_tree:",
+            width="stretch",
+        )
         _say_what_is_shown(run, clustering)
     name = f"{manifest.id} {clustering}"
     hierarchy = _clustered(name, run, clustering)
-    return None if hierarchy is None else View(run, hierarchy, chosen["categories"], name)
-
-
-def _unfiltered(run: TraamRun) -> dict[str, Any]:
-    return {
-        "sizes": (1, max(2, int(run.catalogue.table["size"].max()))),
-        "least": 1,
-        "shapes": [*SHAPES.values()],
-    }
+    return None if hierarchy is None else View(run, hierarchy, categories, name)
 
 
 def _say_what_is_shown(run: TraamRun, clustering: Clustering) -> None:

@@ -43,11 +43,10 @@ def show_biconstituent(
     style = "lems-large" if entry["size"] <= 8 else ""
     facts = muted(f"{entry['shape'].capitalize()}, seen {counted(entry['count'], 'time')}")
     st.html(f"<div>{pair_html(hierarchy.label(item), style)}<br>{facts}</div>")
-    with st.container(horizontal=True, gap="xsmall"):
-        st.button("Zoom to it", icon=":material/zoom_in:", on_click=zoom)
-        with st.popover("As text"):
-            st.code(entry["tree"], None, wrap_lines=True)
-            st.code(", ".join(f"{value:.3f}" for value in vector), None, wrap_lines=True)
+    st.button("Zoom to it", icon=":material/zoom_in:", on_click=zoom)
+    with st.expander("As text", type="compact"):
+        st.code(entry["tree"], None, wrap_lines=True)
+        st.code(", ".join(f"{value:.3f}" for value in vector), None, wrap_lines=True)
     st.html(field(f"Vector, in {len(vector)} dimensions", _bars(vector)))
     with st.container(gap=None, key="traam-neighbours"):
         st.html(field("Nearest neighbours", "", "similarity"))

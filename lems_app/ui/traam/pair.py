@@ -9,10 +9,12 @@ from lems_app.figures.theme import cluster_colour
 from lems_app.figures.traam.dendrogram import dendrogram_figure
 from lems_app.figures.traam.pair import alignment_figure, biparse_figure
 from lems_app.ui.chart import chart
+from lems_app.ui.inputs import Text
 from lems_app.ui.markup import field
+from lems_app.ui.memory import memory
 from lems_app.ui.text import literal, text_html
 from lems_app.ui.traam.browser import DENDROGRAM_TAB, ROWS, TAB_KEY, chart_view, follow_click, zoom_of
-from lems_app.ui.traam.controls import View, own_key
+from lems_app.ui.traam.controls import View
 from lems_app.ui.traam.details import pair_html
 from traam_core.trees import words
 
@@ -23,10 +25,10 @@ _CHART = "placed-phrases"
 def open_clicked(view: View) -> None:
     """A click in another tab's dendrogram leads to the first tab. Call this before the tabs are drawn."""
     zoom = zoom_of(view)
-    trail = list(zoom.trail)
+    trail = zoom.trail
     zoom.go_back(0)
     if follow_click(view, _CHART):
-        st.session_state[TAB_KEY] = DENDROGRAM_TAB
+        memory()[TAB_KEY] = DENDROGRAM_TAB
     else:
         zoom.trail = trail
 
@@ -77,17 +79,17 @@ def _ask(view: View) -> Parsed | None:
         (pair for pair in run.catalogue.sentences if 3 < len(pair[1].split()) < 12),
         run.catalogue.sentences[0],
     )
-    columns = st.columns(2, gap="medium")
-    typed = [
-        column.text_input(
+    typed = []
+    for column, name, first in zip(st.columns(2, gap="medium"), ("Source", "Target"), example, strict=True):
+        box = Text(
             name,
-            key=own_key(run.manifest, name.lower(), text),
+            first=first,
+            key=f"traam-{name.lower()}-{run.manifest.id}",
             help="Or a tree of your own, such as A<A[a/x]A[b/y]>." if name == "Source" else None,
-            on_change=setattr,
-            args=[zoom_of(view), "phrase", -1],
-        ).strip()
-        for column, name, text in zip(columns, ("Source", "Target"), example, strict=True)
-    ]
+            on_change=lambda _: setattr(zoom_of(view), "phrase", -1),
+        )
+        with column:
+            typed.append(box.show().strip())
     trees = [text for text in typed if text.startswith(("A[", "A<"))]
     if not trees and not all(typed):
         st.info("Type a sentence and its translation.", icon=":material/edit:")

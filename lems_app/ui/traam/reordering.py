@@ -7,8 +7,8 @@ import streamlit as st
 
 from lems_app.figures.markup import table
 from lems_app.ui.downloads import download_table
+from lems_app.ui.inputs import Switch
 from lems_app.ui.markup import muted, percent
-from lems_app.ui.memory import kept
 from lems_app.ui.text import text_html
 from lems_app.ui.traam.controls import View
 from traam_core.reordering import Swap
@@ -55,13 +55,9 @@ def show_reordering(view: View) -> None:
         "The source, above, has two parts in one order. The target, below, has them the other way round."
     )
     with st.container(horizontal=True, vertical_alignment="center"):
-        grouping = st.segmented_control(
-            "Patterns",
-            ["By kind of phrase", "By word"],
-            key=kept("traam-patterns", "By kind of phrase"),
-            required=True,
-            label_visibility="collapsed",
-        )
+        grouping = Switch(
+            "Patterns", ["By kind of phrase", "By word"], key="traam-patterns", label_visibility="collapsed"
+        ).show()
         swaps = reordering.by_word(_WORDS) if grouping == "By word" else reordering.by_kind(_KINDS)
         download_table(exported, "inverted-patterns")
     with st.container(key="traam-swaps"):

@@ -7,6 +7,7 @@ import streamlit as st
 
 from bitext.checks import Finding, summary_rows
 from lems_app.figures.markup import table
+from lems_app.ui.inputs import Tabs
 from lems_app.ui.markup import muted
 from lems_app.ui.text import literal, text_html
 from lems_app.ui.train.data import Chosen, in_page_words
@@ -26,16 +27,21 @@ def show_data(chosen: Chosen) -> None:
             _examples(chosen, finding)
     if chosen.notes:
         st.caption(literal(in_page_words(" ".join(chosen.notes))))
-    preview, checks = st.tabs(["Preview", "Checks"])
-    with preview:
-        _preview(chosen)
-    with checks:
-        st.html(table(["", *chosen.summary], summary_rows(chosen.summary)))
-        for finding in chosen.findings[len(warnings) :]:
+    with Tabs(["Preview", "Checks"], key="data-tab").opened() as tab:
+        if tab == "Preview":
+            _preview(chosen)
+        else:
+            _checks(chosen)
+
+
+def _checks(chosen: Chosen) -> None:
+    st.html(table(["", *chosen.summary], summary_rows(chosen.summary)))
+    for finding in chosen.findings:
+        if not finding.serious:
             st.info(literal(finding.message), icon=":material/info:")
             _examples(chosen, finding)
-        if not chosen.findings:
-            st.success("No duplicates, misalignment or overlap with training found.", icon=":material/check:")
+    if not chosen.findings:
+        st.success("No duplicates, misalignment or overlap with training found.", icon=":material/check:")
 
 
 def _preview(chosen: Chosen) -> None:

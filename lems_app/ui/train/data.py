@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
@@ -19,14 +18,15 @@ from bitext.spelling import Spelling
 from bitext.splits import evenly, sample
 from lems_app.experiments.estimates import Size
 from lems_app.store import dataset_stage
-from lems_app.ui.memory import entered, kept, memory, popover, uploader
+from lems_app.ui.inputs import Files, Select, Switch, Text, menu
+from lems_app.ui.memory import memory
 from lems_app.ui.text import literal
 from lems_app.ui.train.settings_form import number_box, whole_number
 from lems_core.config import MAX_FILTERS
 from lems_core.geo import Geobase
 
 _NAMED, OWN_FILES = "A data set", "Your own files"
-_upload = partial(uploader, max_upload_size=limits.MAX_BYTES // 2**20)
+_upload = partial(Files, max_upload_size=limits.MAX_BYTES // 2**20)
 _HEADERS = {True: "Names the columns", False: "Is a pair"}
 _IN_WORDS = {f"--{flag}": f"“{flag.capitalize()}”" for flag in ("source", "target", "dev", "test")} | {
     "--header": "“First row” under More",
@@ -84,15 +84,9 @@ def _sampled(_chosen: Chosen, stage: str, most: int) -> Chosen:
 
 def choose_data() -> Chosen | None:
     """None until there is something to train on."""
-    origin = st.segmented_control(
-        "Data",
-        [_NAMED, OWN_FILES],
-        default=_NAMED,
-        required=True,
-        key="origin",
-        bind="query-params",
-        label_visibility="collapsed",
-    )
+    origin = Switch(
+        "Data", [_NAMED, OWN_FILES], key="origin", in_address=True, label_visibility="collapsed"
+    ).show()
     try:
         return _named_set() if origin == _NAMED else _own_files()
     except InputError as error:
@@ -112,86 +106,99 @@ def at_hand(named: NamedSet) -> bool:
 
 
 def _named_set() -> Chosen | None:
+    limit = _limit_box("limit")
     with st.container(horizontal=True):
-        named = NAMED_SETS[st.selectbox("Data set", list(NAMED_SETS), key=kept("data-set"))]
-        _limit_box("limit")
-    return _read(named.name, {}, ReadOptions(), _limit("limit")) if at_hand(named) else None
+        named = NAMED_SETS[Select("Data set", list(NAMED_SETS), key="data-set").show()]
+        limit.show()
+    return _read(named.name, {}, ReadOptions(), _limit(limit)) if at_hand(named) else None
 
 
 def _own_files() -> Chosen | None:
-    pairs = _upload("One table of pairs, or two line-aligned files", "train-files")
+    pairs = _upload("One table of pairs, or two line-aligned files", key="train-files").show()
     st.caption("TSV, CSV, JSON, Parquet, xlsx, TMX, XLIFF, PO, SGML or plain text, in UTF-8; also zipped.")
-    further = sum(len(memory().get(key, [])) for key in ("dev-files", "test-files", "facts-file"))
-    with st.expander("Dev, test and facts", expanded=bool(further), key="further-files"):
-        st.caption("A split that you do not give is held out from the pairs above.")
-        files = {"train": pairs, "dev": _upload("Dev", "dev-files"), "test": _upload("Test", "test-files")}
-        files["facts"] = _upload(
+    further = {
+        "dev": _upload("Dev", key="dev-files"),
+        "test": _upload("Test", key="test-files"),
+        "facts": _upload(
             "Facts",
-            "facts-file",
+            key="facts-file",
             several=False,
             help="A fact file like GeoQuery's. Outputs are then executed, and scored by their answers.",
-        )
+        ),
+    }
+    given = any(box.value for box in further.values())
+    with st.expander("Dev, test and facts", expanded=given, key="further-files"):
+        st.caption("A split that you do not give is held out from the pairs above.")
+        files = {"train": pairs} | {role: box.show() for role, box in further.items()}
     if not pairs:
         return None
-    # Choices about one file mean nothing for the next.
-    key = "-".join(file.file_id for file in pairs)
-    controls = ("source", "target", "header", "delimiter", "sheet")
-    choices: dict[str, Any] = {name: entered(f"{name}-{key}") for name in controls}
-    choices["sheet"] = choices["sheet"] or None
-    options = ReadOptions(**choices)
+    controls = ReadingControls(pairs)
+    limit = _limit_box(f"limit-{controls.key}")
     chosen = None
     try:
-        chosen = _read(None, files, options, _limit(f"limit-{key}"))
+        chosen = _read(None, files, controls.options, _limit(limit))
     finally:
-        _reading_controls(key, chosen.reading if chosen else None)
+        controls.show(chosen.reading if chosen else None, limit)
     return chosen
 
 
-def _reading_controls(key: str, reading: Reading | None) -> None:
-    """Each shows what was found, until it is given a value."""
-    found = {"source": reading.source_column, "target": reading.target_column} if reading else {}
-    if reading:  # A choice that is refused leaves the lists as they were, so that it can be put right.
-        memory()[f"columns-{key}"] = sorted(reading.titles)
-    columns = memory().get(f"columns-{key}", [])
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        for side in ("source", "target"):
-            st.selectbox(
-                side.capitalize(),
-                columns,
-                index=None,
-                placeholder=found.get(side, "A name or a number"),
-                accept_new_options=True,
-                key=kept(f"{side}-{key}"),
-            )
-        menu = popover("More", "reading-more", icon=":material/tune:")
-    if menu:
-        with menu:
-            st.selectbox(
-                "First row",
-                _HEADERS,
-                index=None,
-                format_func=_HEADERS.__getitem__,
-                placeholder="Find out",
-                key=kept(f"header-{key}"),
-            )
-            st.selectbox(
-                "Delimiter",
-                ["tab", "comma", "semicolon"],
-                index=None,
-                placeholder="Find out",
-                accept_new_options=True,
-                key=kept(f"delimiter-{key}"),
-            )
-            st.text_input("Sheet", placeholder="The first with pairs", key=kept(f"sheet-{key}"))
-            _limit_box(f"limit-{key}")
+class ReadingControls:
+    """How to read some files of pairs. Each control shows what was found, until it is given a value."""
+
+    def __init__(self, files: list[UploadedFile]) -> None:
+        # Choices about one file mean nothing for the next.
+        self.key = "-".join(file.file_id for file in files)
+        self._header = Select(
+            "First row", _HEADERS, first=None, placeholder="Find out", key=f"header-{self.key}"
+        )
+        self._delimiter = Select(
+            "Delimiter",
+            ["tab", "comma", "semicolon"],
+            first=None,
+            placeholder="Find out",
+            accept_new_options=True,
+            key=f"delimiter-{self.key}",
+        )
+        self._sheet = Text("Sheet", placeholder="The first with pairs", key=f"sheet-{self.key}")
+
+    @property
+    def options(self) -> ReadOptions:
+        return ReadOptions(
+            source=self._column("source").value,
+            target=self._column("target").value,
+            header=self._header.value,
+            delimiter=self._delimiter.value,
+            sheet=self._sheet.value or None,
+        )
+
+    def show(self, reading: Reading | None, *further: Text) -> None:
+        if reading:  # A choice that is refused leaves the lists as they were, so that it can be put right.
+            memory()[f"columns-{self.key}"] = sorted(reading.titles)
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            self._column("source", reading.source_column if reading else None).show()
+            self._column("target", reading.target_column if reading else None).show()
+            more = [self._header, self._delimiter, self._sheet, *further]
+            menu("More", more, key="reading-more", icon=":material/tune:")
+
+    def _column(self, side: str, found: str | None = None) -> Select:
+        return Select(
+            side.capitalize(),
+            memory().get(f"columns-{self.key}", []),
+            first=None,
+            placeholder=found or "A name or a number",
+            accept_new_options=True,
+            key=f"{side}-{self.key}",
+        )
 
 
-def _limit_box(key: str) -> None:
-    number_box("Training pairs", key, "All", width=170, help="Keep a seeded sample, to try things sooner.")
+def _limit_box(key: str) -> Text:
+    return number_box(
+        "Training pairs", key, "All", width=170, help="Keep a seeded sample, to try things sooner."
+    )
 
 
-def _limit(key: str) -> int | None:
-    return whole_number("Training pairs", key, None, 1, limits.MAX_ROWS)
+def _limit(box: Text) -> int | None:
+    return whole_number(box, None, 1, limits.MAX_ROWS)
 
 
 @st.cache_resource(

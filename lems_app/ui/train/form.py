@@ -18,7 +18,7 @@ from lems_app.experiments.study.request import StudyRequest
 from lems_app.experiments.traam.request import TraamRequest
 from lems_app.store import Store, dataset_stage
 from lems_app.ui.glossary import HELP
-from lems_app.ui.memory import entered, kept
+from lems_app.ui.inputs import MultiSelect, Pills, Select, Switch, Toggle
 from lems_app.ui.text import literal
 from lems_app.ui.train.data import Chosen
 from lems_app.ui.train.settings_form import changed_settings, number_box, settings_form, whole_number
@@ -35,6 +35,7 @@ _KINDS = {
 }
 _STARTS = {"Run": "Start training", "Study": "Start the study", "TRAAM": "Start TRAAM"}
 _OPTIONAL_VARIANTS = ["random", "mgmae", "enc-dec"]
+_USE_GPU = Toggle("Use a GPU if there is one", first=True, key="use-gpu")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,21 +49,13 @@ class Offer:
 
 
 def show_form(store: Store, chosen: Chosen | None, offer: Offer) -> None:
-    switch: dict[str, Any] = {"required": True, "width": "stretch"}
-    kind = st.segmented_control(
-        "Train",
-        offer.kinds,
-        default="Run",
-        key="kind",
-        bind="query-params",
-        label_visibility="collapsed",
-        **switch,
-    )
+    kind = Switch(
+        "Train", offer.kinds, key="kind", in_address=True, label_visibility="collapsed", width="stretch"
+    ).show()
     st.caption(_KINDS[kind])
     presets = list(TRAAM_PRESETS if kind == "TRAAM" else offer.presets)
-    preset = st.container(key="preset").segmented_control(
-        "Preset", presets, default=presets[0], key=kept("-".join(presets)), help=HELP["preset"], **switch
-    )
+    with st.container(key="preset"):
+        preset = Switch("Preset", presets, key="-".join(presets), help=HELP["preset"], width="stretch").show()
     if chosen and kind != "TRAAM":
         chosen = chosen.within(LEMSConfig.preset(preset, **offer.settings).most_pairs)
     essentials = st.container()
@@ -129,10 +122,9 @@ def _run(form: _Form) -> Plan | None:
     if column := _column_box(form, "Give a filter to", "Each cluster that the model finds"):
         recipe = form.recipe(lambda: LEMSConfig.filters, column)  # The column's values decide the count.
     else:
-        number_box("Filters", "filters", LEMSConfig.filters, help=HELP["filter"])
-        recipe = form.recipe(
-            lambda: whole_number("Filters", "filters", LEMSConfig.filters, 1, MAX_FILTERS), ""
-        )
+        filters = number_box("Filters", "filters", LEMSConfig.filters, help=HELP["filter"])
+        filters.show()
+        recipe = form.recipe(lambda: whole_number(filters, LEMSConfig.filters, 1, MAX_FILTERS), "")
     if not (recipe and form.chosen):
         return None
     request = RunRequest(recipe)
@@ -142,24 +134,24 @@ def _run(form: _Form) -> Plan | None:
 def _study(form: _Form) -> Plan | None:
     left, right = st.columns(2)
     usual = f"{design.DEFAULT_COUNTS[0]}-{design.DEFAULT_COUNTS[-1]}"
+    seeds_box = number_box("Seeds", "seeds", design.DEFAULT_SEEDS, help=HELP["seeds"])
     with left:
-        number_box("Filter counts", "counts", usual, help="Such as 1-6, or 1,2,4.")
+        typed_counts = number_box("Filter counts", "counts", usual, help="Such as 1-6, or 1,2,4.").show()
     with right:
-        number_box("Seeds", "seeds", design.DEFAULT_SEEDS, help=HELP["seeds"])
-    variants = st.pills(
+        seeds_box.show()
+    variants = Pills(
         "Further models to compare with",
         [*_OPTIONAL_VARIANTS, "wide"],
-        selection_mode="multi",
-        default=_OPTIONAL_VARIANTS,
-        key=kept("variants"),
+        first=_OPTIONAL_VARIANTS,
+        key="variants",
         help=f"{HELP['variants']} {HELP['baselines']} wide is one decoder as large as the filters together.",
-    )
+    ).show()
     recipe = form.recipe(lambda: 1, _column_box(form, "Also try a filter for", "No column"), study=True)
-    counts = design.parse_counts(entered("counts", "").strip() or usual)
-    seeds = whole_number("Seeds", "seeds", design.DEFAULT_SEEDS, 1, design.MAX_SEEDS)
+    counts = design.parse_counts(typed_counts.strip() or usual)
+    seeds = whole_number(seeds_box, design.DEFAULT_SEEDS, 1, design.MAX_SEEDS)
     if not (recipe and form.chosen):
         return None
-    arms = tuple(entered("arms", ()))
+    arms = tuple(_arms_box().value)
     form.changed.update({"compare": "; ".join(map(str, arms))} if arms else {})
     request = StudyRequest(recipe, counts, seeds, tuple(variants), arms).with_groups(
         form.chosen.dataset.train
@@ -171,13 +163,13 @@ def _column_box(form: _Form, label: str, otherwise: str) -> str:
     """The column to route by, if any. Only data that has a suitable one is asked."""
     if not (form.chosen and (columns := form.chosen.grouping_columns)):
         return ""
-    spelt = "Each value of the column “{}”".format
-    return st.selectbox(label, columns, None, spelt, key=kept("route-by"), placeholder=otherwise) or ""
+    choices = {column: f"Each value of the column “{column}”" for column in columns}
+    return Select(label, choices, first=None, key="route-by", placeholder=otherwise).show() or ""
 
 
 def _traam(form: _Form) -> Plan | None:
     with form.folded:
-        _device_box()
+        _USE_GPU.show()
         settings_form(TRAAMConfig.preset(form.preset))
         settings_form(BiparserConfig(), without=["version"])
     network, parsing = changed_settings(TRAAMConfig), changed_settings(BiparserConfig)
@@ -200,36 +192,31 @@ def _word_list(name: str) -> tuple[list[Dataset], str | None]:
 
 
 def _lems_settings(config: LEMSConfig, without: tuple[str, ...], study: bool) -> None:
-    _device_box()
+    _USE_GPU.show()
     settings_form(config, {*without, *EXPERIMENTAL})
     with st.expander("Other mixtures, and tuning T", key="rare-settings"):
         st.caption("None of these has beaten one decoder in our studies.")
         if study:
-            st.multiselect(
-                "Also compare with", _arms(), key=kept("arms"), placeholder="Nothing", help=HELP["arms"]
-            )
+            _arms_box().show()
         settings_form(config, {*without, *set(setting_names(config)).difference(EXPERIMENTAL)})
 
 
-def _arms() -> list[design.Arm]:
+def _arms_box() -> MultiSelect:
     """Each other way of clustering, tuning or starting the filters."""
-    return [
+    arms = [
         design.Arm.of(**{item.name: choice})
         for item in fields(LEMSConfig)
         if item.metadata["kind"] is str and item.metadata["stage"] in ("tuning", "partition", "filters")
         for choice in item.metadata["allowed"]
         if choice != item.default
     ]
-
-
-def _device_box() -> None:
-    st.toggle("Use a GPU if there is one", value=True, key=kept("use-gpu"))
+    return MultiSelect("Also compare with", arms, key="arms", placeholder="Nothing", help=HELP["arms"])
 
 
 def _device() -> str:
     from fitting.devices import pick_device
 
-    return str(pick_device("auto" if entered("use-gpu", True) else "cpu"))
+    return str(pick_device("auto" if _USE_GPU.value else "cpu"))
 
 
 @st.cache_resource(max_entries=64, show_spinner=False)

@@ -18,7 +18,7 @@ from lems_app.experiments import estimates
 from lems_app.experiments.inspection import InspectionRequest
 from lems_app.figures import markup
 from lems_app.store import Store
-from lems_app.ui.memory import entered, kept, uploader
+from lems_app.ui.inputs import Files, MultiSelect, Select, Switch, Text
 from lems_app.ui.shell import guarded
 from lems_app.ui.text import literal, text_html
 from lems_app.ui.train.data import at_hand, in_page_words, saved
@@ -69,23 +69,19 @@ def _plan(store: Store, read: _Read) -> Plan:
 
 
 def _choose() -> _Read | None:
-    origin = st.segmented_control(
-        "From",
-        [_OWN, _NAMED],
-        default=_OWN,
-        required=True,
-        key=kept("outputs-origin"),
-        label_visibility="collapsed",
-    )
-    if origin == _NAMED:
+    if Switch("From", [_OWN, _NAMED], key="outputs-origin", label_visibility="collapsed").show() == _NAMED:
         names = [name for name, named in NAMED_SETS.items() if named.outputs]
-        named = NAMED_SETS[st.selectbox("Data set", names, key=kept("outputs-set"))]
+        named = NAMED_SETS[Select("Data set", names, key="outputs-set").show()]
         return _read(named.name, {}, {}) if at_hand(named) else None
 
     def upload(role: str, label: str, about: str, several: bool = True) -> list[UploadedFile]:
-        return uploader(
-            label, f"outputs-{role}", several, max_upload_size=limits.MAX_BYTES // 2**20, help=about
-        )
+        return Files(
+            label,
+            key=f"outputs-{role}",
+            several=several,
+            max_upload_size=limits.MAX_BYTES // 2**20,
+            help=about,
+        ).show()
 
     about = "A sentence on each line. A table, WMT's XML or a log of fairseq-generate may hold the rest too."
     files = {
@@ -105,12 +101,12 @@ def _choose() -> _Read | None:
             "If the first file is a table, its columns are found by their names. To choose others, type them."
         )
         key = files["source"][0].file_id
-        st.text_input("Source column", key=kept(f"source-{key}"))
+        columns: dict[str, str | list[str]] = {"source": Text("Source column", key=f"source-{key}").show()}
         for role in ("Output", "Reference"):
-            st.multiselect(f"{role} columns", [], accept_new_options=True, key=kept(f"{role}-{key}"))
-    return _read(
-        None, files, {role: entered(f"{role}-{key}") or [] for role in ("source", "Output", "Reference")}
-    )
+            columns[role] = MultiSelect(
+                f"{role} columns", [], accept_new_options=True, key=f"{role}-{key}"
+            ).show()
+    return _read(None, files, columns)
 
 
 @st.cache_resource(

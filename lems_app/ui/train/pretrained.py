@@ -3,7 +3,7 @@
 import streamlit as st
 
 from lems_app.store import Store
-from lems_app.ui.memory import kept
+from lems_app.ui.inputs import Select, Text
 from lems_app.ui.shell import guarded
 from lems_app.ui.text import literal
 from lems_app.ui.train.form import Offer, show_form
@@ -36,16 +36,16 @@ def show(store: Store) -> None:
         chosen = data_step()
     with right, guarded():
         st.subheader("2. Model", anchor=False)
-        model = st.selectbox(
+        model = Select(
             "Model",
             [*_SUGGESTED, _ANOTHER],
-            index=None,
+            first=None,
             placeholder="Choose a model",
-            key=kept("model"),
+            key="model",
             label_visibility="collapsed",
-        )
+        ).show()
         if model == _ANOTHER:
-            model = st.text_input("Its name on the hub, or its folder", key=kept("own-model")).strip()
+            model = Text("Its name on the hub, or its folder", key="own-model").show().strip()
         if not model:
             st.caption("Any encoder-decoder or chat model on the Hugging Face hub will do. These are small:")
             for name, (about, _) in _SUGGESTED.items():
@@ -54,13 +54,13 @@ def show(store: Store) -> None:
         about, usual = _SUGGESTED.get(model, ("", ""))
         if about:
             st.caption(about)
-        prompt = st.text_input(
+        prompt = Text(
             "Prompt",
-            usual,
-            key=kept(f"prompt-{usual}"),
+            first=usual,
+            key=f"prompt-{usual}",
             placeholder="None",
             help="Goes before each source, or around it if it holds {}.",
-        )
+        ).show()
         st.subheader("3. What to train", anchor=False)
         hidden = ("frozen", *LEMSConfig(model=model).foreign_settings)
         settings = {"model": model, "prompt": prompt}

@@ -11,20 +11,20 @@ from typing import Any
 import streamlit as st
 
 from bitext import InputError
-from lems_app.ui.memory import entered, kept
+from lems_app.ui.inputs import Control, Select, Text
 from lems_app.ui.text import literal
 
 
-def number_box(label: str, key: str, default: object, **options: Any) -> None:
-    st.text_input(label, key=kept(key), placeholder=_spelt(default), **options)
+def number_box(label: str, key: str, default: object, **look: Any) -> Text:
+    return Text(label, key=key, placeholder=_spelt(default), **look)
 
 
-def whole_number(label: str, key: str, default: Any, least: int, most: int) -> Any:
+def whole_number(box: Text, default: Any, least: int, most: int) -> Any:
     """What is in a number box."""
-    if (value := _number(entered(key))) is None:
+    if (value := _number(box.value)) is None:
         return default
     if type(value) is not int or not least <= value <= most:
-        raise InputError(f"{label} must be a whole number from {least:,} to {most:,}, not {value!r}.")
+        raise InputError(f"{box.label} must be a whole number from {least:,} to {most:,}, not {value!r}.")
     return value
 
 
@@ -32,7 +32,7 @@ def changed_settings(config: type, without: Container[str] = ()) -> dict[str, An
     """What the user has filled in, for the config to check. It can be asked before the form is drawn."""
     filled = {}
     for item in fields(config):
-        value = entered(_key(config, item))
+        value = _box(config, item).value
         value = _number(value) if item.metadata["kind"] in (int, float) else value
         if value not in (None, "") and item.name not in without:
             filled[item.name] = value
@@ -48,17 +48,17 @@ def settings_form(config: Any, without: Container[str] = ()) -> None:
         for start in range(0, len(members), 2):
             for column, item in zip(st.columns(2), members[start : start + 2], strict=False):
                 with column:
-                    _box(item, getattr(config, item.name), _key(type(config), item))
+                    _box(type(config), item, getattr(config, item.name)).show()
 
 
-def _box(item: Field[Any], value: Any, key: str) -> None:
+def _box(config: type, item: Field[Any], usual: Any = None) -> Control[Any]:
+    key = f"{config.__name__}-{item.name}"
     kind, allowed = item.metadata["kind"], item.metadata["allowed"]
     label, about = item.name.replace("_", " ").capitalize(), literal(item.metadata["about"])
     if kind is bool or (kind is str and allowed):
-        choices = allowed or (True, False)
-        st.selectbox(label, choices, None, _spelt, key=kept(key), help=about, placeholder=_spelt(value))
-    else:
-        number_box(label, key, value, help=about)
+        choices = {choice: _spelt(choice) for choice in allowed or (True, False)}
+        return Select(label, choices, first=None, key=key, help=about, placeholder=_spelt(usual))
+    return number_box(label, key, usual, help=about)
 
 
 def _number(text: str | None) -> int | float | str | None:
@@ -75,7 +75,3 @@ def _spelt(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     return "from the data" if value is None else str(value)
-
-
-def _key(config: type, item: Field[Any]) -> str:
-    return f"{config.__name__}-{item.name}"

@@ -13,10 +13,12 @@ from lems_app.jobs.status import duration
 from lems_app.store import Store
 from lems_app.store.manifest import LONGEST_NAME, checked_name
 from lems_app.ui.glossary import HELP
+from lems_app.ui.inputs import Text
 from lems_app.ui.job_view import result_links, watch
-from lems_app.ui.memory import entered, kept
 from lems_app.ui.shell import guarded
 from lems_app.ui.text import literal
+
+_NAME = Text("Name", key="name", max_chars=LONGEST_NAME, placeholder="From the data and settings")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +31,7 @@ class Plan:
 
 
 def name_box() -> None:
-    st.text_input("Name", key=kept("name"), max_chars=LONGEST_NAME, placeholder="From the data and settings")
+    _NAME.show()
 
 
 def start_button(store: Store, plan: Plan | None, label: str) -> None:
@@ -40,7 +42,7 @@ def start_button(store: Store, plan: Plan | None, label: str) -> None:
             st.markdown(":material/hourglass_top: Under way, at the top of this page.")
         elif plan and (run := store.get(plan.request.id)) and plan.request.finished(store):
             st.markdown(f":material/check_circle: Already made, as **{literal(run.name)}**.")
-            if entered("name", "").strip() not in ("", run.name):
+            if _NAME.value.strip() not in ("", run.name):
                 st.caption("It keeps that name. The Runs page can rename it.")
             with st.container(horizontal=True):
                 result_links(run)
@@ -55,7 +57,7 @@ def start_button(store: Store, plan: Plan | None, label: str) -> None:
 
 
 def _free_name(store: Store, active: list[Status]) -> str | None:
-    if not (typed := entered("name", "").strip()):
+    if not (typed := _NAME.value.strip()):
         return None
     name = checked_name(typed)
     taken = {called for run in store.manifests() for called in (run.name, run.id)}

@@ -48,7 +48,7 @@ def test_every_view_of_an_odd_run_opens(name):
     assert any("UMAP needs at least" in caption.value for caption in app.caption)
     for tab, sentence in zip(DETAILS, ["w1", "?", "\u200d", "😀 " * 40, "שלום"], strict=True):
         app.text_input(key="sentence").set_value(sentence)
-        app.session_state["details"] = tab
+        app.session_state["memory"]["details"] = tab
         without_failure(app)
 
     app.switch_page(PAGES["Latent map"][0]).run()
@@ -58,8 +58,11 @@ def test_every_view_of_an_odd_run_opens(name):
     app.text_input(key="search").set_value("nowhere")
     without_failure(app)
     assert "No sentence is selected" in app.info[0].value
-    app.session_state["search-by"], app.session_state["view-dimensions-2"] = "Similarity", "3-D"
-    app.session_state["view-space-2"] = "Before and after"
+    app.session_state["memory"]["search-by"], app.session_state["memory"]["view-dimensions"] = (
+        "Similarity",
+        "3-D",
+    )
+    app.session_state["memory"]["view-space"] = "Before and after"
     without_failure(app)
     assert "Selected sentences" in [heading.value for heading in app.subheader]
 
@@ -100,7 +103,7 @@ def test_the_map_scores_by_the_users_measure_and_shows_its_name_as_text():
     app, _ = linked_map(stored.manifest, search="odd=1")
     app.selectbox(key=f"measure-{stored.manifest.id}").set_value("column:<b>mqm")
     for lower, reading in [(False, "Better than the rest: +0.501"), (True, "averages 0.514 against 0.013")]:
-        app.session_state["lower-column:<b>mqm"] = lower
+        app.session_state["memory"]["lower-column:<b>mqm"] = lower
         without_failure(app)
         html = "".join(each.proto.body for each in app.get("html"))
         assert reading in html and "&lt;b&gt;mqm" in html and "<b>mqm" not in html
@@ -111,6 +114,9 @@ def test_a_run_on_a_new_test_set_keeps_its_live_model():
     run = tiny_request(store, "a", ODD["many filters"][0]).run(store, Monitor())
     kept = EvaluationRequest.of(store, run, Corpus.of(PAIRS[:12]), "new", "kept", "cpu").run(store, Monitor())
     app, _ = linked_map(kept, search="w1")
-    app.session_state["search-by"], app.session_state["view-space-2"] = "Similarity", "Before and after"
+    app.session_state["memory"]["search-by"], app.session_state["memory"]["view-space"] = (
+        "Similarity",
+        "Before and after",
+    )
     without_failure(app)
     assert any("most similar" in caption.value for caption in app.caption)
