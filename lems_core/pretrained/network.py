@@ -2,13 +2,13 @@
 
 import math
 import threading
+from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
-import peft
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -18,11 +18,12 @@ from bitext import InputError
 from fitting.monitor import SILENT
 from lems_core.model_files import ModelFiles
 from lems_core.pretrained.codec import Source
+from lems_core.pretrained.layers import FrozenLinear
 from lems_core.pretrained.outline import outline_of, reading
 
-STATE_BYTES = 2**30  # kept of encoder states; those of any further sentences are worked out each time
+STATE_BYTES = 2**30  # kept of encoder states, the most recently used
 _ENCODED_TOKENS = 2_048  # in a batch
-_FEW_ROWS = 48
+_COPIED_UP_TO = 1e9  # parameters
 
 
 class Adapter(nn.Module):
@@ -33,17 +34,6 @@ class Adapter(nn.Module):
         self.rank = rank
         self.down = nn.ParameterList((2 * torch.rand(rank, read) - 1) / math.sqrt(read) for read, _ in shapes)
         self.up = nn.ParameterList(torch.zeros(written, rank) for _, written in shapes)
-
-
-class _Linear(nn.Linear):
-    """For the few rows of one beam, a CPU's matrix product is up to twice as fast with the weights first."""
-
-    def forward(self, given: Tensor) -> Tensor:
-        rows = given.reshape(-1, self.in_features)
-        if not 1 < len(rows) <= _FEW_ROWS:
-            return super().forward(given)
-        product = (self.weight @ rows.T).T.contiguous().view(*given.shape[:-1], -1)
-        return product if self.bias is None else product + self.bias.to(product.dtype)
 
 
 class FrozenModel:
@@ -62,33 +52,38 @@ class FrozenModel:
             for name, part in self.model.named_modules()
             if part in decoder and type(part) in (nn.Linear, Conv1D)
         ]
-        for part in self.model.modules():
-            if type(part) is nn.Linear and device.type == "cpu" and weights == "float32":
-                part.__class__ = _Linear
-        with torch.random.fork_rng([]):  # a seed gives the same adapter, whether or not the model was loaded
-            peft.inject_adapter_in_model(self.lora(1), self.model)
-            self._layers = [self.model.get_submodule(name) for name in self.adapted]
-            self.shapes = [(layer.in_features, layer.out_features) for layer in self._layers]
-            self.bare = Adapter(self.shapes, 0).to(device)
         self.model.requires_grad_(False).to(device).eval()
-        self.width: int = self.model.get_output_embeddings().weight.shape[1]
+        self._transposed = any(isinstance(part, Conv1D) for part in self.model.modules())
+        for name, part in list(self.model.named_modules()):
+            if type(part) in (nn.Linear, Conv1D):
+                self.model.set_submodule(name, FrozenLinear(part, copies=outline.parameters < _COPIED_UP_TO))
+        self._layers = [self.model.get_submodule(name) for name in self.adapted]
+        self.shapes = [(layer.in_features, layer.out_features) for layer in self._layers]
+        self.bare = Adapter(self.shapes, 0).to(device)
+        self.width: int = self.model.get_output_embeddings().in_features
         self._lock = threading.RLock()  # the app's visitors share the model
-        self._states: dict[Source, Tensor] = {}
+        self._states: OrderedDict[Source, Tensor] = OrderedDict()  # the least recently used first
         self._kept_bytes = 0
 
-    def lora(self, rank: int, **settings: Any) -> peft.LoraConfig:
-        """With alpha equal to the rank, one set of layers serves adapters of any rank."""
-        transposed = any(isinstance(part, Conv1D) for part in self.model.modules())
+    def lora(self, rank: int, **settings: Any) -> Any:
+        """PEFT's description of an adapter."""
+        import peft
+
         return peft.LoraConfig(
-            r=rank, lora_alpha=rank, target_modules=self.adapted, fan_in_fan_out=transposed, **settings
+            r=rank, lora_alpha=rank, target_modules=self.adapted, fan_in_fan_out=self._transposed, **settings
         )
 
     @contextmanager
     def using(self, adapter: Any) -> Iterator[None]:
         with self._lock:
+            before = [layer.adapter for layer in self._layers]
             for layer, down, up in zip(self._layers, adapter.down, adapter.up, strict=True):
-                layer.lora_A.default.weight, layer.lora_B.default.weight = down, up
-            yield
+                layer.adapter = (down, up) if adapter.rank else None
+            try:
+                yield
+            finally:
+                for layer, earlier in zip(self._layers, before, strict=True):
+                    layer.adapter = earlier
 
     def states(self, sources: Sequence[Source]) -> list[Tensor]:
         """The encoder's, (tokens, width), on the CPU. Of a model without one, only the sentence vector."""
@@ -97,11 +92,13 @@ class FrozenModel:
             fresh = [source for source in dict.fromkeys(sources) if source not in found]
             for rows in like_lengths([len(source.ids) for source in fresh], _ENCODED_TOKENS):
                 batch = [fresh[row] for row in rows]
-                for source, states in zip(batch, self._encode(batch), strict=True):
-                    found[source] = states
-                    if self._kept_bytes + states.nbytes <= STATE_BYTES:
-                        self._states[source] = states
-                        self._kept_bytes += states.nbytes
+                found.update(zip(batch, self._encode(batch), strict=True))
+            self._kept_bytes += sum(found[source].nbytes for source in fresh)
+            for source, states in found.items():
+                self._states[source] = states
+                self._states.move_to_end(source)
+            while self._kept_bytes > STATE_BYTES:
+                self._kept_bytes -= self._states.popitem(last=False)[1].nbytes
         return [found[source] for source in sources]
 
     def vectors(self, sources: Sequence[Source]) -> Tensor:
@@ -112,7 +109,7 @@ class FrozenModel:
                 vectors[row] = states[sources[row].start :].float().mean(0) if self.has_encoder else states
         return vectors
 
-    def memory(self, sources: Sequence[Source]) -> dict[str, Any]:
+    def encoded(self, sources: Sequence[Source]) -> dict[str, Any]:
         """What an encoder-decoder's decoder attends to, as the model's arguments."""
         states = nn.utils.rnn.pad_sequence(self.states(sources), batch_first=True).to(self.device)
         _, real = self.padded([source.ids for source in sources])
@@ -129,7 +126,9 @@ class FrozenModel:
         first = torch.tensor([len(start) - 1 for start in starts], device=self.device)
         scored = real & (torch.arange(ids.shape[1], device=self.device) >= first[:, None])
         # Padding comes last, where causal attention never sees it.
-        inputs = self.memory(sources) | {"decoder_input_ids": ids} if self.has_encoder else {"input_ids": ids}
+        inputs = (
+            self.encoded(sources) | {"decoder_input_ids": ids} if self.has_encoder else {"input_ids": ids}
+        )
         # The output layer is a third of the work, so it skips the prompt and the padding.
         head = self.model.get_output_embeddings()
         with head.register_forward_pre_hook(lambda _, given: given[0][scored][None]):

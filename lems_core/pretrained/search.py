@@ -40,7 +40,7 @@ def beam_search(
     """Each source's outputs after `prefix`, best first. `settings` are `generate`'s arguments."""
     beam, ends, device = settings["num_beams"], settings["eos_token_id"], network.device
     if network.has_encoder:
-        ids, inputs = network.padded([opening + prefix] * len(sources))[0], network.memory(sources)
+        ids, inputs = network.padded([opening + prefix] * len(sources))[0], network.encoded(sources)
     else:
         ids, real = network.padded([[*source.ids, *prefix] for source in sources], left=True)
         inputs = {"attention_mask": real, "logits_to_keep": 1}

@@ -130,7 +130,7 @@ def test_a_sentence_is_explained_in_its_own_letters(trained):
     backbone = trained.fitted.backbone
     greedy = Decoding(beam=1, length_penalty=1, no_repeat_ngram=0)
     [[best]] = backbone.decode(backbone.q0, ["red ball"], greedy, "CONE")
-    losses, _ = backbone.network.forced(
-        backbone.codec.sources(["red ball"]), backbone.codec.opening, [best.ids]
-    )
+    with backbone.network.using(backbone.q0):
+        sources = backbone.codec.sources(["red ball"])
+        losses, _ = backbone.network.forced(sources, backbone.codec.opening, [best.ids])
     assert best.log_probability == pytest.approx(-losses.sum().item(), rel=0.05)

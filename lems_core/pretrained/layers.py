@@ -1,0 +1,76 @@
+"""A frozen linear layer that takes an adapter, and multiplies in the quickest way that it has."""
+
+from functools import cached_property
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from transformers.pytorch_utils import Conv1D
+
+
+class FrozenLinear(nn.Module):
+    """Stands in for a model's own layer. It adds `up @ down` where `adapter` holds those two.
+
+    With `copies`, it keeps its weights in the forms that are quickest to multiply, which takes more memory.
+    """
+
+    def __init__(self, layer: nn.Linear | Conv1D, copies: bool) -> None:
+        super().__init__()
+        weight = layer.weight.T.contiguous() if isinstance(layer, Conv1D) else layer.weight
+        self.weight, self.bias, self.copies = nn.Parameter(weight, requires_grad=False), layer.bias, copies
+        self.out_features, self.in_features = weight.shape
+        self.adapter: tuple[Tensor, Tensor] | None = None
+        # On an AMD processor, oneDNN multiplies twice as fast as torch's usual library.
+        self._onednn = (
+            weight.is_cpu and weight.dtype == torch.float32 and torch.backends.mkldnn.is_available()
+        )
+
+    def forward(self, given: Tensor) -> Tensor:
+        product = self._product(given)
+        if self.adapter is None:
+            return product
+        down, up = self.adapter
+        low = functional.linear(given.to(down.dtype) if not _autocast(given) else given, down)
+        return product + functional.linear(low, up).to(product.dtype)
+
+    def _product(self, given: Tensor) -> Tensor:
+        if _autocast(given):  # which would round the weights again at every step
+            return functional.linear(given, self._rounded if self.copies else self.weight, self.bias)
+        if not self._onednn:
+            return functional.linear(given, self.weight, self.bias)
+        if given.requires_grad:
+            return _Product.apply(given, self)
+        return self._quick_product(given)
+
+    def _quick_product(self, given: Tensor) -> Tensor:
+        return _multiplied(given, self._packed if self.copies else self.weight, self.bias)
+
+    @cached_property
+    def _packed(self) -> Tensor:
+        return torch.ops.mkldnn._reorder_linear_weight(self.weight, 64)
+
+    @cached_property
+    def _rounded(self) -> Tensor:
+        return self.weight.bfloat16()
+
+
+class _Product(torch.autograd.Function):
+    """oneDNN's product, which has no gradient of its own."""
+
+    @staticmethod
+    def forward(context: Any, given: Tensor, layer: FrozenLinear) -> Tensor:
+        context.weight = layer.weight
+        return layer._quick_product(given)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:  # type: ignore[override]
+        return _multiplied(gradient, context.weight.T, None), None
+
+
+def _multiplied(given: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    return torch.ops.mkldnn._linear_pointwise(given, weight, bias, "none", [], "")
+
+
+def _autocast(given: Tensor) -> bool:
+    return torch.is_autocast_enabled(given.device.type)
