@@ -1,8 +1,17 @@
 """A test set with the outputs of any systems, where row i is line i of what was given."""
 
-from bitext.outputs.columns import DOCUMENT, Ratings, typed_columns
-from bitext.outputs.reading import read_outputs
+from bitext.outputs.columns import DOCUMENT, Ratings, Role, typed_columns
+from bitext.outputs.reading import find_roles, read_outputs
 from bitext.outputs.spans import Span
 from bitext.outputs.system_outputs import SystemOutputs
 
-__all__ = ["DOCUMENT", "Ratings", "Span", "SystemOutputs", "read_outputs", "typed_columns"]
+__all__ = [
+    "DOCUMENT",
+    "Ratings",
+    "Role",
+    "Span",
+    "SystemOutputs",
+    "find_roles",
+    "read_outputs",
+    "typed_columns",
+]

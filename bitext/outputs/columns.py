@@ -1,13 +1,12 @@
 """What each further column is: a description of the test set, or the scores of a system."""
 
-import math
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median
 
-DOCUMENT = "document"
+DOCUMENT, SCORE, DESCRIPTION, UNUSED = "document", "score", "description", "unused"
 LARGEST = 1e15  # of a number; the sums of squares behind an interval must stay finite
 
 Numbers = list[float | None]
@@ -41,35 +40,62 @@ class Ratings:
     shared: bool = False  # one column for several systems, so it cannot tell them apart
 
 
-def typed_columns(
-    columns: Mapping[str, list[str]], systems: Sequence[str], titles: Mapping[str, str] | None = None
-) -> tuple[dict[str, Column], dict[str, Ratings]]:
-    """The columns that describe the test set, and the scores by metric. It refuses nothing.
+@dataclass(frozen=True)
+class Role:
+    """What a column is taken for."""
 
-    `titles` gives the column that a system came from, where the user gave the system another name.
-    """
-    document = _document_column(columns)
+    kind: str  # source, reference, system, score, document, description or unused
+    metric: str = ""
+    system: str = ""  # whose score it is; empty for a score of all systems
+    lower_is_better: bool | None = None  # None leaves it to the metric's name and values
+
+
+def column_roles(
+    columns: Mapping[str, list[str]], systems: Sequence[str], titles: Mapping[str, str] | None = None
+) -> dict[str, Role]:
+    """`titles` gives the column that a system came from, where the user gave the system another name."""
+    document = document_column(columns)
     owners = _owners([name for name in columns if name != document], systems, titles or {})
-    describing: dict[str, Column] = {}
-    own: dict[str, dict[str, Numbers]] = {}
-    common: dict[str, Numbers] = {}
+    roles = {}
     for name, cells in columns.items():
-        is_score = name in owners or named_like_score(name)
         if name == document:
-            describing[DOCUMENT] = cells
-        elif (numbers := numbers_in(cells, is_score)) is None:
-            describing[name] = cells
-        elif name in owners:
-            metric, system = owners[name]
-            own.setdefault(name if system in own.get(metric, ()) else metric, {})[system] = numbers
-        elif is_score:
-            common[name] = numbers
+            roles[name] = Role(DOCUMENT)
+        elif (name in owners or named_like_score(name)) and _mostly_numbers(cells):
+            roles[name] = Role(SCORE, *owners.get(name, (name, "")))
         else:
-            describing[name] = numbers
-    scores = {metric: _ratings(metric, values) for metric, values in own.items()}
-    for name, numbers in common.items():
-        ratings = _ratings(name, dict.fromkeys(systems, numbers), shared=len(systems) > 1)
-        scores[f"{name} (all)" if name in own else name] = ratings
+            roles[name] = Role(DESCRIPTION)
+    return roles
+
+
+def typed_columns(
+    columns: Mapping[str, list[str]], systems: Sequence[str], roles: Mapping[str, Role] | None = None
+) -> tuple[dict[str, Column], dict[str, Ratings]]:
+    """The columns that describe the test set, and the scores by metric. It refuses nothing."""
+    roles = roles or column_roles(columns, systems)
+    describing: dict[str, Column] = {}
+    by_metric: dict[str, dict[str, str]] = {}  # each system's column
+    own = {role.metric for role in roles.values() if role.system}
+    for name, cells in columns.items():
+        role = roles[name]
+        if role.kind == DOCUMENT:
+            describing[DOCUMENT] = cells
+        elif role.kind == DESCRIPTION:
+            describing[name] = _description(cells)
+        elif role.kind == SCORE and not role.system:
+            metric = f"{role.metric} (all)" if role.metric in own else role.metric
+            by_metric[name if metric in by_metric else metric] = dict.fromkeys(systems, name)
+        elif role.kind == SCORE:
+            metric = name if role.system in by_metric.get(role.metric, ()) else role.metric
+            by_metric.setdefault(metric, {})[role.system] = name
+    scores = {}
+    for metric, names in by_metric.items():
+        numbers = {name: _finite(numbers_in(columns[name])) for name in set(names.values())}
+        lower = roles[next(iter(names.values()))].lower_is_better
+        scores[metric] = Ratings(
+            values={system: numbers[name] for system, name in names.items()},
+            lower_is_better=_lower_is_better(metric, numbers.values()) if lower is None else lower,
+            shared=len(numbers) < len(names),
+        )
     return describing, scores
 
 
@@ -77,43 +103,52 @@ def named_like_score(name: str) -> bool:
     return bool(_SCORE.search(_spaced(name)))
 
 
-def numbers_in(cells: Sequence[str], is_score: bool = False) -> Numbers | None:
-    """None if the column is text. A number beyond `LARGEST` is a gap."""
-    if (values := parse_numbers(cells, is_score)) is None:
-        return None
-    return [value if value is not None and abs(value) <= LARGEST else None for value in values]
+def document_column(names: Collection[str]) -> str | None:
+    plain = {"".join(_words(name.rpartition(".")[2])): name for name in names}
+    return DOCUMENT if DOCUMENT in names else next(filter(None, map(plain.get, _DOCUMENT_NAMES)), None)
 
 
-def parse_numbers(cells: Sequence[str], is_score: bool) -> Numbers | None:
-    """Ratings often cover only some sentences, with a word such as None for the others."""
-    texts = {cell: cell.strip().casefold().replace("\N{MINUS SIGN}", "-") for cell in set(cells)}
-    texts = {cell: text.removesuffix("%").rstrip() for cell, text in texts.items() if text not in _GAPS}
-    if is_score:
-        texts = {cell: _TRUTH.get(text, text) for cell, text in texts.items()}
-    elif any(map(_CODE.fullmatch, texts.values())):
-        return None
-    # 1,234 may be a count, unless it is a score or another cell shows that the comma is a decimal mark.
-    if is_score or any("," in text and not _GROUPED.fullmatch(text) for text in texts.values()):
-        texts = {cell: text.replace(",", ".") for cell, text in texts.items()}
-    parsed = {cell: float(text) for cell, text in texts.items() if _NUMBER.fullmatch(text)}
-    filled, read = (sum(cell in known for cell in cells) for known in (texts, parsed))
-    if not read or read < math.ceil(_MOSTLY * filled if is_score else filled):
-        return None
-    return [parsed.get(cell) for cell in cells]
+def numbers_in(cells: Sequence[str]) -> Numbers:
+    """A score for each cell that holds one. A comma is a decimal mark."""
+    numbers = {}
+    for cell in set(cells):
+        text = cell.strip().casefold().replace("\N{MINUS SIGN}", "-").replace(",", ".")
+        text = _TRUTH.get(text, text.removesuffix("%").rstrip())
+        numbers[cell] = float(text) if _NUMBER.fullmatch(text) else None
+    return [numbers[cell] for cell in cells]
 
 
-def _document_column(columns: Mapping[str, list[str]]) -> str | None:
-    plain = {_spaced(name).replace(" ", ""): name for name in columns}
-    return DOCUMENT if DOCUMENT in columns else next(filter(None, map(plain.get, _DOCUMENT_NAMES)), None)
+def rows_with_words(cells: Sequence[str]) -> list[int]:
+    """Those that are neither a number nor a gap. Ratings often have a word such as None for a gap."""
+    rows = (row for row, number in enumerate(numbers_in(cells)) if number is None)
+    return [row for row in rows if cells[row].strip().casefold() not in _GAPS]
 
 
-def _ratings(metric: str, values: dict[str, Numbers], shared: bool = False) -> Ratings:
-    known = [value for numbers in values.values() for value in numbers if value is not None]
-    return Ratings(values=values, lower_is_better=_lower_is_better(metric, known or [0]), shared=shared)
+def _mostly_numbers(cells: Sequence[str]) -> bool:
+    count = len(cells) - numbers_in(cells).count(None)
+    return count > 0 and count >= _MOSTLY * (count + len(rows_with_words(cells)))
 
 
-def _lower_is_better(metric: str, values: list[float]) -> bool:
+def _description(cells: list[str]) -> Column:
+    """Numbers, unless that would lose something: 007 is a code, and 1,234 may or may not be a count."""
+    texts = {cell.strip().casefold() for cell in set(cells)} - _GAPS
+    commas = [text for text in texts if "," in text]
+    if (
+        not texts
+        or any(_CODE.fullmatch(text) or text in _TRUTH for text in texts)
+        or rows_with_words([*texts])
+    ):
+        return cells
+    return cells if commas and all(map(_GROUPED.fullmatch, commas)) else _finite(numbers_in(cells))
+
+
+def _finite(numbers: Numbers) -> Numbers:
+    return [number if number is not None and abs(number) <= LARGEST else None for number in numbers]
+
+
+def _lower_is_better(metric: str, columns: Iterable[Numbers]) -> bool:
     """Penalties are also published negated, and MQM as a share of 1 or 100. Higher is then better."""
+    values = [value for numbers in columns for value in numbers if value is not None] or [0]
     if not _LOWER_IS_BETTER.search(_spaced(metric)) or min(values) < 0:
         return False
     middle = median(values)

@@ -1,35 +1,40 @@
-"""One file of a test set as a table, whether it is a table or has one sentence a line."""
+"""One file of a test set as a table, whether it is a tool's log, a table or has one entry a line."""
 
+import re
 from collections.abc import Collection
 from itertools import islice
 from pathlib import Path
 
 from bitext.errors import InputError
-from bitext.readers import fairseq
+from bitext.outputs.columns import DOCUMENT, numbers_in, rows_with_words
+from bitext.outputs.forms import File, read_log
 from bitext.readers.forms import table_of_text, table_or_text
 from bitext.readers.header import HEAD, find_header
 from bitext.readers.reading import ReadOptions
 from bitext.readers.records import JSON_SUFFIXES
 from bitext.readers.table import Table
 from bitext.readers.text import clean, last_filled, lines_of, read_bytes, suffix_of
-from bitext.wording import counted, places
 
 PLAIN = "text"  # the form of a file with one sentence a line
-_MOST_MISSING = 0.2  # of a log's ids; a log that lacks more is a shard, or was cut short
+DOCS = "WMT's .docs"
+_NUMBERED_ROWS = re.compile(r"0,\S+\s+1,\S+\s+2,|1,\S+\s+2,\S+\s+3,")
 
 
-def read_file(path: Path, options: ReadOptions, names: Collection[str] = (), alone: bool = False) -> Table:
-    """`names` are columns that it should have. A file that is `alone` must hold the outputs itself."""
-    table = table_or_text(read_bytes(path), path, options)
+def read_file(
+    path: Path, options: ReadOptions, names: Collection[str] = (), alone: bool = False, column: str = ""
+) -> Table:
+    """`names` are columns that it should have. A file that is `alone` must hold the outputs itself.
+
+    `column` is the name that it was given, if it is a file of scores or other values.
+    """
+    file = File(path, read_bytes(path))
+    if log := read_log(file):
+        return log
+    table = table_or_text(file.content, path, options)
     if isinstance(table, str):
-        if fairseq.looks_like_log(table):
-            return fairseq.read_log(table, path)
-        table = _from_text(table, path, options, bool(names) or alone)
-    if table.faults:
-        line, reason = next(iter(table.faults.items()))
-        raise InputError(
-            f"{path.name}, {table.unit} {line}: {reason}. Mend or remove it, since no row is skipped here."
-        )
+        values = _values(table, path, column) if column and options.header is None else None
+        table = values or _from_text(table, path, options, bool(names) or alone)
+    table.refuse_faults(path)
     if table.form != PLAIN and not table.keys:
         # Spreadsheets save empty rows below a table.
         count = max(map(last_filled, table.columns.values()), default=0)
@@ -51,30 +56,42 @@ def _from_text(text: str, path: Path, options: ReadOptions, expected: bool) -> T
         except InputError:
             if tabbed or text.lstrip().startswith("{"):
                 raise
-    lines = list(lines_of(text))[bool(options.header) :]
-    first = 2 if options.header else 1
-    numbers = list(range(first, first + len(lines)))
-    return Table(form=PLAIN, columns={path.name: lines}, lines=numbers, source=path.name)
+    return _plain(list(lines_of(text)), path, headed=bool(options.header))
 
 
-def fill_log(log: Table, count: int, path: Path) -> None:
-    """Give a log `count` rows. fairseq skips an input that is too long, which is then an empty output."""
-    missing = [*log.faults, *range(len(log.lines), count)]
-    if len(log.lines) > count:
-        raise InputError(
-            f"{path.name} has ids up to {log.lines[-1]}, so {len(log.lines)} sentences, but there are "
-            f"{count} sources, counted from 0. Give the log of this test set."
-        )
-    if len(missing) > max(2, _MOST_MISSING * count):
-        raise InputError(
-            f"{path.name} has outputs for {count - len(missing)} of the {count} sources, and none at "
-            f"{places('id', missing)}. Give the whole log, or join the logs of all its shards."
-        )
-    if missing:
-        log.remarks.append(
-            f"Warning: {path.name} has no output for {counted(len(missing), 'sentence')} "
-            f"({places('id', missing)}, counted from 0). Each is scored as empty."
-        )
-    for cells in log.columns.values():
-        cells += [""] * (count - len(cells))
-    log.lines = list(range(count))
+def _plain(lines: list[str], path: Path, headed: bool) -> Table:
+    skipped = 1 if headed else 0
+    numbers = list(range(skipped + 1, len(lines) + 1))
+    return Table(form=PLAIN, columns={path.name: lines[skipped:]}, lines=numbers, source=path.name)
+
+
+def _values(text: str, path: Path, name: str) -> Table | None:
+    """A value on each line, perhaps under a heading; or a domain and a document on each line."""
+    lines = [line.strip(" ") for line in lines_of(text)]
+    if pairs := _domains_and_documents(lines[: last_filled(lines)], path, name):
+        columns = {"domain": [pair[0] for pair in pairs], DOCUMENT: [pair[1] for pair in pairs]}
+        return Table(form=DOCS, columns=columns, lines=list(range(1, len(pairs) + 1)))
+    if not lines or any(sign in lines[0] for sign in "\t;{["):
+        return None
+    cells = [line.strip('"') for line in lines]
+    below = cells[1:]
+    if any(number is not None for number in numbers_in(below)) and not rows_with_words(below):
+        headed = bool(rows_with_words(cells[:1]))
+        # Its commas are decimal marks, unless they divide a heading, or follow the numbers of rows.
+        is_table = "," in cells[0] if headed else _NUMBERED_ROWS.match(text)
+        return None if is_table else _plain(cells, path, headed)
+    is_heading = cells[0].casefold() == name.casefold() and cells[0] not in below
+    return _plain(lines, path, headed=True) if is_heading else None
+
+
+def _domains_and_documents(lines: list[str], path: Path, name: str) -> list[list[str]] | None:
+    named = "docs" in path.name.casefold().split(".")
+    pairs = [line.split("\t") if "\t" in line or not named else line.split() for line in lines]
+    if not pairs or any(len(pair) != 2 for pair in pairs) or pairs[0][0].casefold() == "domain":
+        return None
+    # Each document is of one domain, and has several lines.
+    documents = {document for _, document in pairs}
+    fits = len(documents) == len({*map(tuple, pairs)}) < len(pairs) and pairs[0][0] in {
+        each for each, _ in pairs[1:]
+    }
+    return pairs if named or (fits and name.casefold() in (DOCUMENT, "domain", "doc", "docs")) else None

@@ -1,18 +1,21 @@
 """The files or columns of one test set, which must be as long as each other and in step."""
 
 from collections.abc import Iterable, Mapping, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Self
 
 import numpy as np
 
 from bitext.errors import InputError
-from bitext.outputs.slips import Sketch, Slip, find_slip, parting_row, support
-from bitext.readers import limits
+from bitext.outputs.columns import Role
+from bitext.outputs.shifts import Shift, Sketch, longest_shift, parting_row, support
+from bitext.outputs.spans import Span
 from bitext.wording import counted
 
 _PEERS = 2  # other translations that each is compared with
+# A system that translates whole documents may itself be off for a few sentences, and then recover.
+_BRIEF, _BRIEF_SHARE = 25, 0.05
 _CLEAR = 0.02  # a mean gain in likeness that is more than noise
 
 
@@ -22,6 +25,8 @@ class Part:
     cells: list[str]
     lines: Sequence[int]
     unit: str = "line"
+    role: Role | None = None  # of a further column, where its file or the user said
+    spans: list[Span] = field(default_factory=list)  # in a system's outputs
 
     @classmethod
     def of(cls, label: str, cells: Iterable[object]) -> Self:
@@ -49,8 +54,6 @@ def _text(cell: object, label: str, row: int) -> str:
 def check_parts(source: Part, translations: list[Part], columns: list[Part]) -> None:
     if not source.cells:
         raise InputError(f"There are no sentences in {source.label}. Give at least one.")
-    for part in (source, *translations):
-        limits.check_lengths(part.cells, part.label, part.unit, part.lines)
     others = [*translations, *columns]
     odd = [part for part in others if len(part.cells) != len(source.cells)]
     if len(odd) == len(others) > 1 and len({len(part.cells) for part in odd}) == 1:
@@ -67,11 +70,11 @@ def _unequal(part: Part, right: Part, peer: Part | None) -> InputError:
     if row is None:
         advice = "Look for a missing line, a heading, or a sentence broken in two."
     elif row < min(len(part.cells), len(right.cells)):
-        advice = f"They part at about {part.place(row)} of {part.label}. {_remedy(-extra)}"
+        advice = f"They stop matching near {part.place(row)} of {part.label}. {_remedy(-extra)}"
     elif extra > 0:
-        advice = f"They seem in step until then, so remove {part.place(row)} and what follows it."
+        advice = f"They seem to match until then, so remove {part.place(row)} and what follows it."
     else:
-        advice = f"It seems in step up to its last, {part.place(row)}, so add the rest."
+        advice = f"It seems to match up to its last, {part.place(row)}, so add the rest."
     return InputError(
         f"{part.label} has {len(part.cells)} {_units(part)}, but {right.label} has {len(right.cells)}. "
         f"{advice}" + (" An empty output needs its empty line, also at the end." if extra < 0 else "")
@@ -82,37 +85,48 @@ def _units(part: Part) -> str:
     return counted(len(part.cells), part.unit).split()[-1]
 
 
-def shift_warnings(source: Part, translations: list[Part]) -> list[str]:
-    """One for each part that matches the others better some lines away than on its own line."""
+def check_shifts(source: Part, translations: list[Part], allowed: bool) -> list[str]:
+    """Refuse a part that seems shifted, unless that is `allowed` or brief. Those get a note."""
+    notes, count = [], len(source.cells)
+    for part, shift, other in _shifted(source, translations):
+        found = (
+            f"{part.label} seems shifted from about {part.place(shift.start)} to {part.place(shift.end - 1)}"
+            f": each {part.unit} there matches the one {abs(shift.offset)} "
+            f"{'below' if shift.offset > 0 else 'above'} it in {other.label}."
+        )
+        size = shift.end - shift.start
+        if not allowed and (size > min(_BRIEF, _BRIEF_SHARE * count) or shift.end + _BRIEF > count):
+            raise InputError(f"{found} {_remedy(shift.offset)} To score it as it is, add --allow-shifted.")
+        notes.append(f"{found} That lowers the scores.")
+    return notes
+
+
+def _shifted(source: Part, translations: list[Part]) -> list[tuple[Part, Shift, Part]]:
+    """Each part that matches another better some lines away than on its own line."""
     original, sketches = Sketch.of(source.cells), [Sketch.of(part.cells) for part in translations]
-    blamed: list[tuple[Part, Slip, Part]] = []
+    blamed: list[tuple[Part, Shift, Part]] = []
     among_peers = False
     for at, (part, sketch) in enumerate(zip(translations, sketches, strict=True)):
         peers = [other for other in range(len(sketches)) if other != at][:_PEERS]
-        slips = [find_slip(sketch, sketches[peer]) for peer in peers]
-        among_peers |= any(slips)
+        shifts = [longest_shift(sketch, sketches[peer]) for peer in peers]
+        among_peers |= any(shifts)
         # Of two translations that disagree, the source tells which has moved.
-        least = -_CLEAR if all(slips) else _CLEAR
+        least = -_CLEAR if all(shifts) else _CLEAR
         found = [
-            (part, slip, translations[peer])
-            for slip, peer in zip_longest(slips, peers)
-            if slip and support(sketch, original, slip) > least
+            (part, shift, translations[peer])
+            for shift, peer in zip_longest(shifts, peers)
+            if shift and support(sketch, original, shift) > least
         ]
-        if not found and (slip := find_slip(sketch, original)):
-            found = [(part, slip, source)]
+        if not found and (shift := longest_shift(sketch, original)):
+            found = [(part, shift, source)]
         blamed += found[:1]
     if len(blamed) > max(1, len(translations) / 2) and not among_peers:
-        part, slip, _ = blamed[0]
-        blamed = [(source, Slip(slip.start, slip.end, -slip.shift), part)]
-    return [
-        f"{part.label} seems shifted from about {part.place(slip.start)} to {part.place(slip.end - 1)}: "
-        f"each {part.unit} there matches the one {abs(slip.shift)} {'below' if slip.shift > 0 else 'above'} "
-        f"it in {other.label}. {_remedy(slip.shift)} Until then the scores are too low."
-        for part, slip, other in blamed
-    ]
+        part, shift, _ = blamed[0]
+        blamed = [(source, Shift(shift.start, shift.end, -shift.offset), part)]
+    return blamed
 
 
-def _remedy(shift: int) -> str:
-    if shift > 0:
+def _remedy(offset: int) -> str:
+    if offset > 0:
         return "Look there for a line that is missing, or two that were joined."
     return "Look there for a line too many, or a sentence broken in two."

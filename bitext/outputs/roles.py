@@ -10,7 +10,7 @@ from bitext.readers.table import Table
 
 _REFERENCE = re.compile(rf"({'|'.join(sorted(REFERENCE_WORDS))}|label|expected|ground ?truth|human)s?( .*)?")
 _SYSTEM = re.compile(
-    r"(.* )?(hyp|hypo|hypothesis|hypotheses|pred|prediction|predicted|system|sys|mt|model|candidate"
+    r"(.* )?(hyp|hypo|hypothesis|hypotheses|pred|predict|prediction|predicted|system|sys|mt|model|candidate"
     r"|generated|generation|machine|baseline)s?( .*)?"
 )
 # A reference beside a system's column, and otherwise the system's own.
@@ -53,6 +53,13 @@ class Guesser:
         models = [*references, *named]
         like = [name for name in self._texts() if models and self._resembles(name, models[0])]
         return self._take([name for name in self.free if name in named or name in like])
+
+    def names_a_system(self) -> bool:
+        """Whether a column is named as outputs, or as translations that stand beside a reference."""
+        targets = [
+            name for name in self._texts() if self._is_target(name) and not self._fits(name, _REFERENCE)
+        ]
+        return bool(self._named(_SYSTEM) or (targets and self._named(_REFERENCE)))
 
     def _texts(self) -> list[str]:
         return [

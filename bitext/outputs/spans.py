@@ -1,7 +1,7 @@
 """An error that a rater, a model or a rule marked in one output."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 
 Severity = Literal["minor", "major", "critical"]
 
@@ -17,3 +17,15 @@ class Span:
     start: int = 0
     end: int = 0
     note: str = ""  # what is at fault, such as the number that was lost
+
+    def moved(self, before: str, after: str) -> Self:
+        """The same words, once the text `before` has become `after`."""
+        if before == after or self.start == self.end:
+            return self
+        words = before[self.start : self.end].strip()
+        start = after.find(words, max(0, self.start - max(0, before.find(after))))
+        return (
+            replace(self, start=start, end=start + len(words))
+            if start >= 0
+            else replace(self, start=0, end=0)
+        )

@@ -5,9 +5,21 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 from bitext.errors import InputError
-from bitext.outputs.columns import Column, Ratings, typed_columns
-from bitext.outputs.parts import Part, check_parts
+from bitext.outputs.answers import keep_answers
+from bitext.outputs.columns import (
+    LARGEST,
+    SCORE,
+    Column,
+    Ratings,
+    column_roles,
+    numbers_in,
+    rows_with_words,
+    typed_columns,
+)
+from bitext.outputs.parts import Part, check_parts, check_shifts
 from bitext.outputs.spans import Span
+from bitext.readers import limits
+from bitext.wording import counted, places
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,20 +74,40 @@ class SystemOutputs:
         *,
         verbatim: bool,
         allow_shifted: bool,
+        notes: Iterable[str] = (),
     ) -> Self:
-        if not systems:
-            raise InputError("There are no outputs. Give at least one system's, under its name.")
-        if any(not isinstance(title, str) or not title.strip() for title in (*systems, *columns)):
-            raise InputError("A system or a column has no name. Give each a name, as text.")
-        check_parts(source, [*references, *systems.values()], list(columns.values()))
-        describing, scores = typed_columns({title: part.cells for title, part in columns.items()}, [*systems])
+        _check(source, references, systems, columns)
+        notes, raw = list(notes), {}
+        if not verbatim:
+            references, systems, raw, taken_out = keep_answers(source, references, systems)
+            notes += taken_out
+        translations = [*references, *systems.values()]
+        for part in (source, *translations):
+            limits.check_lengths(part.cells, part.label, part.unit, part.lines)
+        notes += check_shifts(source, translations, allow_shifted)
+
+        cells = {title: part.cells for title, part in columns.items()}
+        chosen = {title: part.role for title, part in columns.items() if part.role}
+        roles = (
+            column_roles({title: cells[title] for title in cells if title not in chosen}, [*systems]) | chosen
+        )
+        for title, part in columns.items():
+            if roles[title].kind == SCORE:
+                notes += _check_scores(part)
+        describing, scores = typed_columns(cells, [*systems], roles)
+        with_gaps = [_with_gaps(part.cells) for part in references]
+        if unscored := sum(not any(row) for row in zip(*with_gaps, strict=True)):
+            notes.append(f"There is no reference for {counted(unscored, 'row')}. Such a row is not scored.")
         return cls(
             name=name,
             sources=source.cells,
-            references=[_with_gaps(part.cells) for part in references],
+            references=[cells for cells in with_gaps if any(cells)],
             systems={system: part.cells for system, part in systems.items()},
             columns=describing,
             scores=scores,
+            spans={system: part.spans for system, part in systems.items() if part.spans},
+            raw=raw,
+            notes=notes,
         )
 
     def to_json(self) -> dict[str, Any]:
@@ -106,6 +138,32 @@ class SystemOutputs:
             raw={system: dict(texts) for system, texts in raw.items()},
             notes=record.get("notes", []),
         )
+
+
+def _check(source: Part, references: list[Part], systems: dict[str, Part], columns: dict[str, Part]) -> None:
+    if not systems:
+        raise InputError("There are no outputs. Give at least one system's, under its name.")
+    if any(not isinstance(title, str) or not title.strip() for title in (*systems, *columns)):
+        raise InputError("A system or a column has no name. Give each a name, as text.")
+    translations = [*references, *systems.values()]
+    limits.check_counts(len(systems), len(references))
+    limits.check_text(sum(sum(map(len, part.cells)) for part in (source, *translations)))
+    check_parts(source, translations, list(columns.values()))
+
+
+def _check_scores(part: Part) -> list[str]:
+    """Refuse a score that no mean could hold, and give a note on cells that are not numbers."""
+    for row, number in enumerate(numbers_in(part.cells)):
+        if number is not None and abs(number) > LARGEST:
+            raise InputError(
+                f"{part.label}, {part.place(row)}: the score {part.cells[row][:30]} is infinite, or beyond "
+                f"the limit of {LARGEST:.0e}. Give a smaller number, or leave the cell empty."
+            )
+    if lines := [part.lines[row] for row in rows_with_words(part.cells)]:
+        return [
+            f"{part.label} has text in place of a score, which counts as a gap: {places(part.unit, lines)}."
+        ]
+    return []
 
 
 def _with_gaps(cells: Iterable[str | None]) -> list[str | None]:

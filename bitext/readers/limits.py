@@ -10,6 +10,9 @@ MAX_ROWS = 5_000_000
 MAX_COLUMNS = 200
 MAX_CHARACTERS = 100_000  # of one source or target
 MAX_LINE = 10_000_000  # characters in one line of a table, with all its columns
+MAX_SYSTEMS = 100
+MAX_REFERENCES = 200
+MAX_TEXT = 300_000_000  # characters in a test set's sources, references and outputs together
 MAX_TOKENS = 1_000  # that a model reads or writes of one side; attention is quadratic in this
 
 
@@ -48,4 +51,18 @@ def check_lengths(cells: Sequence[str], file: str, unit: str, lines: Sequence[in
         raise InputError(
             f"{file}, {unit} {lines[cells.index(longest)]}: {len(longest):,} characters, "
             f"over the limit of {MAX_CHARACTERS:,}. Split it into sentences, or remove it."
+        )
+
+
+def check_counts(systems: int, references: int) -> None:
+    for count, noun, limit in ((systems, "systems", MAX_SYSTEMS), (references, "references", MAX_REFERENCES)):
+        if count > limit:
+            raise InputError(f"There are {count:,} {noun}, over the limit of {limit}. Give fewer at a time.")
+
+
+def check_text(characters: int) -> None:
+    if characters > MAX_TEXT:
+        raise InputError(
+            f"The sources, references and outputs hold more than the limit of {MAX_TEXT:,} characters. "
+            "Use a sample of the sentences, or fewer systems."
         )

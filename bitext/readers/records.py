@@ -51,7 +51,7 @@ def looks_like_json(text: str) -> bool:
 
 
 def read_json(text: str, path: Path, options: ReadOptions) -> Table:
-    values = _json_values(text, path)
+    values = json_values(text, path)
     opening = list(islice(values, 2))
     records: Records
     if len(opening) == 1 and (listed := _listed_records(opening[0][1], path)) is not None:
@@ -61,16 +61,20 @@ def read_json(text: str, path: Path, options: ReadOptions) -> Table:
         table, records = Table(form="JSON Lines"), chain(opening, values)
         first = opening[0][1]
     if isinstance(first, list) and not _is_chat(first):
-        rows = ((at, [*map(_text, row if isinstance(row, list) else [row])]) for at, row in records)
+        rows = ((at, [*map(cell_of, row if isinstance(row, list) else [row])]) for at, row in records)
         tabulate(rows, table, path, options)
     else:
         _fill(table, records, path)
     if "\\ud" in text or "\\uD" in text:
-        _refuse_half_characters(table, path)
+        refuse_half_characters(table, path)
     return table
 
 
 def read_parquet(content: bytes, path: Path) -> Table:
+    return _fill(Table(form="Parquet", unit="row"), parquet_records(content, path), path)
+
+
+def parquet_records(content: bytes, path: Path) -> Iterator[tuple[int, Any]]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -85,14 +89,14 @@ def read_parquet(content: bytes, path: Path) -> Table:
         file = pq.ParquetFile(pa.BufferReader(content))
         if file.metadata.num_rows > limits.MAX_ROWS:
             raise limits.too_many_rows(path)
-        return _fill(Table(form="Parquet", unit="row"), enumerate(records(file), start=1), path)
+        yield from enumerate(records(file), start=1)
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         raise InputError(
             f"{path.name} is a damaged or incomplete Parquet file. Copy or write it again."
         ) from error
 
 
-def _json_values(text: str, path: Path) -> Iterator[tuple[int, Any]]:
+def json_values(text: str, path: Path) -> Iterator[tuple[int, Any]]:
     """Each value in the text, with its line. One value may take many lines."""
     line, counted, end = 1, 0, 0
     one_a_line = False
@@ -182,11 +186,11 @@ def _fields(
         else:
             if isinstance(value, list):
                 listed.add(prefix + name)
-            fields[prefix + name] = _text(value)
+            fields[prefix + name] = cell_of(value)
     return fields
 
 
-def _text(value: Any) -> str:
+def cell_of(value: Any) -> str:
     if isinstance(value, _Decimal):
         return value.written
     if value is None or value != value:  # pandas writes a missing value as NaN
@@ -198,7 +202,7 @@ def _text(value: Any) -> str:
     return str(value)
 
 
-def _refuse_half_characters(table: Table, path: Path) -> None:
+def refuse_half_characters(table: Table, path: Path) -> None:
     for name, cells in table.columns.items():
         for line, cell in zip(table.lines, cells, strict=True):
             if half := _SURROGATE.search(name + cell):

@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
+from bitext.errors import InputError
 from bitext.readers import limits
 from bitext.readers.reading import Skipped
 
+T = TypeVar("T")
 Row = tuple[int, list[str]]  # where it starts in the file, and its cells
 Rows = Iterator[Row]
 Key = tuple[str, str, int]  # a document, a segment's id in it, and how often that id came before
@@ -50,16 +52,27 @@ class Table:
                     raise limits.too_many_columns(path)
         return self
 
+    def refuse_faults(self, path: Path) -> None:
+        for line, reason in self.faults.items():
+            raise InputError(
+                f"{path.name}, {self.unit} {line}: {reason}. Mend or remove it, since no row is skipped here."
+            )
+
     def arrange(self, keys: list[Key]) -> None:
         """Take the order of another file, if that has the same rows."""
         if keys != self.keys and set(keys) == set(self.keys):
             row_of = {key: row for row, key in enumerate(self.keys)}
             self.keep([row_of[key] for key in keys])
 
-    def keep(self, rows: Sequence[int]) -> None:
-        self.columns = {name: [cells[row] for row in rows] for name, cells in self.columns.items()}
-        self.lines = [self.lines[row] for row in rows]
-        self.keys = self.keys and [self.keys[row] for row in rows]
+    def keep(self, rows: Sequence[int | None]) -> None:
+        """None makes an empty row."""
+
+        def pick(cells: list[T], empty: T) -> list[T]:
+            return [empty if row is None else cells[row] for row in rows]
+
+        self.columns = {name: pick(cells, "") for name, cells in self.columns.items()}
+        self.lines = pick(self.lines, 0)
+        self.keys = self.keys and pick(self.keys, ("", "", 0))
 
 
 def column_names(header: list[str]) -> list[str]:

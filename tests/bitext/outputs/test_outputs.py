@@ -106,7 +106,7 @@ def test_unequal_lengths_name_the_file_and_where_they_part():
     short = translation()
     del short[120]
     with pytest.raises(
-        InputError, match=r"h has 199 lines, but s has 200\. They part at about line 12[0-2] of h"
+        InputError, match=r"h has 199 lines, but s has 200\. They stop matching near line 12[0-2] of h"
     ):
         read_outputs(
             saved("s", sources), references=[saved("r", translation())], systems={"x": saved("h", short)}
@@ -116,14 +116,16 @@ def test_unequal_lengths_name_the_file_and_where_they_part():
 @pytest.mark.parametrize("seed", range(3))
 def test_only_the_shifted_file_is_blamed(seed):
     sources, translation = made_up(200, seed)
-    moved, said = translation(), []
+    moved = translation()
     moved = [*moved[:80], *moved[81:], ""]
     systems = {"good": saved("good", translation()), "bad": saved("bad", moved)}
-    read_outputs(
-        saved("s", sources), references=[saved("r", translation())], systems=systems, report=said.append
-    )
-    (warning,) = [note for note in said if note.startswith("Warning")]
-    assert warning.startswith(tuple(f"Warning: bad seems shifted from about line {n} " for n in (80, 81, 82)))
+    files = {"references": [saved("r", translation())], "systems": systems}
+    with pytest.raises(InputError, match=r"^bad seems shifted from about line 8[0-2] .*--allow-shifted"):
+        read_outputs(saved("s", sources), **files)
+    (note,) = read_outputs("s", **files, allow_shifted=True).notes
+    assert note.startswith("bad seems shifted")
+    with pytest.raises(InputError, match="System bad seems shifted"):
+        SystemOutputs.of(sources, {"bad": moved}, [translation()])
 
 
 def test_lists_given_in_python_are_checked_too():
@@ -135,13 +137,12 @@ def test_lists_given_in_python_are_checked_too():
 
 @pytest.mark.public_data
 def test_wmt22_is_whole_in_step_and_scores_as_its_files_do(mirror):
-    said = []
-    german, chinese = (read_outputs(f"wmt22-en-{code}", report=said.append) for code in ("de", "zh"))
+    german, chinese = (read_outputs(f"wmt22-en-{code}") for code in ("de", "zh"))
     assert [(len(s), len(s.references), len(s.systems)) for s in (german, chinese)] == [
         (2037, 2, 4),
         (2037, 2, 13),
     ]
-    assert not [note for note in said if note.startswith("Warning")]
+    assert not german.notes
     assert {*zip(german.sources, *german.columns.values(), strict=True)} == {
         *zip(chinese.sources, chinese.columns["document"], chinese.columns["domain"], strict=True)
     }

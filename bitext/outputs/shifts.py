@@ -11,20 +11,20 @@ _BITS = 1024
 _BLOCK = 5_000  # sentences sketched at once
 _LENGTH_WEIGHT = 0.3  # of a log ratio of lengths, beside a correlation of n-grams
 _FARTHEST, _REACH = 10, 15  # the shifts that are looked for, and those that they must beat
-_SHIFTS = np.arange(-_REACH, _REACH + 1)
+_OFFSETS = np.arange(-_REACH, _REACH + 1)
 # Among unrelated lines a shift has any rank alike. These are the log odds of each rank if the shift is real.
-_ODDS = np.arange(1, len(_SHIFTS) + 1) ** -1.5
+_ODDS = np.arange(1, len(_OFFSETS) + 1) ** -1.5
 _EVIDENCE = np.log(_ODDS / _ODDS.mean())
 _SURE = 1_000  # to 1 against a false alarm in a whole comparison, even of unrelated lines
 _PEAK = 0.04  # in mean likeness, over the shifts on either side
 
 
-class Slip(NamedTuple):
-    """Rows `start` up to `end` match the other list's rows `shift` further on."""
+class Shift(NamedTuple):
+    """Rows `start` up to `end` match the other list's rows `offset` further on."""
 
     start: int
     end: int
-    shift: int
+    offset: int
 
 
 @dataclass(frozen=True)
@@ -45,13 +45,17 @@ class Sketch:
         return len(self.bits)
 
 
-def find_slip(left: Sketch, right: Sketch) -> Slip | None:
-    """The first stretch of `left` that is surely out of step."""
-    likeness = _likeness(left, right, _SHIFTS)  # (shifts, rows)
+def longest_shift(left: Sketch, right: Sketch) -> Shift | None:
+    return max(_shifts(left, right), key=lambda shift: shift.end - shift.start, default=None)
+
+
+def _shifts(left: Sketch, right: Sketch) -> list[Shift]:
+    """The stretches of `left` that are surely shifted, at most one for each offset."""
+    likeness = _likeness(left, right, _OFFSETS)  # (offsets, rows)
     needed = np.log(_SURE * 2 * _FARTHEST * len(left))
-    slips = []
-    for shift in [*range(-_FARTHEST, 0), *range(1, _FARTHEST + 1)]:
-        at = _REACH + shift
+    shifts = []
+    for offset in [*range(-_FARTHEST, 0), *range(1, _FARTHEST + 1)]:
+        at = _REACH + offset
         evidence = _EVIDENCE[(likeness >= likeness[at]).sum(axis=0) - 1]
         evidence = np.where(likeness[_REACH] >= likeness[at], np.minimum(evidence, -1), evidence)
         start, end = _best_stretch(evidence)
@@ -60,20 +64,22 @@ def find_slip(left: Sketch, right: Sketch) -> Slip | None:
         # In a file that is sorted by length, likeness rises steadily with the shift and has no peak.
         means = likeness[:, start:end].mean(axis=1)
         if means[at] > np.delete(means, at).max() + _PEAK:
-            slips.append(Slip(_turning_row(likeness[_REACH, :end] - likeness[at, :end], start), end, shift))
-    return min(slips, default=None)
+            shifts.append(
+                Shift(_turning_row(likeness[_REACH, :end] - likeness[at, :end], start), end, offset)
+            )
+    return shifts
 
 
-def support(left: Sketch, right: Sketch, slip: Slip) -> float:
-    """How much better `left` matches `right` over the slip's rows with its shift than without."""
-    own, shifted = _likeness(left, right, np.array([0, slip.shift]))[:, slip.start : slip.end]
+def support(left: Sketch, right: Sketch, shift: Shift) -> float:
+    """How much better `left` matches `right` over the shift's rows with its offset than without."""
+    own, shifted = _likeness(left, right, np.array([0, shift.offset]))[:, shift.start : shift.end]
     return float((shifted - own).mean())
 
 
 def parting_row(left: Sketch, right: Sketch) -> int | None:
     """Where in `left` two lists of unequal length part; the shorter one's length if only the end differs."""
-    if slip := find_slip(left, right):
-        return slip.start
+    if shifts := _shifts(left, right):
+        return min(shifts).start
     likeness = _likeness(left, right, np.array([0, len(right) - len(left), -7, -3, 3, 7]))
     shared = min(len(left), len(right))
     own, shifted = likeness[:2] - np.median(likeness[2:], axis=0)  # each above chance
@@ -96,12 +102,12 @@ def _bits(sentences: list[str]) -> np.ndarray:
     return np.packbits(marks, axis=1).view(np.uint64)
 
 
-def _likeness(left: Sketch, right: Sketch, shifts: np.ndarray) -> np.ndarray:
-    """(shifts, rows): how like each row of `left` is to the row of `right` that many further on."""
+def _likeness(left: Sketch, right: Sketch, offsets: np.ndarray) -> np.ndarray:
+    """(offsets, rows): how like each row of `left` is to the row of `right` that many further on."""
     usual = np.median(left.lengths) - np.median(right.lengths)
-    likeness = np.empty((len(shifts), len(left)), np.float32)
-    for at, shift in enumerate(shifts):
-        rows = (np.arange(len(left)) + shift) % len(right)  # past an end lie unrelated lines, too
+    likeness = np.empty((len(offsets), len(left)), np.float32)
+    for at, offset in enumerate(offsets):
+        rows = (np.arange(len(left)) + offset) % len(right)  # past an end lie unrelated lines, too
         both = np.bitwise_count(left.bits & right.bits[rows]).sum(axis=1) / _BITS
         mine, theirs = left.filled, right.filled[rows]
         correlation = (both - mine * theirs) / np.sqrt(mine * (1 - mine) * theirs * (1 - theirs) + 1e-9)

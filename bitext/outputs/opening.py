@@ -1,0 +1,173 @@
+"""The first file of a test set, and further files in the order of its rows."""
+
+import unicodedata
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self
+
+from bitext.downloads import Report
+from bitext.errors import InputError
+from bitext.marks import join_pieces, segmenter_of
+from bitext.outputs.files import PLAIN, read_file
+from bitext.outputs.forms import Log, fairseq
+from bitext.outputs.joining import Side, join
+from bitext.outputs.parts import Part
+from bitext.outputs.roles import Guesser
+from bitext.readers import ReadOptions, limits
+from bitext.readers.columns import find_column
+from bitext.readers.segments import TEST_SUITE
+from bitext.readers.table import Table
+from bitext.readers.text import clean, last_filled
+from bitext.wording import counted, listed, places
+
+DATA_SET = "data set"
+
+
+@dataclass(kw_only=True)
+class OpenSet:
+    """SOURCE's table, to which further files are matched."""
+
+    table: Table
+    path: Path
+    options: ReadOptions
+    verbatim: bool = False
+    allow_shifted: bool = False
+    source: str = ""  # the column of sources, once it is chosen
+    notes: list[str] = field(default_factory=list)  # what changes a score, so that a report must say it
+    scored: list[int] | None = None  # its rows, if the file has others that are left out
+    row_count: int = 0  # with those others
+    characters: int = 0  # read so far
+
+    @classmethod
+    def of(
+        cls, source: str | Path, given: list[str], alone: bool, options: ReadOptions, report: Report
+    ) -> Self:
+        """`given` are the columns and files that the user named. A file that is `alone` holds the outputs."""
+        from bitext.named import NAMED_SETS  # which reads its own files with this package
+
+        path = Path(source)
+        if isinstance(source, str) and (named := NAMED_SETS.get(source)) and named.outputs:
+            table = named.outputs(named.fetch(report))
+        elif path.exists():
+            names = [name for name in given if not Path(name).exists()]
+            titles = tuple(name for name in names if not name.isdecimal())
+            table = read_file(path, replace(options, prefer=titles), names, alone)
+        else:
+            with_outputs = [name for name, named in NAMED_SETS.items() if named.outputs]
+            raise InputError(
+                f"There is no file named {source}, and no such data set with outputs. "
+                f"Those are {', '.join(with_outputs)}."
+            )
+        if not table.lines:
+            raise InputError(f"There are no sentences in {path.name}. Give a file with at least one.")
+        opened = cls(table=table, path=path, options=options)
+        if isinstance(table, Log) and table.id_kind == "row":
+            opened._number_rows(table)
+        if table.keys:
+            opened._leave_out_unscored()
+        return opened
+
+    def column(self, name: str) -> str | None:
+        titles = [] if self.table.form == PLAIN else list(self.table.columns)
+        for spelling in (name, f"reference {name}"):  # WMT's references go by their translators
+            if (at := find_column(spelling, titles)) is not None:
+                return titles[at]
+        return None
+
+    def part(self, table: Table, path: Path, title: str, cells: list[str], is_text: bool = True) -> Part:
+        alone = len(table.columns) == 1 or (table is not self.table and len(table.systems) < 2)
+        label = path.name if alone else f"{title} in {path.name}"
+        if isinstance(table, Log) and title in table.notes:
+            self.notes.append(table.notes.pop(title))
+        if not is_text:
+            return Part(label, [*map(clean, cells)], table.lines, table.unit)
+        self.characters += sum(map(len, cells))
+        limits.check_text(self.characters)
+        cells = [cell.strip() for cell in cells]
+        return Part(label, cells if self.verbatim else self._as_words(cells, label), table.lines, table.unit)
+
+    def further(self, path: Path, column: str = "") -> tuple[Table, list[str]]:
+        """Its table, with a row for each of the test set's, and the ids that it has no row for."""
+        if not path.exists():
+            nor = f", and {self.path.name} has no such column. It has {listed([*self.table.columns])}"
+            raise InputError(f"There is no file {path}{nor if self.table.form != PLAIN else ''}.")
+        options = ReadOptions(header=self.options.header if self.table.form == PLAIN else None)
+        table, missing = read_file(path, options, column=column), []
+        if table.keys:
+            kept = set(self.table.keys)
+            if self.scored is not None and kept <= set(table.keys):
+                table.keep([row for row, key in enumerate(table.keys) if key in kept])
+            table.arrange(self.table.keys)
+        elif table.form != PLAIN and table.lines:
+            source = table.source if table.texts or len(table.columns) < 2 else Guesser(table, ()).source()
+            other = Side(table, path, table.columns.get(source or "", []))
+            first = Side(self.table, self.path, self.table.columns[self.source])
+            missing = join(first, other, self._row_numbers(table), self.allow_shifted)
+        if self.scored is not None and not table.keys and len(table.lines) == self.row_count:
+            table.keep(self.scored)
+        self.notes += [remark for remark in table.remarks if remark not in self.notes]
+        return table, missing
+
+    def _row_numbers(self, other: Table) -> list[int]:
+        """What a file with numbered outputs would call this test set's rows."""
+        count = len(self.table.lines)
+        ids = other.ids if isinstance(other, Log) and other.id_kind == "row" else ()
+        reach = max(map(int, ids), default=-1) + 1
+        if self.table.form == PLAIN:
+            count = min(count, max(reach, last_filled(self.table.columns[self.source])))
+        return list(range(self.row_count if count < reach <= self.row_count else count))
+
+    def _as_words(self, cells: list[str], label: str) -> list[str]:
+        if mark := segmenter_of(cells):
+            cells = [join_pieces(cell, mark) for cell in cells]
+            self.notes.append(f"The words of {label} are cut into pieces with {mark}. Joined them.")
+        # Scores must equal sacreBLEU's, which takes text as written. But a file saved as NFD matches nothing.
+        if all(unicodedata.is_normalized("NFD", cell) for cell in cells):
+            composed = [*map(clean, cells)]
+            if composed != cells:
+                cells = composed
+                self.notes.append(f"Joined the accents of {label} to their letters (NFD to NFC).")
+        return cells
+
+    def _number_rows(self, log: Log) -> None:
+        """Put a log in the order of its ids. fairseq skips an input that is too long, and leaves a gap."""
+        if log.form != fairseq.FORM:
+            log.keep(sorted(range(len(log.ids)), key=lambda row: int(log.ids[row])))
+            return
+        rows = list(range(int(log.ids[-1]) + 1))
+        if missing := join(Side(Table(form=PLAIN), self.path, []), Side(log, self.path, []), rows, False):
+            self.notes.append(
+                f"{self.path.name} has nothing for {counted(len(missing), 'sentence')} "
+                f"(id {listed(missing, 5)})."
+            )
+        log.ids, log.lines = [*map(str, rows)], rows
+
+    def _leave_out_unscored(self) -> None:
+        """As sacreBLEU does, leave out test suites, and rows with no reference where others have one."""
+        table = self.table
+        rows = range(len(table.lines))
+        suites = table.columns.get(TEST_SUITE, [""] * len(rows))
+        general = [row for row in rows if not suites[row]] or list(rows)
+        references = [table.columns[name] for name in table.references]
+        scored = [row for row in general if any(cells[row].strip() for cells in references)] or general
+        if len(scored) < len(rows):
+            left_out = [table.lines[row] for row in sorted(set(rows) - set(scored))]
+            self.notes.append(
+                f"Left out {counted(len(left_out), 'sentence')} in test suites or with no reference, "
+                f"as sacreBLEU does: {places('line', left_out, 3)}."
+            )
+            self.scored, self.row_count = scored, len(rows)
+            table.keep(scored)
+        for names in (table.references, table.systems):
+            for name in list(names):
+                empty = [
+                    line for line, cell in zip(table.lines, table.columns[name], strict=True) if not cell
+                ]
+                if len(empty) == len(scored) and self.scored is not None:
+                    names.remove(name)
+                    del table.columns[name]
+                elif empty:
+                    self.notes.append(
+                        f"{name} has nothing for {counted(len(empty), 'sentence')}: "
+                        f"{places('line', empty, 3)}."
+                    )
