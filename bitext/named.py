@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from pathlib import Path
 
-from bitext import pud, wmt22
+from bitext import mqm_sets, pud, wmt22
 from bitext.corpus import Corpus, Dataset
 from bitext.downloads import Report, public_files, silent
 from bitext.errors import InputError
@@ -14,6 +14,7 @@ from bitext.generated.geography import demo_geography
 from bitext.generated.tasks import demo_tasks
 from bitext.readers import ReadOptions, read_corpus
 from bitext.readers.table import Table
+from bitext.readers.text import clean
 
 Files = tuple[str, ...]  # one table, or two line-aligned files
 
@@ -57,7 +58,7 @@ class NamedSet:
         if self.treebanks:
             return Dataset(name=self.name, train=pud.corpus_of(self.fetch(report)))
         if self.outputs:
-            return Dataset(name=self.name, train=wmt22.corpus_of(self.outputs(self.fetch(report))))
+            return Dataset(name=self.name, train=_corpus_of(self.outputs(self.fetch(report))))
         splits = {split: self._read(parts, report) for split, parts in self.splits.items()}
         return Dataset(name=self.name, facts=self.load_facts(report), **splits)
 
@@ -80,6 +81,28 @@ class NamedSet:
         if self.lower_case:
             pairs = [(source.lower(), target.lower()) for source, target in pairs]
         return replace(Corpus.of(pairs), columns={"language": languages} if self.languages else {})
+
+
+def _corpus_of(table: Table) -> Corpus:
+    """A test set's sources and references, without the systems."""
+    source, first, *others = (
+        [*map(clean, table.columns[name])] for name in (table.source, *table.references)
+    )
+    references = {f"reference {number}": cells for number, cells in enumerate(others, start=2)}
+    about = {name: table.columns[name] for name in ("document", "domain") if name in table.columns}
+    return Corpus(source, first, references | about)
+
+
+def _rated(name: str, description: str, outputs: Callable[[Sequence[Path]], Table], files: Files) -> NamedSet:
+    return NamedSet(
+        name=name,
+        description=f"For lems inspect. {description}",
+        credit="MQM ratings by professional translators (Freitag et al., 2021), Apache-2.0. The texts are "
+        "those of TED, WMT and the teams whose systems took part, and this copy states no licence for them.",
+        outputs=outputs,
+        output_files=files,
+        published_split=False,
+    )
 
 
 def _aligned(stem: str, source: str, target: str) -> Files:
@@ -185,6 +208,30 @@ _SETS = [
         outputs=wmt22.english_chinese,
         output_files=wmt22.EN_ZH_FILES,
         published_split=False,
+    ),
+    _rated(
+        "mqm-ted-zh-en",
+        "Chinese to English: 529 sentences of talks and 13 systems, with people's scores and marked errors",
+        mqm_sets.ted,
+        mqm_sets.TED_FILES,
+    ),
+    _rated(
+        "mqm-wmt23-zh-en",
+        "Chinese to English: 377 segments of news and 10 systems, with people's scores and marked errors",
+        mqm_sets.wmt23,
+        mqm_sets.WMT23_FILES,
+    ),
+    _rated(
+        "mqm-wmt21-en-de",
+        "English to German: 527 sentences of news and 8 systems, with people's scores",
+        mqm_sets.wmt21,
+        mqm_sets.WMT21_EN_DE_FILES,
+    ),
+    _rated(
+        "mqm-wmt21-zh-en",
+        "Chinese to English: 650 sentences of news and 8 systems, with people's scores",
+        mqm_sets.wmt21,
+        mqm_sets.WMT21_ZH_EN_FILES,
     ),
     NamedSet(
         name="hansards",

@@ -4,11 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from bitext.corpus import Corpus
 from bitext.readers.forms import read_table
 from bitext.readers.reading import ReadOptions
 from bitext.readers.table import Table
-from bitext.readers.text import clean, lines_of, read_text
+from bitext.readers.text import lines_of, read_text
 
 _REFERENCES = ("A", "B")
 _SYSTEMS = ("Online-W", "JDExploreAcademy", "OpenNMT", "PROMT")
@@ -43,13 +42,6 @@ def english_german(paths: Sequence[Path]) -> Table:
         references=references,
         systems=list(_SYSTEMS),
     )
-
-
-def corpus_of(table: Table) -> Corpus:
-    """Sources and references, without the systems."""
-    source, first, second = ([*map(clean, table.columns[name])] for name in (table.source, *table.references))
-    about = {name: table.columns[name] for name in ("document", "domain")}
-    return Corpus(source, first, {"reference 2": second} | about)
 
 
 def _same_rows(sources: list[str], table: Table) -> list[int]:
