@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
 
-from bitext.checks import Finding, findings
+from bitext.checks import Finding, findings, require_aligned, require_usable
 from bitext.corpus import Corpus, Dataset
 from bitext.downloads import Report, public_files, silent
 from bitext.errors import InputError
@@ -13,8 +13,8 @@ from bitext.marks import corpus_without_marks, segmenter_of
 from bitext.named import NAMED_SETS, NamedSet, named_set
 from bitext.readers import Reading, ReadOptions, read_corpus
 from bitext.readers.text import read_text
-from bitext.splits import hold_out, sample
-from bitext.wording import counted
+from bitext.splits import hold_out, sample, sentence_key
+from bitext.wording import counted, series
 
 __all__ = ["NAMED_SETS", "gold_links", "load_dataset", "load_facts", "load_pairs", "word_list"]
 
@@ -27,9 +27,10 @@ class Loaded:
 
     dataset: Dataset
     readings: dict[str, Reading]
+    published: frozenset[str]  # the readings that are a named data set's, and not the user's files
 
     def findings(self) -> list[Finding]:
-        return findings(self.dataset, self.readings)
+        return findings(self.dataset, self.readings, self.published)
 
 
 def load_dataset(
@@ -41,10 +42,14 @@ def load_dataset(
     limit: int | None = None,
     report: Report = silent,
 ) -> Dataset:
-    """DATA in splits. `report` hears how it was read, and the warnings about a user's own files."""
+    """DATA in splits. `report` hears how it was read, and the warnings about a user's own files.
+
+    Files whose sides look shifted are refused, unless `options` allows them.
+    """
     loaded = load(data, dev=dev, test=test, options=options, limit=limit, report=report)
-    if report is not silent and (dev or test or not _named(data, options)):
-        for finding in loaded.findings():
+    if loaded.readings.keys() - loaded.published:
+        require_usable(found := loaded.findings(), options.allow_shifted)
+        for finding in found:
             if finding.serious:
                 report(f"Warning: {finding.message}")
     return loaded.dataset
@@ -77,23 +82,28 @@ def load(
         for split, files in given.items()
     }
     splits = {split: reading.corpus for split, reading in readings.items()}
+    if given:
+        splits["train"] = _without_overlap(splits["train"], [readings[split] for split in given], report)
     missing = [split for split in ("dev", "test") if split not in given]
     if missing and not (named and named.published_split):
-        avoid = [source for split in given for source in splits[split].sources]
-        splits |= hold_out(dataset.train, missing, avoid)
+        pairs = len(splits["train"])
+        splits |= hold_out(splits["train"], missing)
         sizes = " and ".join(f"{len(splits[split]):,} for {split}" for split in missing)
-        report(f"Of {counted(len(dataset.train), 'pair')}, held out {sizes}.")
+        report(f"Of {counted(pairs, 'pair')}, held out {sizes}.")
     if limit is not None and limit < len(splits["train"]):
         report(f"Kept a sample of {limit:,} of the {len(splits['train']):,} training pairs.")
         splits["train"] = sample(splits["train"], limit)
-    return Loaded(Dataset(name=dataset.name, facts=dataset.facts, **splits), readings)
+    published = frozenset(readings.keys() - given.keys() if named else ())
+    return Loaded(Dataset(name=dataset.name, facts=dataset.facts, **splits), readings, published)
 
 
 def load_pairs(data: Sequence[str], options: ReadOptions = ReadOptions(), report: Report = silent) -> Reading:
     """All of DATA's pairs, unsplit and in order; a published split gives train, dev, then test."""
     named = _named(data, options)
     if not named:
-        return _read(data, options, report)
+        reading = _read(data, options, report)
+        require_aligned(reading, options.allow_shifted)
+        return reading
     parts = list(named.load(report).splits.values())
     corpus = Corpus.of(pair for part in parts for pair in part)
     for name in parts[0].columns:
@@ -163,6 +173,19 @@ def _unmarked(reading: Reading, report: Report) -> Reading:
     elif corpus != read:
         report(f"Removed invisible direction marks from {files}.")
     return replace(reading, corpus=corpus)
+
+
+def _without_overlap(train: Corpus, held_out: list[Reading], report: Report) -> Corpus:
+    """A model that has trained on a dev or test source scores too well on it."""
+    unseen = {sentence_key(source) for reading in held_out for source in reading.corpus.sources}
+    rows = [row for row, source in enumerate(train.sources) if sentence_key(source) not in unseen]
+    if len(rows) in (0, len(train)):  # the checks refuse the first case
+        return train
+    files = series(dict.fromkeys(file for reading in held_out for file in reading.files), "or")
+    report(
+        f"Left {counted(len(train) - len(rows), 'pair')} out of training, whose source is also in {files}."
+    )
+    return train.take(rows)
 
 
 def _read_like(train: Reading, data: Sequence[str], options: ReadOptions, report: Report) -> Reading:

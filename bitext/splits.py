@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from hashlib import blake2b
 
 import numpy as np
@@ -20,12 +20,10 @@ def sentence_key(sentence: str) -> str:
     return "".join(sentence.casefold().split())
 
 
-def hold_out(corpus: Corpus, names: Sequence[str], avoid: Iterable[str] = ()) -> dict[str, Corpus]:
-    """Divide `corpus` into "train" and the named splits. The sources in `avoid` are never held out."""
+def hold_out(corpus: Corpus, names: Sequence[str]) -> dict[str, Corpus]:
+    """Divide `corpus` into "train" and the named splits."""
     keys = [sentence_key(source) for source in corpus.sources]
     sizes = Counter(keys)
-    for source in avoid:
-        sizes.pop(sentence_key(source), None)
     wanted = min(HELD_OUT_MOST, max(1, round(HELD_OUT_SHARE * len(corpus))))
     # Drawing by hash makes the split independent of the rows' order and of Python's version.
     candidates = sorted(sizes, key=_draw)

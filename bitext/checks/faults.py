@@ -1,21 +1,29 @@
 """Faults that would spoil a run or flatter its scores, each with its place in the user's file."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import product
 
+from bitext.checks.conventions import CONVENTIONS, other_styles, usual_style
 from bitext.checks.lengths import log_lengths, lopsided, shifted
 from bitext.corpus import Dataset
+from bitext.errors import InputError
 from bitext.readers.contents import LABELS, NOTHING, TEXT, holds, kind_of
 from bitext.readers.limits import MAX_TOKENS
 from bitext.readers.reading import Reading, Skipped
 from bitext.splits import FEWEST_SOURCES, sentence_key
 from bitext.tokenisers import Words
-from bitext.wording import counted, places
+from bitext.wording import counted, places, series
 
 _LISTED = 100
 _EXAMPLES = 5
 _FEW_PAIRS = 200
+_REFUSED_SHARE = 0.01  # of a file. Less than this is noise, such as any large corpus has.
+_ONE_STYLE = {
+    "sources": "A model reads the two as different text. Use one style.",
+    "targets": "A model can gain or lose points by its typing alone. Use one style.",
+}
 # UTF-8 that was once read as Windows-1252 (`Ã©`, `â€™`, `Ð°Ð`), or a character that was lost.
 _GARBLED = re.compile("Ã[\xa1-\xbc]|â€|[ÐÑ][\x80-\xbf][ÐÑ]|\ufffd")
 
@@ -29,15 +37,32 @@ class Finding:
     message: str
     lines: tuple[int, ...] = ()  # the first few
     examples: tuple[tuple[str, str], ...] = ()  # the pairs at the very first of them
+    refused: bool = False  # `require_usable` raises it
 
 
-def findings(dataset: Dataset, readings: dict[str, Reading]) -> list[Finding]:
-    """The serious ones first."""
-    found = [*_size(dataset), *_overlaps(dataset, readings)]
+def findings(dataset: Dataset, readings: dict[str, Reading], published: Container[str] = ()) -> list[Finding]:
+    """The serious ones first. The `published` splits are a named data set's, and are used as they are."""
+    found = [*_size(dataset), *_overlaps(readings, published)]
     for split, reading in readings.items():
-        for check in (_not_text, _skipped, _alignment, _too_long, _garbled, _copies, _repeats):
+        found += _shifts(split, reading, may_refuse=split not in published)
+        for check in (_not_text, _skipped, _misaligned, _too_long, _garbled, _copies, _repeats):
             found += check(split, reading)
+    found += _conventions(readings)
     return sorted(found, key=lambda finding: not finding.serious)
+
+
+def require_usable(found: Iterable[Finding], allow_shifted: bool) -> None:
+    for finding in found:
+        if finding.refused and finding.kind != "shifted":
+            raise InputError(finding.message)
+        if finding.refused and not allow_shifted:
+            raise InputError(f"{finding.message} If the pairs are right as they are, add --allow-shifted.")
+
+
+def require_aligned(reading: Reading, allow_shifted: bool) -> None:
+    """For pairs that are not split, such as a test set."""
+    if not allow_shifted:
+        require_usable(_shifts("", reading, may_refuse=True), allow_shifted)
 
 
 def _at(
@@ -76,14 +101,28 @@ def _size(dataset: Dataset) -> Iterator[Finding]:
         yield Finding(kind="few_pairs", split="train", count=pairs, serious=False, message=message)
 
 
-def _overlaps(dataset: Dataset, readings: dict[str, Reading]) -> Iterator[Finding]:
+def _overlaps(readings: dict[str, Reading], published: Container[str]) -> Iterator[Finding]:
     """Only for splits that came apart from training: those held out here cannot overlap it."""
     apart = {split: reading for split, reading in readings.items() if split != "train"}
-    trained = set(map(sentence_key, dataset.train.sources)) if apart else set()
+    trained = set(map(sentence_key, readings["train"].corpus.sources)) if apart else set()
+    keys = {split: [*map(sentence_key, reading.corpus.sources)] for split, reading in apart.items()}
+    none_left = not trained.difference(*(keys[split] for split in apart if split not in published))
     for split, reading in apart.items():
-        rows = [row for row, source in enumerate(reading.corpus.sources) if sentence_key(source) in trained]
+        rows = [row for row, key in enumerate(keys[split]) if key in trained]
         what = f"{split.capitalize()} sources that also occur in training"
-        yield from _at("overlap", split, reading, rows, what, f"They flatter the {split} scores.")
+        if split in published:
+            yield from _at("overlap", split, reading, rows, what, f"They flatter the {split} scores.")
+        elif none_left:
+            advice = (
+                "Without them, no pair is left to train on. Give dev and test files with other sentences, "
+                "or give none: they are then held out from the training pairs."
+            )
+            yield from (
+                replace(each, refused=True) for each in _at("overlap", split, reading, rows, what, advice)
+            )
+        else:
+            advice = "The training pairs with these sources are left out."
+            yield from _at("overlap", split, reading, rows, what, advice, serious_from=1)
 
 
 def _not_text(split: str, reading: Reading) -> Iterator[Finding]:
@@ -110,17 +149,21 @@ def _skipped(split: str, reading: Reading) -> Iterator[Finding]:
         )
 
 
-def _alignment(split: str, reading: Reading) -> Iterator[Finding]:
-    sources, targets = log_lengths(reading.corpus.sources), log_lengths(reading.corpus.targets)
-    if stretches := shifted(sources, targets):
+def _shifts(split: str, reading: Reading, may_refuse: bool) -> Iterator[Finding]:
+    if stretches := shifted(reading.corpus.sources, reading.corpus.targets):
         start, end, shift = stretches[0]
-        rows = [row for first, last, _ in stretches for row in range(first, last)]
+        rows = sorted({row for first, last, _ in stretches for row in range(first, last)})
         advice = (
             f"From about {reading.unit} {reading.lines[start]} to {reading.lines[end - 1]}, a source's "
             f"length matches the target {abs(shift)} {'below' if shift > 0 else 'above'} it, not its own. "
             "Look for a missing or broken line where that begins."
         )
-        yield from _at("shifted", split, reading, sorted(set(rows)), "Sides that seem out of step", advice)
+        [finding] = _at("shifted", split, reading, rows, "Sides that seem out of step", advice)
+        yield replace(finding, refused=may_refuse and len(rows) > _REFUSED_SHARE * len(reading.corpus))
+
+
+def _misaligned(split: str, reading: Reading) -> Iterator[Finding]:
+    sources, targets = log_lengths(reading.corpus.sources), log_lengths(reading.corpus.targets)
     what, advice = "Lengths that suggest misalignment", "Check that their sides belong together."
     yield from _at("misaligned", split, reading, lopsided(sources, targets), what, advice, serious_from=0.01)
 
@@ -175,3 +218,17 @@ def _repeats(split: str, reading: Reading) -> Iterator[Finding]:
     yield from _at("duplicates", split, reading, repeated, what, advice, serious_from=0.5)
     what, advice = "An earlier source with another target", "They are kept, but one output cannot match both."
     yield from _at("conflicts", split, reading, conflicting, what, advice, serious_from=1)
+
+
+def _conventions(readings: dict[str, Reading]) -> Iterator[Finding]:
+    """Each file against the style that is usual in training, so that dev and test are judged by it too."""
+    for side, convention in product(("sources", "targets"), CONVENTIONS):
+        if not (usual := usual_style(convention, getattr(readings["train"].corpus, side))):
+            continue
+        for split, reading in readings.items():
+            styles, rows = other_styles(convention, usual, getattr(reading.corpus, side))
+            if styles:
+                what = f"Mixed {convention} in the {side}. Most in training have {usual}; these have "
+                what += series(styles, "or")
+                advice = _ONE_STYLE[side]
+                yield from _at("conventions", split, reading, rows, what, advice, serious_from=1)

@@ -1,13 +1,19 @@
 """Misalignment, as the lengths of the two sides betray it."""
 
+import math
+from collections.abc import Iterator
+from statistics import NormalDist
+from typing import NamedTuple
+
 import numpy as np
 
 _SMOOTHING = 5  # characters added to each side, since short phrases vary most
 _LEAST_RATIO = 2.5
 _DEVIATIONS = 5
-_WINDOW, _SHORTEST_WINDOW = 50, 16
-_SHIFTS = [shift for shift in range(-5, 6) if shift]
-_STRONG, _WEAK = 0.7, 0.35  # correlations of length
+_WINDOWS, _SHORTEST_WINDOW = (50, 200), 12  # the longer is for sides whose lengths agree only loosely
+_SHIFTS = [shift for shift in range(-10, 11) if shift]
+_STRONG, _WEAK, _LEAD = 0.5, 0.45, 0.15  # correlations of length
+_FALSE_ALARMS = 1e-3  # for a whole file, if its lengths are independent
 
 
 def log_lengths(sentences: list[str]) -> np.ndarray:
@@ -23,25 +29,70 @@ def lopsided(sources: np.ndarray, targets: np.ndarray) -> list[int]:
     return rows[np.argsort(-distances[rows], kind="stable")].tolist()
 
 
-def shifted(sources: np.ndarray, targets: np.ndarray) -> list[tuple[int, int, int]]:
-    """Stretches (start, end, shift) where lengths match the target `shift` pairs on, and not their own."""
-    size = min(_WINDOW, len(sources))
-    if size < _SHORTEST_WINDOW:
+class Stretch(NamedTuple):
+    """From row `start` to before row `end`, each source matches the target `shift` rows on."""
+
+    start: int
+    end: int
+    shift: int
+
+
+def shifted(sources: list[str], targets: list[str]) -> list[Stretch]:
+    """Where the sources' lengths match other rows' targets, beyond chance, and do not match their own."""
+    if len(sources) < _SHORTEST_WINDOW:
         return []
+    lengths = _length_ranks(sources), _length_ranks(targets)
+    windows = [
+        window
+        for size in {min(size, len(sources)) for size in _WINDOWS}
+        for window in _shifted_windows(*lengths, size)
+        if _beyond_chance(window, sources, targets, lengths)
+    ]
+    stretches: list[Stretch] = []
+    for start, end, shift in sorted(windows):
+        if stretches and stretches[-1].shift == shift and stretches[-1].end >= start - 2 * _WINDOWS[0]:
+            earlier = stretches.pop()
+            start, end = earlier.start, max(end, earlier.end)
+        stretches.append(Stretch(start, end, shift))
+    return stretches
+
+
+def _length_ranks(sentences: list[str]) -> np.ndarray:
+    """Ranks, so that one very long sentence on each side cannot make a correlation."""
+    lengths = log_lengths(sentences)
+    return np.searchsorted(np.sort(lengths), lengths).astype(float)
+
+
+def _shifted_windows(sources: np.ndarray, targets: np.ndarray, size: int) -> Iterator[Stretch]:
     starts = np.unique(np.minimum(np.arange(0, len(sources), size), len(sources) - size))
     rows = starts[:, None] + np.arange(size)  # (windows, size)
-    rows = rows[_correlations(sources[rows], targets[rows]) < _WEAK]
+    own = _correlations(sources[rows], targets[rows])
+    rows, own = rows[own < _WEAK], own[own < _WEAK]
     others = np.stack(
         [_correlations(sources[rows], targets.take(rows + shift, mode="clip")) for shift in _SHIFTS], axis=1
     )  # (doubtful windows, shifts)
-    stretches: list[tuple[int, int, int]] = []
-    for window in np.flatnonzero(others.max(axis=1) > _STRONG):
-        start, shift = int(rows[window, 0]), _SHIFTS[others[window].argmax()]
-        end = start + size
-        if stretches and stretches[-1][2] == shift and stretches[-1][1] >= start - 2 * size:
-            start = stretches.pop()[0]
-        stretches.append((start, end, shift))
-    return stretches
+    second, best = np.sort(others, axis=1)[:, -2:].T
+    # Sentences that are made from templates in turn match at several shifts.
+    for window in np.flatnonzero((best > _STRONG) & (best > 2 * own) & (best > second + _LEAD)):
+        yield Stretch(int(rows[window, 0]), int(rows[window, -1]) + 1, _SHIFTS[others[window].argmax()])
+
+
+def _beyond_chance(
+    window: Stretch, sources: list[str], targets: list[str], lengths: tuple[np.ndarray, np.ndarray]
+) -> bool:
+    start, end, shift = window
+    inside = range(max(start, -shift), min(end, len(targets) - shift))
+    # In a dialogue, each target is the next row's source. Equal texts are therefore no evidence.
+    rows = np.array([row for row in inside if sources[row] != targets[row + shift]], int)
+    left, right = lengths[0][rows], lengths[1][rows + shift]
+    different = len(set(zip(left, right, strict=True)))
+    if different <= 3:
+        return False
+    correlation = min(_correlations(left[None], right[None])[0], 0.999)
+    tests = len(_SHIFTS) * len(sources) / (end - start)
+    # Fisher's transformation, with Bonferroni's correction.
+    needed = -NormalDist().inv_cdf(_FALSE_ALARMS / tests)
+    return correlation > _STRONG and math.atanh(correlation) * math.sqrt(different - 3) > needed
 
 
 def _correlations(left: np.ndarray, right: np.ndarray) -> np.ndarray:

@@ -17,6 +17,7 @@ class ReadOptions:
     delimiter: str | None = None  # "tab", "comma", "semicolon", "space", or the character itself
     sheet: str | int | None = None  # a worksheet's name, or its number from 1
     prefer: tuple[str, ...] = ()  # source and target names, used if the file has both
+    allow_shifted: bool = False  # go on although the two sides look shifted against each other
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,7 @@
 """`lems data`: the named data sets, and a look at any corpus before training on it."""
 
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -77,6 +77,8 @@ def check(
     show()
     for finding in findings:
         show(f"{'Warning' if finding.serious else 'Note'}: {finding.message}")
+    if any(finding.refused and finding.kind == "shifted" for finding in findings):
+        show("Other commands refuse files that look shifted, unless you add --allow-shifted.")
     if not findings:
         show("No duplicates, misalignment or overlap with training found.")
 
@@ -95,7 +97,7 @@ def cat(
     """Print each pair as it is read, before tokenising: a line of JSON with "source" and "target"."""
     from bitext.datasets import load_pairs
 
-    corpus = load_pairs(data, options, say).corpus
+    corpus = load_pairs(data, replace(options, allow_shifted=True), say).corpus
     for row, pair in enumerate(corpus):
         record: dict[str, object] = {"source": pair[0], "target": pair[1]}
         if columns:

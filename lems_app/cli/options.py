@@ -70,10 +70,20 @@ def _read_options(
         str | None, _reader_flag(help="tab, comma, semicolon, space, or the sign itself.")
     ] = None,
     sheet: Annotated[str | None, _reader_flag(help="The worksheet's name or number.")] = None,
+    allow_shifted: Annotated[
+        bool, _reader_flag("--allow-shifted", help="Go on although the lines look shifted.")
+    ] = False,
 ) -> "ReadOptions":
     from bitext.readers import ReadOptions
 
-    return ReadOptions(source=source, target=target, header=header, delimiter=delimiter, sheet=sheet)
+    return ReadOptions(
+        source=source,
+        target=target,
+        header=header,
+        delimiter=delimiter,
+        sheet=sheet,
+        allow_shifted=allow_shifted,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -64,7 +64,7 @@ def align(
 
     config, read = _biparser(settings, max_words), load_pairs(data, options, say)
     reference = None if gold is None else _gold(gold, read, config)
-    grammar, pairs = _learn(read, config, _word_list(data, word_list))
+    grammar, pairs = _learn(read, config, _word_list(data, word_list, options))
     if reference:
         pairs = {row: pair for row, pair in pairs.items() if row < len(reference)}
     found = dict(zip(pairs, grammar.align(pairs.values()), strict=True))
@@ -94,7 +94,7 @@ def parse(
     from bitext.datasets import load_pairs
 
     config, read = _biparser(settings, max_words), load_pairs(data, options, say)
-    grammar, pairs = _learn(read, config, _word_list(data, word_list))
+    grammar, pairs = _learn(read, config, _word_list(data, word_list, options))
     trees = dict(zip(pairs, grammar.parse(pairs.values()), strict=True))
     _print_lines(str(trees.get(row, "")) for row in range(read.row_count))
 
@@ -129,7 +129,7 @@ def train(
     )
     config = TRAAMConfig.preset(preset, **chosen)
     dataset, store = _dataset(data, test or (), options, limit), Store()
-    words = _word_list(data, word_list)
+    words = _word_list(data, word_list, options)
     request = TraamRequest.of(
         store, dataset, config, biparser=biparser, word_list=words, device=device, name=name
     )
@@ -178,10 +178,13 @@ def _dataset(data: list[str], test: Sequence[str], options: "ReadOptions", limit
     return replace(dataset, train=sample(dataset.train, limit)) if limit else dataset
 
 
-def _word_list(data: list[str], files: list[str] | None) -> Corpus:
+def _word_list(data: list[str], files: list[str] | None, options: "ReadOptions") -> Corpus:
     from bitext.datasets import load_pairs, word_list
+    from bitext.readers import ReadOptions
 
-    return load_pairs(files, report=say).corpus if files else word_list(data[0], say)
+    if not files:
+        return word_list(data[0], say)
+    return load_pairs(files, ReadOptions(allow_shifted=options.allow_shifted), say).corpus
 
 
 def _left_out(count: int, config: BiparserConfig) -> str:

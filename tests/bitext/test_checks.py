@@ -1,11 +1,13 @@
 import random
+from functools import partial
 
 import pytest
 
-from bitext import Corpus, Dataset
+from bitext import Corpus, Dataset, InputError
 from bitext.checks import findings, summarise
-from bitext.datasets import load
-from bitext.readers import Reading
+from bitext.checks.lengths import shifted
+from bitext.datasets import load, load_dataset, load_pairs
+from bitext.readers import Reading, ReadOptions
 
 
 def sound_pairs(count, seed=0):
@@ -52,7 +54,7 @@ def test_each_planted_fault_is_found_at_its_line(tmp_path):
         ("train", "too_long"): (63,),
         ("dev", "overlap"): (4,),
     }
-    assert [finding.kind for finding in results if finding.serious] == ["overlap", "too_long"]
+    assert [finding.kind for finding in results if finding.serious] == ["too_long"]
 
 
 @pytest.mark.parametrize(("count", "lost", "regained"), [(1_000, 400, 700), (1_000, 0, 999), (20, 0, 19)])
@@ -62,6 +64,72 @@ def test_sides_that_slip_out_of_step_are_noticed(count, lost, regained):
     finding = found(zip(sources, targets, strict=True))["shifted"]
     assert finding.serious and "target 1 above" in finding.message
     assert abs(finding.lines[0] - lost) <= 50 and abs(finding.count - (regained - lost)) <= 100
+
+
+def test_shifted_files_are_refused_unless_allowed(tmp_path):
+    sources, targets = zip(*sound_pairs(200), strict=True)
+    files = {"sound.tsv": sound_pairs(50, seed=1), "bad.tsv": zip(sources, targets[1:], strict=False)}
+    for name, rows in files.items():
+        (tmp_path / name).write_text("\n".join(["source\ttarget", *map("\t".join, rows)]))
+    sound, bad = ([str(tmp_path / name)] for name in files)
+    for read in (
+        partial(load_dataset, bad),
+        partial(load_dataset, sound, test=bad),
+        partial(load_pairs, bad),
+    ):
+        with pytest.raises(InputError, match=r"bad\.tsv.*--allow-shifted"):
+            read()
+        read(options=ReadOptions(allow_shifted=True))
+    assert [finding.kind for finding in load(bad).findings() if finding.refused] == ["shifted"]
+
+
+def test_sound_data_whose_lengths_match_other_rows_is_not_called_shifted():
+    turns = [source for source, _ in sound_pairs(500)]
+    assert not shifted(turns[:-1], turns[1:])  # a dialogue
+    words = ["a" * length for length in (3, 20, 9, 40)]
+    assert not shifted(words * 100, [word.upper() for word in words[1:] + words[:1]] * 100)  # templates
+    rng = random.Random(0)
+    for size in (15, 50, 5_000) * 10:  # unrelated lengths, a few of them very long
+        assert not shifted(*(["a" * int(3 * rng.paretovariate(1)) for _ in range(size)] for _ in "st"))
+
+
+@pytest.mark.public_data
+@pytest.mark.parametrize("name", ["geoquery", "telugu", "medical-en-fr", "g2p"])
+def test_real_corpora_do_not_look_shifted(name):
+    corpus = load_pairs([name]).corpus
+    assert not shifted(corpus.sources, corpus.targets)
+
+
+@pytest.mark.parametrize(
+    ("convention", "usual", "other"),
+    [
+        ("apostrophes", "It's {}", "It’s {}"),
+        ("quotes", "A „{}“", 'A "{}"'),
+        ("dashes", "A – {}", "A - {}"),
+        ("spacing after apostrophes", "L’{}", "L’ {}"),
+        ("spacing before , and .", "A {}.", "A {} ."),
+        ("spacing before ? ! : and ;", "A {}\u00a0?", "A {}?"),
+        ("widths of marks", "猫，{}", "猫,{}"),
+        ("case", "The {}", "the {}"),
+    ],
+)
+def test_mixed_conventions_are_found_at_their_lines(convention, usual, other):
+    def mixed(every):
+        return [(s, (usual if n % every else other).format(t)) for n, (s, t) in enumerate(sound_pairs(200))]
+
+    finding = found(mixed(4))["conventions"]
+    assert finding.message.startswith(f"Mixed {convention} in the targets.")
+    assert finding.lines == tuple(range(1, 201, 4)) and not finding.serious
+    assert "conventions" not in found(mixed(50))
+
+
+def test_a_test_file_is_judged_by_the_conventions_of_training():
+    train, test = (
+        Corpus.of((s, f"l{mark}{t}") for s, t in sound_pairs(30, seed)) for seed, mark in enumerate("'’")
+    )
+    readings = {"train": Reading.whole(train, "a"), "test": Reading.whole(test, "b")}
+    results = findings(Dataset(name="a", train=train, test=test), readings)
+    assert [(each.split, each.count) for each in results if each.kind == "conventions"] == [("test", 30)]
 
 
 def test_many_rows_without_a_pair_and_nothing_to_hold_out_are_warnings(tmp_path):

@@ -42,8 +42,23 @@ def test_a_dev_file_is_read_by_the_training_columns_and_test_avoids_it(tmp_path)
     dev = saved(tmp_path / "dev.tsv", [(target, source) for source, target in rows[:30]], header="de\ten")
     dataset = load_dataset([saved(tmp_path / "train.tsv", rows)], dev=[dev], report=said.append)
     assert list(dataset.dev) == rows[:30]
-    assert len(dataset.test) == 4 and set(dataset.test) <= set(rows[30:])
-    assert any(note.startswith("Warning: Dev sources that also occur in training: 30 pairs") for note in said)
+    assert len(dataset.test) == 1 and set(dataset.test) <= set(rows[30:])
+    assert sorted([*dataset.train, *dataset.test]) == rows[30:]
+    assert "Left 30 pairs out of training, whose source is also in dev.tsv." in said
+
+
+def test_a_named_set_keeps_its_splits_but_does_not_train_on_a_users_test_file(tmp_path):
+    whole = load_dataset(["demo-tasks"])
+    source = whole.train.sources[0]
+    test = saved(tmp_path / "test.tsv", [(f" {source.upper()}", "another target")], header="source\ttarget")
+    dataset = load_dataset(["demo-tasks"], test=[test])
+    assert source not in [*dataset.train.sources, *dataset.dev.sources] and len(dataset.test) == 1
+
+
+def test_training_pairs_that_are_all_test_pairs_are_refused(tmp_path):
+    path = saved(tmp_path / "a.tsv", pairs(20))
+    with pytest.raises(InputError, match="no pair is left to train on"):
+        load_dataset([path], test=[path])
 
 
 @pytest.mark.parametrize(
@@ -60,8 +75,8 @@ def test_dev_files_run_in_the_direction_of_the_training_files(tmp_path, monkeypa
     english, german = zip(*pairs(20), strict=True)
     for names, side in [("train.en dev.en left.txt", english), ("train.de dev.de right.txt", german)]:
         for name in names.split():
-            (tmp_path / name).write_text("\n".join(side))
-    saved(tmp_path / "dev.tsv", zip(german, english, strict=True), header="de\ten")
+            (tmp_path / name).write_text("\n".join(side[10:] if name.startswith("train") else side[:10]))
+    saved(tmp_path / "dev.tsv", zip(german[:10], english[:10], strict=True), header="de\ten")
     dataset = load_dataset(["train.en", "train.de"], dev=dev, options=ReadOptions(source=source))
     assert dataset.dev.sources[0] == first and dataset.train.sources[0][:4] == first[:4]
 
