@@ -6,6 +6,7 @@ from html import escape
 
 import numpy as np
 import pandas as pd
+from markupsafe import Markup
 
 from lems_analysis.comparison import Comparison
 from lems_analysis.headlines import Headline, View
@@ -274,7 +275,7 @@ def _frame(cells: list[list[str]], headings: list[str]) -> pd.DataFrame:
 
 
 def _html(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
-    return table([*map(escape, headings)], rows)
+    return str(table(headings, [map(Markup, row) for row in rows]))
 
 
 def _bars(low: float, high: float, rule: float | None) -> Callable[[float, tuple[float, float], bool], str]:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
-from html import escape
 
 import regex
+from markupsafe import Markup
 
 from bitext.tokenisers import UNSPACED_SCRIPT
 from lems_analysis.evaluation import Evaluation
@@ -13,24 +13,33 @@ _PIECE = regex.compile(rf"(\s*)({UNSPACED_SCRIPT.pattern}|(?:(?!{UNSPACED_SCRIPT
 _LONGEST = 5_000  # characters that are compared and shown
 
 
-def text_html(text: object, style: str = "") -> str:
+def joined(parts: Iterable[str]) -> Markup:
+    return Markup().join(parts)
+
+
+def shortened(text: str, longest: int) -> str:
+    return text if len(text) <= longest else text[:longest] + "…"
+
+
+def text_html(text: object, style: str = "") -> Markup:
     """HTML that reads as `text`, in its own direction. `style` names CSS classes."""
-    return _span(escape(str(text)), style)
+    return Markup('<span class="lems-text {}" dir="auto">{}</span>').format(style, text)
 
 
 def output_style(evaluation: Evaluation) -> str:
     return "" if evaluation.metric == "bleu" else "lems-code"
 
 
-def table(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
-    """Headings and cells are HTML."""
-    head = "".join(f"<th>{heading}</th>" for heading in headings)
-    body = "".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in rows)
-    rows_html = f"<tr>{head}</tr>" * bool(head) + body
-    return f'<div class="lems-scroll"><table class="lems-table">{rows_html}</table></div>'
+def table(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> Markup:
+    """A heading or a cell that is not `Markup` is shown as text."""
+    lines = [joined(map(Markup("<td>{}</td>").format, row)) for row in rows]
+    if headings:
+        lines.insert(0, joined(map(Markup("<th>{}</th>").format, headings)))
+    body = joined(map(Markup("<tr>{}</tr>").format, lines))
+    return Markup('<div class="lems-scroll"><table class="lems-table">{}</table></div>').format(body)
 
 
-def differences(text: str, other: str, style: str = "") -> str:
+def differences(text: str, other: str, style: str = "") -> Markup:
     """`text`, with a <mark> on the words that `other` lacks, and an empty one where `other` has more."""
     pieces, others = _PIECE.findall(text[:_LONGEST]), _PIECE.findall(other[:_LONGEST])
     matcher = SequenceMatcher(
@@ -38,11 +47,11 @@ def differences(text: str, other: str, style: str = "") -> str:
     )
     html = []
     for change, start, end, _, _ in matcher.get_opcodes():
-        span = escape("".join(space + word for space, word in pieces[start:end]))
+        span = "".join(space + word for space, word in pieces[start:end])
         words = span.lstrip()
-        html.append(span if change == "equal" else f"{span.removesuffix(words)}<mark>{words}</mark>")
-    return _span("".join(html) + " …" * (len(text) > _LONGEST), style)
-
-
-def _span(html: str, style: str) -> str:
-    return f'<span class="lems-text {style}" dir="auto">{html}</span>'
+        html.append(
+            span if change == "equal" else Markup("{}<mark>{}</mark>").format(span.removesuffix(words), words)
+        )
+    if len(text) > _LONGEST:
+        html.append(" …")
+    return text_html(joined(html), style)

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from typing import Any, Generic, TypeVar
 
 import streamlit as st
+from markupsafe import Markup
 from rich.filesize import decimal
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
@@ -18,6 +19,7 @@ from lems_app.ui.text import literal
 
 T = TypeVar("T")
 Choices = Sequence[Any] | Mapping[Any, str]  # a mapping gives each choice its label
+_CHANGED_MENU = Markup("<style>.st-key-{} button {{ border-color: #7f78f2; background: #7f78f233; }}</style>")
 
 
 class Control(ABC, Generic[T]):
@@ -253,7 +255,7 @@ def menu(label: str, controls: Sequence[Control[Any]], *, key: str, note: str = 
                 st.caption(note)
     if any(control.value != control.first for control in controls):
         # Not by the popover's `type`: when that changes, it closes.
-        st.html(f"<style>.st-key-{key} button {{ border-color: #7f78f2; background: #7f78f233; }}</style>")
+        st.html(_CHANGED_MENU.format(key))
 
 
 def text_to_act_on(label: str, first: str, button: str, **look: Any) -> str | None:

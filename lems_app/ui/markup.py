@@ -1,31 +1,54 @@
-"""Small pieces of HTML for the pages. Users' text goes in through `text_html`."""
+"""Small pieces of HTML for the pages. Whatever is not `Markup` is shown as text."""
 
-from html import escape
+from markupsafe import Markup
 
+from lems_app.figures.markup import joined
 from lems_app.figures.theme import cluster_colour
 from lems_app.ui.glossary import HELP
 
 
-def filter_chip(number: int) -> str:
-    return (
-        f'<span class="lems-chip"><i style="background:{cluster_colour(number)}"></i>Filter {number}</span>'
+def div(style: str, *parts: str) -> Markup:
+    """`style` names CSS classes."""
+    return Markup('<div class="{}">{}</div>').format(style, joined(parts))
+
+
+def lines(*parts: str) -> Markup:
+    return Markup("<br>").join(parts)
+
+
+def bold(text: object) -> Markup:
+    return Markup("<b>{}</b>").format(text)
+
+
+def muted(text: object) -> Markup:
+    return Markup('<span class="lems-muted">{}</span>').format(text)
+
+
+def with_tooltip(text: object, tooltip: str) -> Markup:
+    return Markup('<span title="{}">{}</span>').format(tooltip, text)
+
+
+def chip(number: int, text: str) -> Markup:
+    """After a dot in the colour of that cluster."""
+    return Markup('<span class="lems-chip"><i style="background:{}"></i>{}</span>').format(
+        cluster_colour(number), text
     )
 
 
-def muted(html: str) -> str:
-    return f'<span class="lems-muted">{html}</span>'
+def filter_chip(number: int) -> Markup:
+    return chip(number, f"Filter {number}")
 
 
-def large_figure(value: str, note: str) -> str:
-    return f'<span class="lems-large">{value}</span> {muted(note)}'
+def large_figure(value: str, note: str) -> Markup:
+    return Markup('<span class="lems-large">{}</span> {}').format(value, muted(note))
 
 
-def field(name: str, html: str, term: str | None = None) -> str:
-    """A small heading over some HTML. `term` is its entry in the glossary."""
-    about = f' title="{escape(HELP[term])}"' if term else ""
-    return f'<div class="lems-field"><div class="lems-label"{about}>{name}</div>{html}</div>'
+def field(name: str, content: str, term: str | None = None) -> Markup:
+    """A small heading over some content. `term` is its entry in the glossary."""
+    about = Markup(' title="{}"').format(HELP[term]) if term else ""
+    return div("lems-field", Markup('<div class="lems-label"{}>{}</div>').format(about, name), content)
 
 
 def percent(share: float) -> str:
-    """As HTML, and never rounded to certainty or to nothing."""
-    return "&gt;99%" if 0.995 <= share < 1 else "&lt;1%" if 0 < share < 0.005 else f"{share:.0%}"
+    """Never rounded to certainty or to nothing."""
+    return ">99%" if 0.995 <= share < 1 else "<1%" if 0 < share < 0.005 else f"{share:.0%}"

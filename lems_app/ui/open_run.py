@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import streamlit as st
+from markupsafe import Markup
 
 from lems_analysis.analysis import Analysis
 from lems_analysis.atlas import Atlas
@@ -14,6 +15,7 @@ from lems_app.experiments.runs import Run
 from lems_app.store import Manifest, Store
 from lems_app.ui.glossary import HELP
 from lems_app.ui.inputs import Select, Toggle
+from lems_app.ui.markup import bold, div
 from lems_app.ui.shell import choose, link_to
 from lems_app.ui.text import literal
 
@@ -127,11 +129,10 @@ def show_summary(atlas: Atlas) -> None:
         if run.latent["silhouette"] is not None:
             facts["Silhouette"] = f"{run.latent['silhouette']:.2f}", "silhouette"
         facts["Effective rank"] = f"{run.latent['effective_rank']:.1f}", "effective_rank"
-    rows = (
-        f'<div title="{HELP[term]}"><span>{name}</span><b>{value}</b></div>'
-        for name, (value, term) in facts.items()
+    row = Markup('<div title="{}"><span>{}</span>{}</div>').format
+    st.sidebar.html(
+        div("lems-facts", *(row(HELP[term], name, bold(value)) for name, (value, term) in facts.items()))
     )
-    st.sidebar.html(f'<div class="lems-facts">{"".join(rows)}</div>')
 
 
 def warn_of_collapse(atlas: Atlas) -> None:

@@ -40,7 +40,9 @@ def _explorer(study: Study, projection: Projection) -> None:
     with left:
         figure = splitting.map_figure(projection.points, clusters.labels, colours[count], study.sources)
         chart(figure, key="cluster-map", view=f"{view} {projection.method}")
-        sample = f" of {splitting.MAP_SAMPLE:,} sentences" * (len(study.sources) > splitting.MAP_SAMPLE)
+        sample = (
+            f" of {splitting.MAP_SAMPLE:,} sentences" if len(study.sources) > splitting.MAP_SAMPLE else ""
+        )
         silhouette = "" if clusters.silhouette is None else f" Silhouette {clusters.silhouette:.2f}."
         st.caption(
             f"Seed {report.seeds[0]}'s latent space: a {projection.method.upper()}{sample}.{silhouette}"

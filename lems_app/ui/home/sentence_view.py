@@ -1,18 +1,18 @@
 """What Home shows of one typed sentence."""
 
-from html import escape
 from typing import TYPE_CHECKING
 
 import streamlit as st
+from markupsafe import Markup
 
 from lems_analysis.atlas import Atlas
 from lems_analysis.executor import Result
-from lems_app.figures.markup import differences, output_style, table
+from lems_app.figures.markup import differences, joined, output_style, shortened, table
 from lems_app.figures.sentence import attention_figure, influence_figure
 from lems_app.figures.theme import WRONG, cluster_colour, translucent
 from lems_app.ui.chart import chart
 from lems_app.ui.glossary import HELP
-from lems_app.ui.markup import field, filter_chip, muted, percent
+from lems_app.ui.markup import bold, div, field, filter_chip, lines, muted, percent
 from lems_app.ui.shell import link_to
 from lems_app.ui.text import literal, text_html
 
@@ -21,11 +21,11 @@ if TYPE_CHECKING:
 
 _MOST_ANSWERS = 60
 _MOST_BARS = 8
-_ROUTED = (
+_ROUTED = Markup(
     "<p>This model reads a sentence into a vector, finds the <b>cluster</b> that the vector falls in, "
     "and has that cluster's own decoder, its <b>filter</b>, write the output.</p>"
 )
-_UNROUTED = "<p>This model has no clusters: one decoder, or <b>filter</b>, writes every output.</p>"
+_UNROUTED = Markup("<p>This model has no clusters: one decoder, or <b>filter</b>, writes every output.</p>")
 
 
 def show_welcome(atlas: Atlas) -> None:
@@ -36,30 +36,28 @@ def show_welcome(atlas: Atlas) -> None:
         for number, (words, size) in enumerate(zip(atlas.labels[:_MOST_BARS], sizes, strict=False))
     ]
     reference = text_html(pair["reference"], f"lems-muted {output_style(atlas.evaluation)}")
-    sample = f"{text_html(pair['source'])}<br>{reference}"
+    sample = lines(text_html(pair["source"]), reference)
     parts = [_ROUTED if len(sizes) > 1 else _UNROUTED, field("It learnt from pairs like this", sample)]
     if len(sizes) > 1:
         parts.append(field("Its clusters, by their distinctive words", table([], clusters), "distinctive"))
-    st.html(f'<div class="lems-card">{"".join(parts)}</div>')
+    st.html(div("lems-card", *parts))
     link_to("Train", "Bring your own sentence pairs, model or outputs")
 
 
 def show_result(atlas: Atlas, typed: str, explained: "BriefExplanation") -> None:
-    parts = (
-        [field("Answer", f'<div class="lems-answer">{answer_html(explained.result)}</div>')]
-        if explained.result
-        else []
-    )
+    parts = [field("Answer", div("lems-answer", answer_html(explained.result)))] if explained.result else []
     parts.append(field("Output", _output_html(atlas, explained), "token_confidence"))
-    forced = muted(f" was forced; the router chose {explained.routed_filter}") * (
-        explained.filter != explained.routed_filter
-    )
-    handler = f'<div class="lems-handler">{filter_chip(explained.filter)}{forced}</div>'
+    forced = ""
+    if explained.filter != explained.routed_filter:
+        forced = muted(f" was forced; the router chose {explained.routed_filter}")
+    handler = div("lems-handler", filter_chip(explained.filter), forced)
     if len(explained.probabilities) > 1:
         parts.append(field("Handled by", handler + _routing_html(atlas, explained), "routing"))
     if (source := atlas.evaluation.model.readable(explained.source, source=True)) != typed:
         parts.append(field("Read as", text_html(source, "lems-muted"), "read_as"))
-    st.html(f'<div class="lems-card lems-result" data-sentence="{escape(typed)}">{"".join(parts)}</div>')
+    st.html(
+        Markup('<div class="lems-card lems-result" data-sentence="{}">{}</div>').format(typed, joined(parts))
+    )
     if explained.unknown_words:
         words = literal(", ".join(f"“{word}”" for word in explained.unknown_words[:12]))
         st.warning(f"Training never showed {words}, so the output may be a guess.", icon=":material/help:")
@@ -78,45 +76,46 @@ def answer_text(result: Result) -> str:
     return ", ".join(values) or ("Nothing: the facts lack a name here" if result.unknown_names else "Nothing")
 
 
-def answer_html(result: Result) -> str:
+def answer_html(result: Result) -> Markup:
     if not result.answer:
         return text_html(answer_text(result))
-    shown = text_html(
-        answer_text(Result(answer=result.answer[:_MOST_ANSWERS])), "lems-large" * (len(result.answer) < 13)
-    )
+    style = "lems-large" if len(result.answer) < 13 else ""
+    shown = text_html(answer_text(Result(answer=result.answer[:_MOST_ANSWERS])), style)
     more = len(result.answer) - _MOST_ANSWERS
-    return shown + muted(f" and {more:,} more") * (more > 0)
+    return shown + muted(f" and {more:,} more") if more > 0 else shown
 
 
-def _output_html(atlas: Atlas, explained: "BriefExplanation") -> str:
+def _output_html(atlas: Atlas, explained: "BriefExplanation") -> Markup:
     tokens = []
     for piece, probability in zip(
         _readable(atlas, explained.output_tokens), explained.confidences, strict=True
     ):
         word, doubt = piece.lstrip(), translucent(WRONG, round(max(0.8 - probability, 0) * 0.6, 2))
-        shaded = (
-            f'<span title="Probability {probability:.2f}" style="background:{doubt}">{escape(word)}</span>'
+        shaded = Markup('<span title="Probability {:.2f}" style="background:{}">{}</span>').format(
+            probability, doubt, word
         )
         tokens.append(piece.removesuffix(word) + shaded)
     if not tokens:
         return muted("The filter wrote nothing.")
     style = output_style(atlas.evaluation) or "lems-large"
     key = muted("Shaded tokens are those it was less sure of. Point at one for its probability.")
-    return f'<div class="lems-text lems-output {style}" dir="auto">{"".join(tokens).lstrip()}</div>{key}'
+    output = Markup('<div class="lems-text lems-output {}" dir="auto">{}</div>')
+    return output.format(style, joined(tokens).lstrip()) + key
 
 
-def _routing_html(atlas: Atlas, explained: "BriefExplanation") -> str:
+def _routing_html(atlas: Atlas, explained: "BriefExplanation") -> Markup:
     likeliest = sorted(
         range(len(explained.probabilities)), key=lambda number: -explained.probabilities[number]
     )
     rows = []
     for number in sorted(likeliest[:_MOST_BARS]):
         share = explained.probabilities[number]
-        fill = f"width:{share:.1%};background:{cluster_colour(number)}"
-        bar = f'<span class="lems-bar"><i style="{fill}"></i></span>'
+        bar = Markup('<span class="lems-bar"><i style="width:{:.1%};background:{}"></i></span>').format(
+            share, cluster_colour(number)
+        )
         words = text_html(atlas.labels[number], "lems-muted")
-        rows.append(f"<b>{number}</b>{words}{bar}<span>{percent(share)}</span>")
-    return f'<div class="lems-routing">{"".join(rows)}</div>'
+        rows += [bold(number), words, bar, Markup("<span>{}</span>").format(percent(share))]
+    return div("lems-routing", *rows)
 
 
 @st.cache_resource(max_entries=64, show_spinner="Decoding with the other filters…")
@@ -143,7 +142,7 @@ def show_filters(atlas: Atlas, explained: "BriefExplanation") -> None:
         st.caption(
             f"What each filter would write. Marks show where it differs from filter {explained.filter}."
         )
-    st.html(table(["Filter", "Routing", "Output", *["Answer"] * bool(explained.result)], rows))
+    st.html(table(["Filter", "Routing", *_output_headings(explained)], rows))
 
 
 def show_best(atlas: Atlas, explained: "BriefExplanation") -> None:
@@ -159,13 +158,13 @@ def show_best(atlas: Atlas, explained: "BriefExplanation") -> None:
         about = "This run decodes greedily, so it has one output."
     else:
         order = "by their score for each token" if config.length_penalty else "likeliest first"
-        first = ", except that one which runs and finds an answer is put on top" * bool(explained.result)
+        first = ", except that one which runs and finds an answer is put on top" if explained.result else ""
         about = (
             f"The different outputs in filter {explained.filter}'s beam of {config.beam}, {order}{first}. "
             "Marks show where each differs from the first."
         )
     st.caption(f"{about} A probability is the product of its tokens', with any label smoothing undone.")
-    st.html(table(["Rank", "Probability", "Output", *["Answer"] * bool(explained.result)], rows))
+    st.html(table(["Rank", "Probability", *_output_headings(explained)], rows))
 
 
 def show_attention(atlas: Atlas, explained: "BriefExplanation") -> None:
@@ -201,12 +200,16 @@ def show_neighbours(atlas: Atlas, explained: "BriefExplanation") -> None:
     st.html(table(["Similarity", "Filter", "Source", "Reference"], rows))
 
 
-def _output_cells(atlas: Atlas, explained: "BriefExplanation", output: str) -> list[str]:
+def _output_headings(explained: "BriefExplanation") -> list[str]:
+    return ["Output", "Answer"] if explained.result else ["Output"]
+
+
+def _output_cells(atlas: Atlas, explained: "BriefExplanation", output: str) -> list[Markup]:
     text, first = _readable(atlas, [output, explained.output])
     cells = [differences(text, first, output_style(atlas.evaluation))]
     if executor := atlas.evaluation.executor:
         answer = answer_text(executor.execute(output))
-        cells.append(text_html(answer if len(answer) <= 90 else f"{answer[:90]}…"))
+        cells.append(text_html(shortened(answer, 90)))
     return cells
 
 

@@ -11,6 +11,7 @@ from lems_analysis.atlas import Atlas
 from lems_analysis.projection import Projection
 from lems_app.figures.maps.latent_map import MOST_WITHOUT_WEBGL, latent_map
 from lems_app.figures.maps.marks import Stop, with_cluster_names, with_trail
+from lems_app.figures.markup import shortened
 from lems_app.ui.chart import chart
 from lems_app.ui.inputs import Select, Text, menu
 from lems_app.ui.memory import memory
@@ -35,8 +36,12 @@ class Question:
 
     @property
     def steering(self) -> str:
-        forced = [f"filter {self.filter} writes every output"] * (self.filter is not None)
-        return "; ".join(forced + [f"every output starts with “{self.prefix[:200]}”"] * bool(self.prefix))
+        parts = []
+        if self.filter is not None:
+            parts.append(f"filter {self.filter} writes every output")
+        if self.prefix:
+            parts.append(f"every output starts with “{self.prefix[:200]}”")
+        return "; ".join(parts)
 
 
 def ask(atlas: Atlas) -> Question:
@@ -72,7 +77,7 @@ def ask(atlas: Atlas) -> Question:
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="center", key="examples"):
         st.caption("Try", width="content")
         for index, example in enumerate(examples):
-            label = literal(example if len(example) <= 60 else f"{example[:60]}…")
+            label = literal(shortened(example, 60))
             st.button(label, key=f"example-{index}", on_click=sentence.set, args=[example])
     slot = st.empty()  # always there, since a chart that moves down the page starts afresh
     if question.steering:

@@ -2,16 +2,17 @@
 
 import pandas as pd
 import streamlit as st
+from markupsafe import Markup
 
 from lems_analysis.agreement import Agreement, agreement
 from lems_analysis.evaluation import USER_COLUMN
 from lems_analysis.measures import describing_columns
-from lems_app.figures.markup import table
+from lems_app.figures.markup import shortened, table
 from lems_app.figures.theme import ACCENT, translucent
 from lems_app.ui.downloads import download_table
 from lems_app.ui.inputs import Select
 from lems_app.ui.latent_map.view import Map
-from lems_app.ui.markup import field, filter_chip, large_figure
+from lems_app.ui.markup import div, field, filter_chip, large_figure
 from lems_app.ui.text import text_html
 
 _MOST_VALUES = 10
@@ -35,22 +36,22 @@ def show_agreement(shown: Map) -> None:
         figures = field("Purity", purity, "purity") + field(
             "ARI", large_figure(f"{found.ari:z.0f}", "of 100"), "ari"
         )
-        st.html(f'<div class="lems-row">{figures}</div>', width="content")
+        st.html(div("lems-row", figures), width="content")
         download_table(
             lambda: pd.DataFrame(found.table, names, found.values).reset_index(names=f"({part})"),
             "cross-table",
             "Save table",
         )
     counts, others = found.table[:, :_MOST_VALUES], found.table[:, _MOST_VALUES:].sum(axis=1)
-    headings = [text_html(value[:18] + "…" * (len(value) > 18)) for value in found.values[:_MOST_VALUES]]
+    headings = [text_html(shortened(value, 18)) for value in found.values[:_MOST_VALUES]]
     rows = []
     for at, total in enumerate(found.table.sum(axis=1)):
         shades = [translucent(ACCENT, round(0.55 * count / max(total, 1), 2)) for count in counts[at]]
-        cells = list(map('<b style="background:{}">{:,}</b>'.format, shades, counts[at]))
+        cells = list(map(Markup('<b style="background:{}">{:,}</b>').format, shades, counts[at]))
         name = filter_chip(at) if atlas.labels else text_html(names[at])
-        rows.append([name, *cells, *[f"{others[at]:,}"] * bool(others.any())])
-    rest = [f"{len(found.values) - _MOST_VALUES:,} others"] * bool(others.any())
-    st.html(f'<div class="lems-cross">{table(["", *headings, *rest], rows)}</div>')
+        rows.append([name, *cells, f"{others[at]:,}"] if others.any() else [name, *cells])
+    rest = [f"{len(found.values) - _MOST_VALUES:,} others"] if others.any() else []
+    st.html(div("lems-cross", table(["", *headings, *rest], rows)))
 
 
 @st.cache_resource(max_entries=8, show_spinner=False)

@@ -41,7 +41,7 @@ class Search:
             f"likeness to “{self.query}”" if self.query and self.by_similarity else self.query,
             " or ".join(self.splits),
             " or ".join(f"cluster {number}" for number in self.clusters),
-            "wrong output" * self.wrong_only,
+            "wrong output" if self.wrong_only else "",
         ]
         return ", ".join(filter(None, parts))
 
@@ -99,7 +99,8 @@ def choose_view(opened: Opened, umap_is_ready: bool) -> View:
     dimensions = switch("dimensions", ["2-D", "3-D"])
     transformed = bool(opened.run and opened.run.config.has_transform)
     spaces = switch("space", list(_SPACES)) if transformed else "After T"
-    st.caption("", width="content", help=HELP["projection"] + f"\n\n{HELP['transform']}" * transformed)
+    about = [HELP["projection"], HELP["transform"]] if transformed else [HELP["projection"]]
+    st.caption("", width="content", help="\n\n".join(about))
     st.space("stretch")
     return View(
         method=method.lower(),

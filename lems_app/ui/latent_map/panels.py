@@ -2,23 +2,23 @@
 
 from collections.abc import Callable
 from functools import partial
-from html import escape
 
 import numpy as np
 import pandas as pd
 import streamlit as st
+from markupsafe import Markup
 
 from lems_analysis.atlas import Atlas
 from lems_analysis.measures import Measure
 from lems_analysis.slices import LEAST_FOR_INTERVAL, Contrast, Slices
 from lems_analysis.weak_slices import LEAST_P, Finding
 from lems_app.experiments.runs import Run
-from lems_app.figures.markup import differences, output_style, table
+from lems_app.figures.markup import differences, output_style, shortened, table
 from lems_app.ui.downloads import download_table
 from lems_app.ui.glossary import HELP
 from lems_app.ui.latent_map.controls import search_for
 from lems_app.ui.latent_map.selection import Selection
-from lems_app.ui.markup import field, filter_chip, muted, percent
+from lems_app.ui.markup import bold, div, field, filter_chip, lines, muted, percent, with_tooltip
 from lems_app.ui.memory import memory
 from lems_app.ui.open_run import Opened, model_is_here
 from lems_app.ui.shell import PAGES
@@ -42,7 +42,7 @@ def show_sentence(opened: Opened, row: int, close: Callable[[], None]) -> None:
             _decoded(opened.run, atlas, opened.id, row) if opened.run and model_is_here(opened.run) else ""
         )
     score = _sentence_score(scores, row)
-    verdict = ", ".join(filter(None, [_judgement(atlas, row), score and f"{escape(scores.name)} {score}"]))
+    verdict = ", ".join(filter(None, [_judgement(atlas, row), score and f"{scores.name} {score}"]))
     near = [
         [muted(f"{similarity:.2f}"), text_html(atlas.sentences["source"].iloc[other])]
         for other, similarity in neighbours_of(atlas, opened.id, row)
@@ -53,11 +53,11 @@ def show_sentence(opened: Opened, row: int, close: Callable[[], None]) -> None:
     sure = f" {percent(pair['confidence'])} sure · " if atlas.labels else ""
     where = muted(f"{sure}{pair['split']} · row {row}")
     parts = [
-        f"<div>{filter_chip(pair['filter']) if atlas.labels else ''}{where}</div>",
+        div("", filter_chip(pair["filter"]) if atlas.labels else "", where),
         field("Source", text_html(pair["source"])),
         field("Reference", differences(reference, output, style), "reference") if reference else "",
         field(
-            "Output" + f": {verdict}" * bool(verdict),
+            f"Output: {verdict}" if verdict else "Output",
             differences(output, reference or output, style),
             "correct",
         ),
@@ -69,7 +69,7 @@ def show_sentence(opened: Opened, row: int, close: Callable[[], None]) -> None:
         if opened.run and opened.store.get(opened.run.manifest.id):
             query = {"run": opened.run.manifest.id, "sentence": pair["source"]}
             st.page_link(PAGES["Home"][0], label="Open on Home", query_params=query)
-    st.html(f'<div class="lems-stack lems-sentence">{"".join(parts)}</div>')
+    st.html(div("lems-stack lems-sentence", *parts))
 
 
 @st.cache_resource(max_entries=64, show_spinner="Decoding")
@@ -85,17 +85,17 @@ def show_selection(slices: Slices, selection: Selection) -> None:
         st.info("No sentence is selected. Widen the search or the lasso, or press Reset above the map.")
         return
     weak = slices.weak_slice(chosen)
-    count = f'<span class="lems-large lems-count">{size:,}</span> sentence{"s" * (size > 1)} '
-    by = weak.label if weak else ", ".join(part[:80] + "…" * (len(part) > 80) for part in selection.parts)
-    parts = [
-        f"<div>{count}{muted(percent(size / len(atlas)) + ' of all')}<br>{text_html(by, 'lems-muted')}</div>"
-    ]
+    count = Markup('<span class="lems-large lems-count">{:,}</span> {} {}').format(
+        size, "sentence" if size == 1 else "sentences", muted(f"{percent(size / len(atlas))} of all")
+    )
+    by = weak.label if weak else ", ".join(shortened(part, 80) for part in selection.parts)
+    parts = [div("", lines(count, text_html(by, "lems-muted")))]
     held_out = slices.contrast(chosen, tested=not (selection.by_score or weak))
     figure = slices.measure.figure
     rows = [
         [
-            f"{name} {muted(_share(found.sentences, int((chosen & pool).sum())))}",
-            f"<b>{figure(found.inside)}</b>",
+            f"{name} " + muted(_share(found.sentences, int((chosen & pool).sum()))),
+            bold(figure(found.inside)),
             "–" if found.outside is None else figure(found.outside),
         ]
         for name, pool, found in [
@@ -108,9 +108,9 @@ def show_selection(slices: Slices, selection: Selection) -> None:
     reading = (
         _finding(slices.measure, weak) if weak else _verdict(slices.measure, held_out, selection.by_score)
     )
-    verdict = f'<div class="lems-verdict">{reading}</div>'
+    verdict = div("lems-verdict", reading)
     term = slices.metric if slices.metric in HELP else None
-    parts.append(field(escape(slices.name), scores + verdict, term))
+    parts.append(field(slices.name, scores + verdict, term))
     if words := atlas.words.distinctive(chosen, 5):
         rows = [
             [text_html(found.word), *(percent(share) for share in (found.inside, found.outside))]
@@ -119,7 +119,7 @@ def show_selection(slices: Slices, selection: Selection) -> None:
         parts.append(
             field("Words that set them apart", table(["", "These", "The rest"], rows), "distinctive")
         )
-    st.html(f'<div class="lems-stack lems-selection">{"".join(parts)}</div>')
+    st.html(div("lems-stack lems-selection", *parts))
 
 
 def _share(scored: int, chosen: int) -> str:
@@ -140,12 +140,12 @@ def _sentence_score(scores: Measure, row: int) -> str:
 def _finding(measure: Measure, weak: Finding) -> str:
     p_value = f"p {'≤' if weak.p_value <= LEAST_P else '='} {weak.p_value:.3f}, corrected for the search"
     means = f"{measure.figure(weak.inside.value)} against {measure.figure(weak.outside)}"
-    return f"A weak slice: {escape(measure.name)} averages {means} {muted(f'({p_value})')}"
+    return f"A weak slice: {measure.name} averages {means} " + muted(f"({p_value})")
 
 
 def _verdict(measure: Measure, held_out: Contrast | None, by_score: bool) -> str:
     if held_out is None and measure.column:
-        return muted(f"No held-out sentence here has a value of {escape(measure.name)}.")
+        return muted(f"No held-out sentence here has a value of {measure.name}.")
     if held_out is None:
         return muted("None of these is held out, and scores on training sentences flatter a model.")
     if held_out.outside is None:
@@ -158,7 +158,7 @@ def _verdict(measure: Measure, held_out: Contrast | None, by_score: bool) -> str
     side = "Better" if (gap > 0) != measure.lower_is_better else "Worse"
     reading = "Could be chance" if abs(gap) <= held_out.margin else f"{side} than the rest"
     figures = f"{measure.figure(gap, signed=True)} ± {measure.figure(held_out.margin)}"
-    return f'<span title="{HELP["slice_interval"]}">{reading}: {figures}</span>'
+    return with_tooltip(f"{reading}: {figures}", HELP["slice_interval"])
 
 
 def show_weakest(opened: Opened, flat: bool) -> None:
@@ -181,7 +181,7 @@ def show_weakest(opened: Opened, flat: bool) -> None:
         about += ". They are too few to look for weak slices."
     else:
         about += f". None of {slices.findings.searched:,} slices is weaker than chance would give."
-    st.html(field("Where it is weakest", muted(escape(about)), "weakest"))
+    st.html(field("Where it is weakest", muted(about), "weakest"))
     with st.container(gap=None, key="weakest"):
         for index, found in enumerate(slices.weakest):
             mean = measure.figure(found.inside.value)
@@ -206,9 +206,8 @@ def show_table(slices: Slices, selection: Selection) -> None:
 
     def exported() -> pd.DataFrame:
         frame = atlas.export(rows)
-        similarities = pd.Series(
-            list(near.values()), name="similarity" + "_to_search" * ("similarity" in frame)
-        )
+        name = "similarity_to_search" if "similarity" in frame else "similarity"
+        similarities = pd.Series(list(near.values()), name=name)
         return frame.join(similarities.round(4)) if near else frame
 
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -216,27 +215,28 @@ def show_table(slices: Slices, selection: Selection) -> None:
         worst = (
             "The worst come first." if atlas.held_out.all() else "Held-out ones come first, from the worst."
         )
-        order = "The most similar come first." if near else worst * scored
+        order = "The most similar come first." if near else worst if scored else ""
         cut = f" The table has the first {_TABLE_ROWS}, and the download all {len(rows):,}."
-        st.caption(order + cut * (len(rows) > _TABLE_ROWS))
+        st.caption(order + cut if len(rows) > _TABLE_ROWS else order)
         download_table(exported, "selected-sentences")
     style, cells = output_style(atlas.evaluation), []
     for row, pair in zip(rows, atlas.sentences.iloc[rows[:_TABLE_ROWS]].to_dict("records"), strict=False):
         reference, output = pair["reference"], pair["output"]
+        line: dict[str, str] = {"Source": text_html(pair["source"])}
+        if referenced:
+            line["Reference"] = differences(reference, reference if pd.isna(output) else output, style)
         if pd.isna(output):
-            texts = [*[text_html(reference, style)] * referenced, muted("Not decoded")]
-        elif referenced:
-            texts = [differences(reference, output, style), differences(output, reference, style)]
+            line["Output"] = muted("Not decoded")
         else:
-            texts = [text_html(output, style)]
-        texts += [f"{_sentence_score(scores, row)}<br>{muted(_judgement(atlas, row))}"] * scored
-        where = (
-            f"{filter_chip(pair['filter'])}<br>{muted(pair['split'])}"
-            if atlas.labels
-            else muted(f"row {row}")
+            line["Output"] = differences(output, reference if referenced else output, style)
+        if scored:
+            line[with_tooltip("Score", scores.name)] = lines(
+                _sentence_score(scores, row), muted(_judgement(atlas, row))
+            )
+        if near:
+            line["Similarity"] = f"{near[row]:.2f}"
+        line[""] = (
+            lines(filter_chip(pair["filter"]), muted(pair["split"])) if atlas.labels else muted(f"row {row}")
         )
-        cells.append([text_html(pair["source"]), *texts, *([f"{near[row]:.2f}"] if near else []), where])
-    score = f'<span title="{escape(scores.name)}">Score</span>'
-    headings = ["Source", *["Reference"] * referenced, "Output", *[score] * scored]
-    headings += [*["Similarity"] * bool(near), ""]
-    st.html(f'<div class="lems-selected">{table(headings, cells)}</div>')
+        cells.append(line)
+    st.html(div("lems-selected", table(list(cells[0]), [line.values() for line in cells])))

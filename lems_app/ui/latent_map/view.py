@@ -61,7 +61,7 @@ class Map:
         events, found = chart_events(_KEY, view, legend), None
         with st.container(key="search-message"), guarded():
             found = searched(opened, opened.id, search)
-        colouring = _colouring(self, opened.id, colour, self.name * (colour == "region"))
+        colouring = _colouring(self, opened.id, colour, self.name if colour == "region" else "")
         hidden = tuple(sorted(map(int, events.hidden)))
         parts = [*filter(None, [found]), *self._marked(events)]
         # Plotly itself dims what a lasso leaves out, but only in that panel.
@@ -154,18 +154,18 @@ def show_trust(slices: Slices, panels: dict[str, Projection]) -> None:
             )
             column.markdown(f"{separation}Effective rank **{rank:.1f}**", help=about)
     drawn = MOST_DRAWN // len(panels)
-    sampled = (
-        f" Up to {drawn:,} of the sentences in view are points; the density and a selection have them all."
-    )
+    sampled = ""
+    if len(atlas) > drawn:
+        sampled = f" Up to {drawn:,} of the sentences in view are points;"
+        sampled += " the density and a selection have them all."
     for column, projection in zip(columns, panels.values(), strict=True):
-        column.caption(
-            trust_in_words(projection) + sampled * (len(atlas) > drawn), help=HELP["trustworthiness"]
-        )
+        column.caption(trust_in_words(projection) + sampled, help=HELP["trustworthiness"])
 
 
 def offer_vectors(atlas: Atlas, panels: dict[str, Projection]) -> None:
     maps = {
-        shown.method + "_before_t" * (title == "Before T"): shown.points for title, shown in panels.items()
+        f"{shown.method}_before_t" if title == "Before T" else shown.method: shown.points
+        for title, shown in panels.items()
     }
     st.download_button(
         "Vectors",

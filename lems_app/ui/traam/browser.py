@@ -12,7 +12,7 @@ from lems_app.ui.downloads import download_menu, download_table
 from lems_app.ui.inputs import Text
 from lems_app.ui.memory import memory
 from lems_app.ui.text import literal
-from lems_app.ui.traam.controls import View, show_all
+from lems_app.ui.traam.controls import ShownTree, show_all
 from lems_app.ui.traam.details import show_biconstituent
 
 ROWS = 14
@@ -38,7 +38,7 @@ class Zoom:
         self.selected = item
 
 
-def zoom_of(view: View) -> Zoom:
+def zoom_of(view: ShownTree) -> Zoom:
     """Kept for each run, through reloads and visits to other pages."""
     key = f"traam-zoom-{view.run.manifest.id}"
     if key not in memory() or memory()[key].view != view.key:
@@ -46,7 +46,7 @@ def zoom_of(view: View) -> Zoom:
     return memory()[key]
 
 
-def follow_click(view: View, key: str) -> bool:
+def follow_click(view: ShownTree, key: str) -> bool:
     """Act on a click in the chart with this key, and say whether it was on the dendrogram itself."""
     zoom = zoom_of(view)
     clicked = chart_events(key, chart_view(view)).clicked
@@ -64,11 +64,11 @@ def follow_click(view: View, key: str) -> bool:
     return True
 
 
-def chart_view(view: View) -> str:
+def chart_view(view: ShownTree) -> str:
     return f"{view.key} {zoom_of(view).clicks}"
 
 
-def zoom_to(view: View, item: int) -> None:
+def zoom_to(view: ShownTree, item: int) -> None:
     """Show the item as a row of its own, with its category as the step back."""
     tree, zoom = view.hierarchy.dendrogram, zoom_of(view)
     leaf = view.hierarchy.leaves_of([item])
@@ -79,7 +79,7 @@ def zoom_to(view: View, item: int) -> None:
     zoom.select(item)
 
 
-def show_browser(view: View) -> None:
+def show_browser(view: ShownTree) -> None:
     hierarchy, zoom = view.hierarchy, zoom_of(view)
     follow_click(view, "dendrogram")
     left, right = st.columns([2, 1], gap="medium")
@@ -104,7 +104,7 @@ def show_browser(view: View) -> None:
         show_biconstituent(hierarchy, selected, zoom.select, partial(zoom_to, view, selected))
 
 
-def _search(view: View, zoom: Zoom) -> np.ndarray | None:
+def _search(view: ShownTree, zoom: Zoom) -> np.ndarray | None:
     with st.container(key="traam-search"):
         query = Text(
             "Search",
@@ -127,7 +127,7 @@ def _search(view: View, zoom: Zoom) -> np.ndarray | None:
     return matches
 
 
-def _show_trail(view: View, zoom: Zoom, matches: np.ndarray | None) -> None:
+def _show_trail(view: ShownTree, zoom: Zoom, matches: np.ndarray | None) -> None:
     tree = view.hierarchy.dendrogram
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="traam-trail"):
         for step, node in enumerate(zoom.trail):
@@ -154,7 +154,7 @@ def _show_trail(view: View, zoom: Zoom, matches: np.ndarray | None) -> None:
                 st.button("Show them", type="tertiary", on_click=show_all, args=[view.run])
 
 
-def _offer_exports(view: View, node: int) -> None:
+def _offer_exports(view: ShownTree, node: int) -> None:
     hierarchy, run = view.hierarchy, view.run
     download_table(lambda: hierarchy.table(node, view.categories), "biconstituent-vectors", "Vectors")
     download_menu(

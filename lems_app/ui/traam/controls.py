@@ -9,7 +9,7 @@ from lems_app.experiments.traam.outline import Clustering, Hierarchy
 from lems_app.experiments.traam.run import TraamRun
 from lems_app.store import Manifest, Store
 from lems_app.ui.inputs import Pills, Slider, Steps, Switch, menu
-from lems_app.ui.markup import field, large_figure
+from lems_app.ui.markup import div, field, large_figure
 from traam_core.catalogue import SHAPES
 from traam_core.hierarchy import DISTANCES, EXACT_UP_TO, LINKAGES
 
@@ -24,7 +24,9 @@ _ENOUGH = 30  # recurring phrases, for the page to open on them alone
 
 
 @dataclass(frozen=True)
-class View:
+class ShownTree:
+    """A run's dendrogram, as the sidebar has filtered, clustered and cut it."""
+
     run: TraamRun
     hierarchy: Hierarchy
     categories: int
@@ -51,9 +53,7 @@ def show_scores(manifest: Manifest) -> None:
         if key in scores
     ]
     found = large_figure(f"{details['biconstituents']:,}", f"from {counted(details['pairs'], 'pair')}")
-    st.html(
-        f'<div class="lems-scores">{field("Biconstituents", found, "biconstituent")}{"".join(fields)}</div>'
-    )
+    st.html(div("lems-scores", field("Biconstituents", found, "biconstituent"), *fields))
     kind = "held-out pair" if scored["split"] == "test" else "training pair"
     notes = [f"Scores are on {counted(scored['pairs'], kind)}, and judge the vectors, not the alignment."]
     if details["too_long"]:
@@ -95,7 +95,7 @@ def show_all(run: TraamRun) -> None:
     filters.shapes.reset()
 
 
-def choose_view(store: Store, manifest: Manifest) -> View | None:
+def choose_view(store: Store, manifest: Manifest) -> ShownTree | None:
     """The controls go in the sidebar. None when the filters leave nothing."""
     run = open_run(store, manifest)
     filters = _Filters(run)
@@ -137,18 +137,19 @@ def choose_view(store: Store, manifest: Manifest) -> View | None:
         _say_what_is_shown(run, clustering)
     name = f"{manifest.id} {clustering}"
     hierarchy = _clustered(name, run, clustering)
-    return None if hierarchy is None else View(run, hierarchy, categories, name)
+    return None if hierarchy is None else ShownTree(run, hierarchy, categories, name)
 
 
 def _say_what_is_shown(run: TraamRun, clustering: Clustering) -> None:
     count, total = len(clustering.items(run.catalogue)), run.manifest.details["biconstituents"]
     if count < total:
         shortest, least = clustering.sizes[0], clustering.least_count
-        limits = [f" of {shortest} words or more"] * (shortest > 1) + [f" seen at least {least} times"] * (
-            least > 1
-        )
-        st.caption(
-            f"Showing {count:,} of {total:,} biconstituents{': those' * bool(limits)}{','.join(limits)}."
-        )
+        limits = []
+        if shortest > 1:
+            limits.append(f"of {shortest} words or more")
+        if least > 1:
+            limits.append(f"seen at least {least} times")
+        which = f": those {', '.join(limits)}" if limits else ""
+        st.caption(f"Showing {count:,} of {total:,} biconstituents{which}.")
     if count < len(run.catalogue):
         st.button("Show all", type="tertiary", on_click=show_all, args=[run])

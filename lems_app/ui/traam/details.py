@@ -1,33 +1,34 @@
 """One biconstituent: its vector, its nearest neighbours and the sentences it comes from."""
 
 from collections.abc import Callable
-from html import escape
 
 import numpy as np
 import streamlit as st
+from markupsafe import Markup
 
 from bitext.wording import counted
 from lems_app.experiments.traam.outline import Hierarchy, Label
 from lems_app.figures.markup import table
-from lems_app.ui.markup import field, muted
+from lems_app.ui.markup import div, field, lines, muted
 from lems_app.ui.text import literal, text_html
 from traam_core.trees import NOTHING
 
 _NEIGHBOURS, _SENTENCES = 6, 3
 
 
-def pair_html(label: Label, style: str = "") -> str:
+def pair_html(label: Label, style: str = "") -> Markup:
     source, target = (text_html(side or NOTHING, style) for side in label)
-    return f"{source}<br>{target if style else muted(target)}"
+    return lines(source, target if style else muted(target))
 
 
-def sentence_html(source: str, target: str, span: tuple[int, ...]) -> str:
-    def marked(text: str, start: int, end: int) -> str:
-        words = [escape(word) for word in text.split()]
-        inside = [f"<mark>{' '.join(words[start:end])}</mark>"] * (end > start)
-        return f'<span class="lems-text" dir="auto">{" ".join(words[:start] + inside + words[end:])}</span>'
+def sentence_html(source: str, target: str, span: tuple[int, ...]) -> Markup:
+    def marked(text: str, start: int, end: int) -> Markup:
+        words = text.split()
+        if end > start:
+            words[start:end] = [Markup("<mark>{}</mark>").format(" ".join(words[start:end]))]
+        return text_html(Markup(" ").join(words))
 
-    return f"{marked(source, *span[:2])}<br>{marked(target, *span[2:])}"
+    return lines(marked(source, *span[:2]), marked(target, *span[2:]))
 
 
 def neighbours_of(hierarchy: Hierarchy, item: int, count: int) -> list[tuple[int, float]]:
@@ -42,7 +43,7 @@ def show_biconstituent(
     entry, vector = catalogue.table.iloc[item], catalogue.vectors[item]
     style = "lems-large" if entry["size"] <= 8 else ""
     facts = muted(f"{entry['shape'].capitalize()}, seen {counted(entry['count'], 'time')}")
-    st.html(f"<div>{pair_html(hierarchy.label(item), style)}<br>{facts}</div>")
+    st.html(div("", lines(pair_html(hierarchy.label(item), style), facts)))
     st.button("Zoom to it", icon=":material/zoom_in:", on_click=zoom)
     with st.expander("As text", type="compact"):
         st.code(entry["tree"], None, wrap_lines=True)
@@ -72,10 +73,9 @@ def _short(side: str) -> str:
     return " ".join(words if len(words) <= 9 else [*words[:4], "…", *words[-4:]]) or NOTHING
 
 
-def _bars(vector: np.ndarray) -> str:
-    edge = {True: "bottom", False: "top"}
-    bars = "".join(
-        f'<span title="{value:.3f}"><i style="{edge[value > 0]}:50%;height:{share:.0%}"></i></span>'
-        for value, share in zip(vector, abs(vector) / (2 * abs(vector).max() or 1), strict=True)
+def _bars(vector: np.ndarray) -> Markup:
+    bar = Markup('<span title="{:.3f}"><i style="{}:50%;height:{:.0%}"></i></span>').format
+    reach = 2 * abs(vector).max() or 1
+    return div(
+        "lems-vector", *(bar(value, "bottom" if value > 0 else "top", abs(value) / reach) for value in vector)
     )
-    return f'<div class="lems-vector">{bars}</div>'

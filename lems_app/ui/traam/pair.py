@@ -1,20 +1,20 @@
 """A typed pair: its tree, its alignment, and where its phrases fall."""
 
 import streamlit as st
+from markupsafe import Markup
 
 from lems_app.experiments.traam.outline import Outline
 from lems_app.experiments.traam.run import Parsed
 from lems_app.figures.markup import table
-from lems_app.figures.theme import cluster_colour
 from lems_app.figures.traam.dendrogram import dendrogram_figure
 from lems_app.figures.traam.pair import alignment_figure, biparse_figure
 from lems_app.ui.chart import chart
 from lems_app.ui.inputs import Text
-from lems_app.ui.markup import field
+from lems_app.ui.markup import chip, div, field
 from lems_app.ui.memory import memory
 from lems_app.ui.text import literal, text_html
 from lems_app.ui.traam.browser import DENDROGRAM_TAB, ROWS, TAB_KEY, chart_view, follow_click, zoom_of
-from lems_app.ui.traam.controls import View
+from lems_app.ui.traam.controls import ShownTree
 from lems_app.ui.traam.details import pair_html
 from traam_core.trees import words
 
@@ -22,7 +22,7 @@ _SIDE_BY_SIDE_WORDS, _NEIGHBOURS = 18, 6
 _CHART = "placed-phrases"
 
 
-def open_clicked(view: View) -> None:
+def open_clicked(view: ShownTree) -> None:
     """A click in another tab's dendrogram leads to the first tab. Call this before the tabs are drawn."""
     zoom = zoom_of(view)
     trail = zoom.trail
@@ -33,7 +33,7 @@ def open_clicked(view: View) -> None:
         zoom.trail = trail
 
 
-def show_pair(view: View) -> None:
+def show_pair(view: ShownTree) -> None:
     parsed = _ask(view)
     if parsed is None:
         return
@@ -54,26 +54,27 @@ def show_pair(view: View) -> None:
             st.caption("Words that always occur together in training may be swapped, however dark the link.")
     st.code(str(parsed.tree), None, wrap_lines=True)
     if parsed.unseen:
-        listed = ", ".join(str(leaf)[2:-1] for leaf in parsed.unseen[:12]) + ", …" * (len(parsed.unseen) > 12)
+        listed = ", ".join(str(leaf)[2:-1] for leaf in parsed.unseen[:12])
+        if len(parsed.unseen) > 12:
+            listed += ", …"
         st.caption(literal(f"Never seen in training, so their vectors are made from their words: {listed}"))
     _show_phrases(view, parsed)
 
 
-def show_placed(view: View, outline: Outline) -> None:
+def show_placed(view: ShownTree, outline: Outline) -> None:
     chart(dendrogram_figure(outline), key=_CHART, view=chart_view(view), click=True, zoom=False)
 
 
-def category_html(view: View, item: int, root: int, categories: int) -> str:
+def category_html(view: ShownTree, item: int, root: int, categories: int) -> Markup:
     """The category that holds an item, when the branch at `root` is cut."""
     names, leaf = view.hierarchy.categories(root, categories), view.hierarchy.leaves_of([item])
     number, node = next(
         pair for pair in enumerate(names) if view.hierarchy.dendrogram.holds(pair[1], leaf)[0]
     )
-    dot = f'<span class="lems-chip"><i style="background:{cluster_colour(number)}"></i></span>'
-    return dot + text_html(names[node].pattern)
+    return chip(number, "") + text_html(names[node].pattern)
 
 
-def _ask(view: View) -> Parsed | None:
+def _ask(view: ShownTree) -> Parsed | None:
     run = view.run
     example = next(
         (pair for pair in run.catalogue.sentences if 3 < len(pair[1].split()) < 12),
@@ -100,7 +101,7 @@ def _ask(view: View) -> Parsed | None:
         return run.read(trees[0]) if trees else run.parse(*typed)
 
 
-def _show_phrases(view: View, parsed: Parsed) -> None:
+def _show_phrases(view: ShownTree, parsed: Parsed) -> None:
     hierarchy, root = view.hierarchy, view.hierarchy.dendrogram.root
     labels = [(" ".join(source), " ".join(target)) for source, target in map(words, parsed.phrases)]
     nearest = [
@@ -120,8 +121,8 @@ def _show_phrases(view: View, parsed: Parsed) -> None:
     chosen = zoom_of(view).phrase if 0 <= zoom_of(view).phrase < len(labels) else 0
     rows = [[pair_html(hierarchy.label(item)), f"{cosine:.2f}"] for item, cosine in nearest[chosen]]
     parts = [
-        f"<div>{pair_html(labels[chosen], 'lems-large' * (len(labels[chosen][0]) < 50))}</div>",
+        div("", pair_html(labels[chosen], "lems-large" if len(labels[chosen][0]) < 50 else "")),
         field("Category", category_html(view, placed[chosen][0], root, view.categories)),
         field("Nearest in the dendrogram", table([], rows), "similarity"),
     ]
-    right.container(border=True, key="traam-phrase").html(f'<div class="lems-stack">{"".join(parts)}</div>')
+    right.container(border=True, key="traam-phrase").html(div("lems-stack", *parts))

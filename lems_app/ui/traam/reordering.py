@@ -4,19 +4,20 @@ from collections.abc import Sequence
 
 import pandas as pd
 import streamlit as st
+from markupsafe import Markup
 
 from lems_app.figures.markup import table
 from lems_app.ui.downloads import download_table
 from lems_app.ui.inputs import Switch
-from lems_app.ui.markup import muted, percent
+from lems_app.ui.markup import bold, div, lines, muted, percent
 from lems_app.ui.text import text_html
-from lems_app.ui.traam.controls import View
+from lems_app.ui.traam.controls import ShownTree
 from traam_core.reordering import Swap
 
 _KINDS, _WORDS, _SHOWN = 6, 20, 4
 
 
-def show_reordering(view: View) -> None:
+def show_reordering(view: ShownTree) -> None:
     with st.spinner("Gathering the inversions…"):
         reordering, entries = view.run.reordering, view.run.catalogue.table
     if not reordering.total:
@@ -26,22 +27,25 @@ def show_reordering(view: View) -> None:
     def texts(items: Sequence[int], side: str) -> list[str]:
         return list(dict.fromkeys(entries[side].iloc[list(items[:50])]))
 
-    def part(items: Sequence[int], side: str, place: str) -> str:
+    def part(items: Sequence[int], side: str, place: str) -> Markup:
         words = texts(items, side)
-        listed = ", ".join(text_html(word[:40]) for word in words[:_SHOWN]) + ", …" * (len(words) > _SHOWN)
-        return f'<span class="lems-part lems-{place}">{listed}</span>'
+        shown = [text_html(word[:40]) for word in words[:_SHOWN]]
+        listed = Markup(", ").join([*shown, "…"] if len(words) > _SHOWN else shown)
+        return Markup('<span class="lems-part lems-{}">{}</span>').format(place, listed)
 
     def row(swap: Swap) -> list[str]:
         source = part(swap.firsts, "source", "first") + part(swap.seconds, "source", "second")
         target = part(swap.seconds, "target", "second") + part(swap.firsts, "target", "first")
         examples = [
-            f"{text_html(entry['source'])} {muted('/')} {text_html(entry['target'])} {muted(entry['count'])}"
+            Markup(" ").join(
+                [text_html(entry["source"]), muted("/"), text_html(entry["target"]), muted(entry["count"])]
+            )
             for entry in entries.iloc[swap.examples[:3]].to_dict("records")
         ]
         return [
-            f"<b>{swap.count:,}</b><br>{muted(percent(swap.count / reordering.total))}",
-            f'<div class="lems-swap">{source}{target}</div>',
-            "<br>".join(examples),
+            lines(bold(f"{swap.count:,}"), muted(percent(swap.count / reordering.total))),
+            div("lems-swap", source, target),
+            lines(*examples),
         ]
 
     def exported() -> pd.DataFrame:
@@ -62,9 +66,9 @@ def show_reordering(view: View) -> None:
         download_table(exported, "inverted-patterns")
     with st.container(key="traam-swaps"):
         st.html(table(["Times", "Pattern", "Commonest examples"], map(row, swaps)))
-    cut = f", among the {len(entries):,} commonest biconstituents" * (
-        len(entries) < view.run.manifest.details["biconstituents"]
-    )
+    cut = ""
+    if len(entries) < view.run.manifest.details["biconstituents"]:
+        cut = f", among the {len(entries):,} commonest biconstituents"
     st.caption(
         f"Shares are of {reordering.total:,} inversions{cut}. The sidebar's filters do not apply here."
     )

@@ -7,7 +7,7 @@ from lems_analysis.atlas import Atlas
 from lems_app.experiments.traam.run import Presence
 from lems_app.figures.markup import table
 from lems_app.store import Manifest, Store
-from lems_app.ui.markup import field, percent
+from lems_app.ui.markup import div, field, percent
 from lems_app.ui.shell import link_to
 from lems_app.ui.traam.controls import open_run
 from lems_app.ui.traam.details import pair_html
@@ -25,7 +25,7 @@ def show_distinctive_phrases(store: Store, manifest: Manifest, atlas: Atlas, cho
             html = field(
                 "Biconstituents that set them apart", table(["", "These", "The rest"], rows), "biconstituent"
             )
-            st.html(f'<div class="lems-biconstituents">{html}</div>')
+            st.html(div("lems-biconstituents", html))
             link_to("TRAAM", "Open the TRAAM run", traam=traam.id)
 
 

@@ -5,10 +5,10 @@ import streamlit as st
 from bitext.generated.blocks import SLIDE_PAIRS
 from lems_app.figures.markup import table
 from lems_app.store import Store
-from lems_app.ui.markup import field
+from lems_app.ui.markup import div, field
 from lems_app.ui.shell import select
 from lems_app.ui.traam.browser import ROWS
-from lems_app.ui.traam.controls import View, show_all
+from lems_app.ui.traam.controls import ShownTree, show_all
 from lems_app.ui.traam.details import neighbours_of, pair_html, sentence_html
 from lems_app.ui.traam.pair import category_html, show_placed
 
@@ -16,7 +16,7 @@ from lems_app.ui.traam.pair import category_html, show_placed
 _SENSES = [("Where the block is", (0, 2, 3, 6)), ("Where the block should go", (1, 3, 3, 6))]
 
 
-def show_senses(store: Store, view: View) -> None:
+def show_senses(store: Store, view: ShownTree) -> None:
     hierarchy, tree = view.hierarchy, view.hierarchy.dendrogram
     pins = {}
     for (source, target), (_, span) in zip(SLIDE_PAIRS, _SENSES, strict=True):
@@ -43,11 +43,11 @@ def show_senses(store: Store, view: View) -> None:
             field("Its branch", category_html(view, item, fork, 2)),
             field("Nearest phrases", table([], near), "similarity"),
         ]
-        cards.append(f'<div class="lems-card">{"".join(parts)}</div>')
+        cards.append(div("lems-card", *parts))
     st.markdown(
         "English says “on the square” twice, but Telugu has a word for each sense, and a vector sees both."
     )
-    st.html(f'<div class="lems-cards">{"".join(cards)}</div>')
+    st.html(div("lems-cards", *cards))
     left, right = st.columns([2, 1], gap="medium")
     with left:
         show_placed(view, hierarchy.outline(fork, 2, ROWS, pins))

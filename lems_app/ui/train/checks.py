@@ -6,7 +6,7 @@ from itertools import islice
 import streamlit as st
 
 from bitext.checks import Finding, summary_rows
-from lems_app.figures.markup import table
+from lems_app.figures.markup import shortened, table
 from lems_app.ui.inputs import Tabs
 from lems_app.ui.markup import muted
 from lems_app.ui.text import literal, text_html
@@ -51,7 +51,7 @@ def _preview(chosen: Chosen) -> None:
     rows = [
         [
             *cells,
-            *(text_html(_shortened(column[row], _LONGEST_NOTE), "lems-muted") for column in further.values()),
+            *(text_html(shortened(column[row], _LONGEST_NOTE), "lems-muted") for column in further.values()),
         ]
         for row, cells in enumerate(_rows(chosen, reading.lines, first))
     ]
@@ -70,12 +70,8 @@ def _rows(chosen: Chosen, lines: Sequence[int], pairs: Iterable[tuple[str, str]]
     return [
         [
             muted(str(line)),
-            text_html(_shortened(sources.readable(source))),
-            text_html(_shortened(targets.readable(target))),
+            text_html(shortened(sources.readable(source), _LONGEST_CELL)),
+            text_html(shortened(targets.readable(target), _LONGEST_CELL)),
         ]
         for line, (source, target) in zip(lines, pairs, strict=False)
     ]
-
-
-def _shortened(text: str, longest: int = _LONGEST_CELL) -> str:
-    return text if len(text) <= longest else text[:longest] + "…"

@@ -88,7 +88,9 @@ class _Form:
 
     def recipe(self, filters: Callable[[], int], column: str, study: bool = False) -> Recipe | None:
         """Draws the folded settings too, even if these are refused, or they could not be put right."""
-        without = ("filters", "route_by", *["variant"] * study, *self.offer.hidden, *self.offer.settings)
+        without = ("filters", "route_by", *self.offer.hidden, *self.offer.settings)
+        if study:
+            without += ("variant",)
         self.changed.update(changed_settings(LEMSConfig, without))
         config, recipe = LEMSConfig.preset(self.preset, **self.offer.settings), None
         try:

@@ -1,5 +1,6 @@
 """The Train page for someone who has a system already, and a file of its outputs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
@@ -161,7 +162,10 @@ def _preview(read: _Read) -> None:
         else:
             st.caption(literal(note))
     data = read.data
-    sides = [("Source", data.sources), *(("Reference", texts) for texts in data.references[:1])]
+    sides: list[tuple[str, Sequence[str]]] = [
+        ("Source", data.sources),
+        *(("Reference", texts) for texts in data.references[:1]),
+    ]
     sides += list(data.systems.items())[:3]
     rows = [[text_html(texts[row][:200]) for _, texts in sides] for row in range(min(3, len(data)))]
     st.html(markup.table([text_html(name) for name, _ in sides], rows))

@@ -69,7 +69,7 @@ def _free_name(store: Store, active: list[Status]) -> str | None:
 def _show_estimate(plan: Plan, queued: bool) -> None:
     least, most = (_rounded(plan.seconds * estimates.SPREAD**power) for power in (-1, 1))
     where = "the CPU" if plan.request.device.startswith("cpu") else f"the GPU ({plan.request.device})"
-    wait = ", after the jobs above" * queued
+    wait = ", after the jobs above" if queued else ""
     st.markdown(f":material/schedule: About **{least} to {most}** on {where}{wait}", help=HELP["estimate"])
     if plan.download:
         st.markdown(f":material/download: First downloads {literal(plan.download)}")

@@ -1,12 +1,13 @@
 import html
 import re
 
+import lxml.html
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lems_app.figures.markup import differences
+from lems_app.figures.markup import differences, table
 from lems_app.figures.theme import plain
-from lems_app.ui.markup import percent
+from lems_app.ui.markup import bold, field, percent
 
 texts = st.text("ab <>&/\"'猫పైన", max_size=60)
 
@@ -33,10 +34,22 @@ def test_a_hover_is_wrapped_without_loss(text):
 
 
 def test_a_share_is_never_rounded_to_all_or_nothing():
-    assert [html.unescape(percent(share)) for share in (0, 0.001, 0.5, 0.999, 1)] == [
-        "0%",
-        "<1%",
-        "50%",
-        ">99%",
-        "100%",
+    assert [percent(share) for share in (0, 0.001, 0.5, 0.999, 1)] == ["0%", "<1%", "50%", ">99%", "100%"]
+
+
+@given(texts)
+def test_text_in_a_table_stays_text(text):
+    page = lxml.html.fromstring(field(text, table([text], [[text, bold(text)]])))
+    assert page.text_content().replace(" ", "") == text.replace(" ", "") * 4
+    assert [each.tag for each in page.iter()] == [
+        "div",
+        "div",
+        "div",
+        "table",
+        "tr",
+        "th",
+        "tr",
+        "td",
+        "td",
+        "b",
     ]
