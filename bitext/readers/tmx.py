@@ -7,7 +7,7 @@ from pathlib import Path
 from bitext.readers.markup import check_count, elements, name_of, words_of
 from bitext.readers.table import Table
 
-_LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
+LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 
 
 def read_tmx(text: str, path: Path) -> Table:
@@ -18,12 +18,12 @@ def read_tmx(text: str, path: Path) -> Table:
     def units() -> Iterator[tuple[int, dict[str, str]]]:
         for unit in elements(text, path, "tu", "header"):
             if name_of(unit) == "header":
-                declared.append(_code(unit.get("srclang", "")))
+                declared.append(language_code(unit.get("srclang", "")))
                 continue
             cells: dict[str, str] = {}
             seen: Counter[str] = Counter()
             for variant in unit.iterchildren("{*}tuv"):
-                code = _code(variant.get(_LANGUAGE) or variant.get("lang") or "unnamed")
+                code = language_code(variant.get(LANGUAGE) or variant.get("lang") or "unnamed")
                 seen[code] += 1
                 sentence = "".join(map(words_of, variant.iterchildren("{*}seg")))
                 cells[code if seen[code] == 1 else f"{code} {seen[code]}"] = sentence
@@ -47,7 +47,7 @@ def read_tmx(text: str, path: Path) -> Table:
     return table
 
 
-def _code(language: str) -> str:
+def language_code(language: str) -> str:
     """Tools write `EN-GB`, `en_gb` and `en-GB` for one language."""
     code, dash, region = language.strip().replace("_", "-").partition("-")
     return code.lower() + dash + region.upper()

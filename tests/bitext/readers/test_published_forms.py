@@ -119,6 +119,64 @@ def test_xliff_pairs_marked_sentences_and_skips_what_is_still_to_do(read):
     assert list(reading.corpus) == PAIRS and [skipped.line for skipped in reading.skipped] == [9]
 
 
+@pytest.mark.parametrize(
+    ("unit", "states"),
+    [
+        ('<trans-unit><source>{}</source><target state="{}">{}</target></trans-unit>', ["new", "final"]),
+        (
+            '<trans-unit><source>{}</source><target state="{}">{}</target></trans-unit>',
+            ["needs-translation", ""],
+        ),
+        (
+            '<unit><segment state="{1}"><source>{0}</source><target>{2}</target></segment></unit>',
+            ["initial", ""],
+        ),
+    ],
+)
+def test_xliff_skips_a_target_that_is_still_to_do_whatever_it_says(read, unit, states):
+    units = unit.format("Save all", states[0], "Speichern") + unit.format("Open", states[1], "Öffnen")
+    reading = read("a.xlf", xliff(units.replace(' state=""', "")))
+    assert list(reading.corpus) == [("Open", "Öffnen")]
+    assert reading.remarks == ["Left out 1 target marked as not translated."]
+
+
+def test_xliff_never_mixes_target_languages(read):
+    def file(language, pairs):
+        units = each("<trans-unit><source>{s}</source><target>{t}</target></trans-unit>", pairs)
+        return f'<file source-language="en" target-language="{language}"><body>{units}</body></file>'
+
+    german, french = (
+        [("Open", "Öffnen"), ("Open", "Offen"), ("No", "Nein")],
+        [("Open", "Ouvrir"), ("Yes", "Oui")],
+    )
+    text = f"<xliff>{file('fr', french)}{file('de-DE', german[:2])}{file('de_de', german[2:])}</xliff>"
+    reading = read("a.xlf", text)
+    assert list(reading.corpus) == german and "--target" in reading.remarks[0]
+    assert list(read("a.xlf", text, target="fr").corpus) == french
+
+
+ARABIC = "nplurals=6; plural=n==0 ? 0 : n==1 ? 1 : n==2 ? 2 : n%100>=3 && n%100<=10 ? 3 : n%100>=11 ? 4 : 5;"
+
+
+@pytest.mark.parametrize(
+    ("header", "forms", "taken"),
+    [
+        (f"Plural-Forms: {ARABIC}", 6, [1, 3]),
+        ("Language: ar", 6, [1, 3]),
+        ("Language: ru-RU\\nPlural-Forms: nplurals=INTEGER; plural=EXPRESSION;", 3, [0, 2]),
+        ("Language: de\\nPlural-Forms: nplurals=2; plural=(n == 1);", 2, [1, 0]),
+        ("Language: ja", 1, [0, 0]),
+        ("Language: unknown", 3, []),
+        ("Plural-Forms: nplurals=3; plural=n/0;", 3, []),
+    ],
+)
+def test_po_takes_the_singular_and_the_plural_by_its_rule(read, header, forms, taken):
+    message = 'msgid "A file"\nmsgid_plural "Files"\n' + "".join(f'msgstr[{n}] "{n}"\n' for n in range(forms))
+    reading = read("a.po", f'msgid ""\nmsgstr "{header}\\n"\n\nmsgid "a"\nmsgstr "b"\n\n{message}')
+    assert list(reading.corpus)[1:] == list(zip(["A file", "Files"], map(str, taken), strict=False))
+    assert ["Plural-Forms" in skipped.reason for skipped in reading.skipped] == ([] if taken else [True])
+
+
 def test_po_gives_plurals_and_skips_fuzzy_untranslated_and_obsolete_entries(read):
     entries = [
         'msgctxt "disk"\nmsgid "A \\"file\\""\nmsgid_plural "Files"\nmsgstr[0] "Datei"\nmsgstr[1] "Dateien"',
