@@ -137,7 +137,11 @@ def _text_roles(
         named = [column for name in references if (column := test_set.column(name))]
         models = [*filter(None, [target]), *own_references, *named]
         own_systems = [] if known else guesser.systems(models)
-    kinds = {SOURCE: [source], REFERENCE: [target, *own_references], SYSTEM: own_systems}
+    kinds: dict[str, Sequence[str | None]] = {
+        SOURCE: [source],
+        REFERENCE: [target, *own_references],
+        SYSTEM: own_systems,
+    }
     return {title: Role(kind) for kind, names in kinds.items() for title in names if title}
 
 

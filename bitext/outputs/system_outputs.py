@@ -77,7 +77,8 @@ class SystemOutputs:
         notes: Iterable[str] = (),
     ) -> Self:
         _check(source, references, systems, columns)
-        notes, raw = list(notes), {}
+        notes = list(notes)
+        raw: dict[str, dict[int, str]] = {}
         if not verbatim:
             references, systems, raw, taken_out = keep_answers(source, references, systems)
             notes += taken_out

@@ -52,6 +52,6 @@ def _written(file: File) -> Iterator[Sample]:
 
 
 def _span(error: dict[str, Any]) -> Span:
-    severity = error["severity"] if error["severity"] in get_args(Severity) else "minor"
+    severity: Severity = error["severity"] if error["severity"] in get_args(Severity) else "minor"
     start, end = sorted(max(0, int(error[edge])) for edge in ("start", "end"))
     return Span(row=0, origin="xcomet", category="error", severity=severity, start=start, end=end)

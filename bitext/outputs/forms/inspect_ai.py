@@ -57,9 +57,9 @@ def _sample(record: dict[str, Any], line: int) -> Sample:
         return text if key == text else record.get("attachments", {}).get(key, text)
 
     output, target = record.get("output") or {}, record.get("target", "")
-    choice = next(iter(output.get("choices") or ()), {})
+    choice = (output.get("choices") or [{}])[0]
     text = output.get("completion") or content_text(choice.get("message", {}).get("content"))
-    scores = {}
+    scores: dict[str, Any] = {}
     for scorer, score in (record.get("scores") or {}).items():
         values = score["value"] if isinstance(score["value"], dict) else {"": score["value"]}
         scores |= {

@@ -87,7 +87,7 @@ class Log(Table):
 
 def cells_of(record: Mapping[str, Any], prefix: str) -> dict[str, str]:
     """A record's text and numbers, at any depth, with names such as `doc.translation.en`."""
-    cells = {}
+    cells: dict[str, str] = {}
     for name, value in record.items():
         if isinstance(value, dict):
             cells |= cells_of(value, f"{prefix}.{name}")

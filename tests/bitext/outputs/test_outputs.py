@@ -7,7 +7,7 @@ import pytest
 import sacrebleu
 
 from bitext import InputError
-from bitext.outputs import Ratings, SystemOutputs, read_outputs
+from bitext.outputs import Ratings, Role, SystemOutputs, find_roles, read_outputs
 
 SOURCES = ["The mill is old.", "Who sold the boat?", "It rains, again."]
 FIRST = ["Die Mühle ist alt.", "Wer verkaufte das Boot?", "Es regnet, wieder."]
@@ -158,3 +158,58 @@ def test_outputs_in_pieces_are_joined():
     pieces = saved("h", [text.replace("e", "e@@ ", 1) for text in SECOND[1:] * 2])
     read = read_outputs(saved("s", SOURCES[1:] * 2), systems={"x": pieces})
     assert read.systems == {"x": SECOND[1:] * 2}
+
+
+def test_a_blank_row_keeps_its_number_and_has_no_reference():
+    read = read_outputs(saved("t.csv", ["source,reference,prediction,doc_id", "a,A,A,1", ",,,", "b,B,C,1"]))
+    assert (read.references, read.systems) == ([["A", None, "B"]], {"prediction": ["A", "", "C"]})
+    assert read.columns == {"document": ["1", "", "1"]}
+
+
+def test_a_poor_system_is_not_taken_for_a_shifted_one():
+    sources, translation = made_up(300)
+    poor = {"unrelated": made_up(300, seed=1)[0], "constant": ["Ja."] * 300, "empty": [""] * 300}
+    assert not SystemOutputs.of(sources, poor, [translation()]).notes
+
+
+def test_input_past_a_limit_is_refused():
+    with pytest.raises(InputError, match="101 systems, over the limit of 100"):
+        read_outputs("no file is opened", systems={str(number): "h" for number in range(101)})
+    with pytest.raises(InputError, match="201 references, over the limit of 200"):
+        SystemOutputs.of(SOURCES, {"x": OURS}, [FIRST] * 201)
+    with pytest.raises(InputError, match="more than the limit of 300,000,000 characters"):
+        SystemOutputs.of(["a" * 99_000] * 4_000, {"x": ["a"] * 4_000})
+
+
+@pytest.mark.parametrize("score", [float("inf"), "-Infinity", 1e300])
+def test_an_infinite_or_huge_score_is_refused(score):
+    with pytest.raises(InputError, match=r"Column comet, row 1: the score .* is infinite, or beyond"):
+        SystemOutputs.of(SOURCES, {"x": OURS}, columns={"comet": [0.5, score, 0.1]})
+
+
+def test_roles_can_be_seen_and_changed():
+    rows = [
+        "source\tref\tmt_a\tmt_b\tcomet_a\tstars",
+        "a b\tA B\tA C\tA D\t0.5\t1",
+        "c d\tC D\tC E\tC F\t0.7\t5",
+    ]
+    roles = find_roles(Path(saved("t.tsv", rows)))
+    assert [role.kind for role in roles.values()] == [
+        "source",
+        "reference",
+        "system",
+        "system",
+        "score",
+        "description",
+    ]
+    assert roles["comet_a"] == Role("score", "comet", "mt_a")
+    assert read_outputs("t.tsv", roles=roles) == read_outputs("t.tsv")
+    assert read_outputs("t.tsv", systems={"ours": "mt_a"}).scores["comet"].values == {"ours": [0.5, 0.7]}
+    changes = {
+        "ref": Role("unused"),
+        "mt_b": Role("reference"),
+        "stars": Role("score", "stars", "mt_a", True),
+    }
+    read = read_outputs("t.tsv", roles=roles | changes)
+    assert (read.references, [*read.systems], read.columns) == ([["A D", "C F"]], ["mt_a"], {})
+    assert read.scores["stars"] == Ratings(values={"mt_a": [1, 5]}, lower_is_better=True)
