@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Collection
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 from bitext.errors import InputError
 from bitext.outputs.columns import DOCUMENT, numbers_in, rows_with_words
 from bitext.outputs.forms import File, read_log
+from bitext.outputs.joining import names_ids
 from bitext.readers.forms import table_of_text, table_or_text
 from bitext.readers.header import HEAD, find_header
 from bitext.readers.reading import ReadOptions
@@ -46,6 +48,12 @@ def read_file(
 def _from_text(text: str, path: Path, options: ReadOptions, expected: bool) -> Table:
     head = [[*map(clean, line.split("\t", HEAD))] for line in islice(lines_of(text), HEAD) if line.strip()]
     tabbed = 2 * sum(len(cells) > 1 for cells in head) > len(head)
+    if options.header is None and head and (tabbed or suffix_of(path) == ".csv"):
+        titles = head[0] if tabbed else re.split("[,;]", head[0][0])
+        if len(titles) > 1 and any(
+            title.lower().strip('"').endswith("id") and names_ids(title) for title in titles
+        ):
+            return table_of_text(text, path, replace(options, header=True))
     asked = any(choice is not None for choice in (options.source, options.delimiter))
     headed = tabbed and (suffix_of(path) == ".tsv" or find_header(head, options) is not None)
     if asked or headed or suffix_of(path) in (".csv", *JSON_SUFFIXES):

@@ -9,7 +9,7 @@ from pathlib import Path
 from bitext.errors import InputError
 from bitext.outputs.columns import document_column
 from bitext.outputs.forms import Log
-from bitext.readers.table import Table
+from bitext.readers.table import Table, column_names
 from bitext.wording import counted, listed
 
 _ID = re.compile(r"(custom|sample|example|item|instance|question|q|seg|segment|sent|sentence|row|u|uu|gu)?id")
@@ -47,7 +47,23 @@ class Side:
 
 def id_columns(table: Table) -> list[str]:
     names = [name for name in table.columns if name not in table.texts and any(table.columns[name])]
-    return [name for name in names if _ID.fullmatch(_plain(name)) or _plain(name) in _LOCAL_IDS]
+    return [*filter(names_ids, names)]
+
+
+def names_ids(name: str) -> bool:
+    return bool(_ID.fullmatch(_plain(name))) or _plain(name) in _LOCAL_IDS
+
+
+def with_leading_ids(table: Table, test_set: Side) -> Table:
+    """A file with no header may have one of the test set's ids and a tab before each entry."""
+    if not test_set.ids or (len(table.columns) != 1 and [*table.columns] != column_names(["", ""])):
+        return table
+    rows = ["\t".join(cells).partition("\t") for cells in zip(*table.columns.values(), strict=True)]
+    for name, ids in test_set.ids.items():
+        if 2 * len({id.strip() for id, tab, _ in rows if tab}.intersection(ids)) > len(rows):
+            columns = {name: [id for id, _, _ in rows], "text": [text for _, _, text in rows]}
+            return Table(form="TSV", columns=columns, lines=table.lines)
+    return table
 
 
 def join(test_set: Side, other: Side, row_numbers: list[int], in_order: bool) -> list[str]:
@@ -154,8 +170,8 @@ def _arrange(test_set: Side, other: Side, ours: list[str], theirs: list[str]) ->
         or _off_by_one(missing, extra, known)
     ):
         raise InputError(
-            f"The ids of {name} do not match those of {sources}. Only {name} has {listed(extra, 3)}, and "
-            f"only {sources} has {listed(missing, 3)}. Give both files the same ids."
+            f"The ids of {name} ({listed(extra, 3)}) do not match those of {sources} "
+            f"({listed(missing, 3)}). Give both files the same ids."
         )
     if extra and other.id_kind == "row" and test_set.id_kind != "row":
         raise InputError(

@@ -10,7 +10,7 @@ from bitext.errors import InputError
 from bitext.marks import join_pieces, segmenter_of
 from bitext.outputs.files import PLAIN, read_file
 from bitext.outputs.forms import Log, fairseq
-from bitext.outputs.joining import Side, join
+from bitext.outputs.joining import Side, join, with_leading_ids
 from bitext.outputs.parts import Part
 from bitext.outputs.roles import Guesser
 from bitext.readers import ReadOptions, limits
@@ -31,7 +31,6 @@ class OpenSet:
     path: Path
     options: ReadOptions
     verbatim: bool = False
-    allow_shifted: bool = False
     source: str = ""  # the column of sources, once it is chosen
     notes: list[str] = field(default_factory=list)  # what changes a score, so that a report must say it
     scored: list[int] | None = None  # its rows, if the file has others that are left out
@@ -92,7 +91,8 @@ class OpenSet:
             nor = f", and {self.path.name} has no such column. It has {listed([*self.table.columns])}"
             raise InputError(f"There is no file {path}{nor if self.table.form != PLAIN else ''}.")
         options = ReadOptions(header=self.options.header if self.table.form == PLAIN else None)
-        table, missing = read_file(path, options, column=column), []
+        first = Side(self.table, self.path, self.table.columns[self.source])
+        table, missing = with_leading_ids(read_file(path, options, column=column), first), []
         if table.keys:
             kept = set(self.table.keys)
             if self.scored is not None and kept <= set(table.keys):
@@ -101,8 +101,7 @@ class OpenSet:
         elif table.form != PLAIN and table.lines:
             source = table.source if table.texts or len(table.columns) < 2 else Guesser(table, ()).source()
             other = Side(table, path, table.columns.get(source or "", []))
-            first = Side(self.table, self.path, self.table.columns[self.source])
-            missing = join(first, other, self._row_numbers(table), self.allow_shifted)
+            missing = join(first, other, self._row_numbers(table), self.options.allow_shifted)
         if self.scored is not None and not table.keys and len(table.lines) == self.row_count:
             table.keep(self.scored)
         self.notes += [remark for remark in table.remarks if remark not in self.notes]

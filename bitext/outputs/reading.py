@@ -49,8 +49,9 @@ def read_outputs(
     references = [*map(str, [references] if isinstance(references, str | Path) else references)]
     limits.check_counts(len(systems) + len(logs), len(references))
     given = [*references, *map(str, [*systems.values(), *columns.values()])]
+    options = replace(options, allow_shifted=allow_shifted or options.allow_shifted)
     test_set = OpenSet.of(first, given, not (systems or logs), options, report)
-    test_set.verbatim, test_set.allow_shifted = verbatim, allow_shifted
+    test_set.verbatim = verbatim
     table, path = test_set.table, test_set.path
     chosen, roles = roles, roles or _text_roles(test_set, references, systems, given, bool(logs))
     test_set.source = _source(test_set, roles)
@@ -80,7 +81,7 @@ def read_outputs(
         _with_roles(parts),
         verbatim=verbatim,
         # People rated these outputs as they are, and nobody can mend a data set.
-        allow_shifted=allow_shifted or table.form in (DATA_SET, mqm.FORM),
+        allow_shifted=options.allow_shifted or table.form in (DATA_SET, mqm.FORM),
         notes=dict.fromkeys(test_set.notes),
     )
     for note in (*_taken(outputs, table, source_part, parts), *table.remarks, *outputs.notes):
@@ -229,7 +230,7 @@ def _even_blank_ends(source: Part, others: list[Part]) -> None:
 
 
 def _taken(outputs: SystemOutputs, table: Table, source: Part, parts: Collector) -> list[str]:
-    labels = [*dict.fromkeys(part.label for part in parts.references)]
+    labels = [*dict.fromkeys(part.label.removesuffix(f" in {outputs.name}") for part in parts.references)]
     scores = [
         f"{metric} ({'lower' if each.lower_is_better else 'higher'} is better)"
         for metric, each in outputs.scores.items()

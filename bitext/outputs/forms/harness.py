@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import Any
 
+from bitext.errors import InputError
 from bitext.outputs.forms.file import File
 from bitext.outputs.forms.log import Log, Sample, cells_of, not_generated, numbers_of
 from bitext.outputs.forms.prompts import without_template
@@ -15,6 +16,11 @@ _OUTPUT, _PROMPT = "filtered_resps", "prompt"
 
 
 def read(file: File) -> Log | None:
+    if file.has("results", "configs", "n-shot"):
+        raise InputError(
+            f"{file.path.name} holds only the harness's totals. Run it with --log_samples, and give the file "
+            "whose name starts with samples_."
+        )
     if not file.has("doc_id", "doc", _OUTPUT):
         return None
     samples: list[Sample] = []

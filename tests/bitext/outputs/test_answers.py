@@ -10,7 +10,7 @@ from bitext.outputs import Span, SystemOutputs
         "The user wants German.</think> Ein Hund.",
         "<thinking>a <thinking> b</thinking><answer> Ein Hund. </answer><|im_end|>",
         "[THINK]Hm.[/THINK]Ein Hund.</s>",
-        "<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant<|channel|>final<|message|>Ein Hund.<|return|>",
+        "<|channel|>analysis<|message|>Hm.<|end|><|channel|>final<|message|>Ein Hund.<|return|>",
         "<pad> Ein Hund.</s> <pad><pad>",
         "</s><s>Ein Hund.</s>",
         "</s>deu_Latn Ein Hund.</s>",

@@ -54,8 +54,8 @@ def test_outputs_meet_their_sources_by_id_and_a_missing_one_is_empty(key, field)
     [
         ("abcd", "abbd", r"Ids repeat in x.jsonl \(b\)"),
         ("aacd", "dcab", r"Ids repeat in set.jsonl \(a\)"),
-        ("abcd", "wxyz", "Only x.jsonl has w, x, y, and only set.jsonl has a, b, c"),
-        ("1234", "0123", "Only x.jsonl has 0, and only set.jsonl has 4"),
+        ("abcd", "wxyz", r"x.jsonl \(w, x, y, …\) do not match those of set.jsonl \(a, b, c, …\)"),
+        ("1234", "0123", r"x.jsonl \(0\) do not match those of set.jsonl \(4\)"),
         ("abcd", "a", "outputs for 1 of the 4 sources"),
         ("abcd", ["b", "a", "", "d"], "line 3: there is no id"),
     ],
@@ -63,6 +63,12 @@ def test_outputs_meet_their_sources_by_id_and_a_missing_one_is_empty(key, field)
 def test_ids_that_cannot_be_joined_are_refused_with_examples(ours, theirs, message):
     with pytest.raises(InputError, match=message):
         outputs_of([{"id": id, "prediction": "Ja."} for id in theirs], with_ids(ours))
+
+
+@pytest.mark.parametrize(("name", "header"), [("x.txt", []), ("x.tsv", []), ("x.txt", ["ID\thyp"])])
+def test_an_id_and_a_tab_may_stand_before_each_output(name, header):
+    lines = [*header, *(f"{'abcd'[row]}\t{OURS[row]}" for row in (3, 0, 2, 1))]
+    assert read_outputs(with_ids(), systems={"x": saved(name, lines)}).systems == {"x": OURS}
 
 
 def test_references_and_scores_are_joined_too_and_segments_may_count_within_documents():
@@ -364,7 +370,6 @@ def test_an_mqm_table_gives_weighted_scores_spans_and_references():
     ("name", "sizes"),
     [
         ("mqm-ted-zh-en", (529, 2, 13)),
-        ("mqm-wmt23-zh-en", (377, 1, 10)),
         ("mqm-wmt21-en-de", (527, 3, 8)),
         ("mqm-wmt21-zh-en", (650, 1, 8)),
     ],
@@ -387,5 +392,6 @@ def test_our_weights_give_the_scores_that_wmt23_published(mirror):
             if b'"MQM":' in line and line.startswith(b"ONLINE-B\t"):
                 cells = line.split(b"\t")
                 published[cells[3]] = -json.loads(cells[9])["segment"]["metrics"]["MQM"]
-    ours = read_outputs("mqm-wmt23-zh-en").scores["mqm"].values["ONLINE-B"]
-    assert sorted(ours) == pytest.approx(sorted(published.values()))
+    read = read_outputs("mqm-wmt23-zh-en")
+    assert (len(read), len(read.systems), all(read.references[0])) == (377, 10, True)
+    assert sorted(read.scores["mqm"].values["ONLINE-B"]) == pytest.approx(sorted(published.values()))
