@@ -16,6 +16,7 @@ from lems_analysis.text import length_in_letters, tokens
 _SAMPLE = 1_000
 _WORDS_SAMPLE, _WORDS_PREFIX = 200, 1_000  # rows whose words are counted, and characters of each
 _QUESTION = re.compile("[?？؟՞፧]|;$")  # the last is Greek
+_JSON = re.compile(r'\s*(?:```(?:json)?\s*)?(?:\[\s*)?\{\s*"')  # outputs that are cut off have no end
 _SHORT_ANSWER, _LONGEST_ANSWER = 20, 45  # letters, in the median; the second is for questions
 _COMMON_WORDS, _FEWEST_COMMON_WORDS = 40, 10
 
@@ -40,7 +41,7 @@ def task_of(sources: Sequence[str], targets: Sequence[str | None], executor: Exe
     if executor or not rows:
         return Task.FORMAL if executor else Task.TRANSLATION
     inputs, answers = (without_marks(evenly(list(side), _SAMPLE)) for side in zip(*rows, strict=True))
-    if are_formal(answers):
+    if are_formal(answers) or sum(bool(_JSON.match(text)) for text in answers) > len(answers) / 2:
         return Task.FORMAL
     pairs = _Sample(evenly(inputs, _WORDS_SAMPLE), evenly(answers, _WORDS_SAMPLE))
     if pairs.are_short_answers() and not are_symbols(pairs.sources):
@@ -60,14 +61,17 @@ def task_of(sources: Sequence[str], targets: Sequence[str | None], executor: Exe
 
 class _Sample:
     def __init__(self, sources: list[str], targets: list[str]) -> None:
-        self.sources, self.targets = _without_template(sources), targets
+        # A prompt's instruction and examples, the same in every source, say nothing of the input.
+        start = _shared_start(sources)
+        end = _shared_start([text[start:][::-1] for text in sources])
+        self.sources = [text[start : len(text) - end] for text in sources]
         source_lengths = [max(length_in_letters(text), 1) for text in self.sources]
         target_lengths = [length_in_letters(text) for text in targets]
         self.target_length = median(target_lengths)
         self.source_length = median(source_lengths)
         self.length_ratio = median(t / s for t, s in zip(target_lengths, source_lengths, strict=True))
         asked = sum(
-            bool(_QUESTION.search(source)) and not _QUESTION.search(target)
+            bool(_QUESTION.search(source, start)) and not _QUESTION.search(target)
             for source, target in zip(sources, targets, strict=True)
         )
         self.are_questions = asked >= 0.7 * len(sources)
@@ -77,7 +81,8 @@ class _Sample:
 
     def are_short_answers(self) -> bool:
         if self.are_questions:
-            return self.target_length <= _LONGEST_ANSWER and self.length_ratio < 0.75
+            longest = _LONGEST_ANSWER if self.length_ratio < 0.75 else _SHORT_ANSWER / 2
+            return self.target_length <= longest
         are_sentences = median(len(text.split()) for text in self.sources) >= 4 or self.source_length > 40
         return are_sentences and self.target_length <= _SHORT_ANSWER and self.length_ratio < 0.4
 
@@ -105,15 +110,8 @@ class _Sample:
         return copied / max(total, 1)
 
 
-def _without_template(sources: list[str]) -> list[str]:
-    """A prompt's instruction and examples, the same in every source, say nothing of the input's length."""
-    if len(set(sources)) < 3:
-        return sources
-    start = _shared_start(sources)
-    end = _shared_start([text[start:][::-1] for text in sources])
-    return [text[start : len(text) - end] for text in sources]
-
-
 def _shared_start(texts: list[str]) -> int:
+    if len(set(texts)) < 3:
+        return 0
     first, last = min(texts), max(texts)
     return next((at for at, letter in enumerate(first) if letter != last[at]), len(first))

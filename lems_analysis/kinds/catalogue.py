@@ -6,6 +6,7 @@ from lems_analysis.executor import NO_EXECUTOR, Executor
 from lems_analysis.task import Task
 
 _ALL = frozenset(Task)
+_PARALLEL = frozenset({Task.TRANSLATION, Task.REWRITING, Task.WORDS})
 _SENTENCES = frozenset({Task.TRANSLATION, Task.REWRITING, Task.SUMMARY})
 _NONE: frozenset[Task] = frozenset()
 
@@ -33,7 +34,7 @@ KINDS = {
     "cut_off": Kind("Cut off", "The output stops in mid-sentence, at a limit on its length."),
     "numbers": Kind("Changed numbers", "A number in the source is missing or has another value."),
     "placeholders": Kind(
-        "Lost placeholders", "A placeholder, tag or address in the source is not in the output."
+        "Lost placeholders", "A placeholder, tag or address in the source is not in the output.", _PARALLEL
     ),
     "invalid_json": Kind("Invalid JSON", "The output is not valid JSON.", frozenset({Task.FORMAL})),
     "malformed": Kind("Malformed", "The output cannot be executed.", _NONE),

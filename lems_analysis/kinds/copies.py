@@ -23,7 +23,11 @@ def copied(example: Example) -> Iterator[Fault]:
     if example.references:
         wrong = max(map(copied_share, example.reference_words)) <= share - _MORE_THAN_REFERENCES
     else:  # names, codes and addresses are rightly copied
-        words = {word for word in TOKEN.findall(without_placeholders(example.output)) if word.isalpha()}
-        wrong = len(words) >= _FEWEST_COPIED and any(not word[0].isupper() for word in words)
+        words = [word for word in TOKEN.findall(without_placeholders(example.output)) if word[0].isalpha()]
+        wrong = (
+            len(set(words)) >= _FEWEST_COPIED
+            and 3 * sum(not word[0].isupper() for word in words) >= len(words)
+            and copied_share([word.lower() for word in words]) >= _COPIED
+        )
     if wrong:
         yield Fault(f"{share:.0%} of its words are the source's")

@@ -6,13 +6,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from lems_analysis.kinds.example import Fault
+from lems_analysis.task import Task
 
-_SHORT, _LONG = 0.62, 1.6  # of the expected length
+_BOUNDS, _SUMMARY_BOUNDS = (0.62, 1.6), (0.4, 2.5)  # of the expected length
 _LEAST_GAP = 0.12  # of the median length: a few letters more or less mean nothing
 
 
 def odd_lengths(
-    sources: Sequence[str], outputs: Sequence[str], references: Sequence[list[str]]
+    sources: Sequence[str], outputs: Sequence[str], references: Sequence[list[str]], task: Task
 ) -> Iterator[tuple[int, str, Fault]]:
     """Against each of a row's references, and its source, whose length is scaled as the targets scale it."""
     lengths, source_lengths = (np.array([_length(text) for text in side]) for side in (outputs, sources))
@@ -28,8 +29,9 @@ def odd_lengths(
     scaled = source_lengths * np.exp(np.median(ratios))
     # With only the source to go by, an output must also lie far outside the spread of the ratios.
     spread = np.exp(3.5 * 1.4826 * np.median(np.abs(ratios - np.median(ratios))))
-    low = np.where(alone, scaled * min(_SHORT, 1 / spread), _SHORT * least)
-    high = np.where(alone, scaled * max(_LONG, spread), _LONG * most)
+    shortest, longest = _SUMMARY_BOUNDS if task is Task.SUMMARY else _BOUNDS
+    low = np.where(alone, scaled * min(shortest, 1 / spread), shortest * least)
+    high = np.where(alone, scaled * max(longest, spread), longest * most)
     least, most = np.where(alone, scaled, least), np.where(alone, scaled, most)
     gap = _LEAST_GAP * np.nanmedian(scaled)
     short, long = (lengths < low) & (lengths < least - gap), (lengths > high) & (lengths > most + 1.5 * gap)

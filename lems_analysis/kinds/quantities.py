@@ -1,0 +1,216 @@
+"""Reading the numbers in a text, with every value that each may stand for."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import lru_cache
+
+from lems_analysis.kinds.magnitudes import SIGN_POWERS, powers_of
+from lems_analysis.kinds.placeholders import without_placeholders
+
+_DIGIT = re.compile(r"\d")
+_NUMERAL = (
+    r"(?:(?<![^\s(=<>$])\.(?=\d))?(?:\d{1,3}(?:[ \u00a0\u2009\u202f]\d{3}(?!\d)){1,5}"
+    r"|\d+)(?:[.,'’٫٬．]\d+){0,6}"
+)
+# Such as 1亿2000万, or 3万5千. 千米 and its like are units.
+_SIGNS = f"[{''.join(SIGN_POWERS)}]{{1,3}}(?![米克瓦卡分])"
+_TERM = re.compile(rf"({_NUMERAL})(?: ?[多余餘]? ?({_SIGNS}))?")
+_NUMBER = re.compile(
+    rf"{_NUMERAL}(?: ?[多余餘]? ?{_SIGNS}(?: ?\d{{1,4}} ?{_SIGNS}){{0,5}}(?:\d{{1,4}}(?!\d))?)?"
+)
+_NEXT_WORD = re.compile(
+    r"[\s+-]{0,2}(?:de )?([^\s\d!-/:-@\[-`{-~\u200e-\u2027\u3000-\u9fff\uff00-\uffef]{1,20})"
+)
+_LOCALES = ("en", "de", "en_IN")  # one for each way of grouping digits with a comma or a point
+_MARKS = str.maketrans("٫٬．", ".,.")
+_NEUTRAL_GROUP = re.compile(r"[\s'’](?=\d{3}(?!\d))")  # goes with either decimal mark
+_LONGEST = 24  # characters; a longer numeral is a code
+_BADLY_GROUPED = re.compile(r"\d{4,}(?:,\d{3})+")
+# These may be several numbers: a time, a day and a month, or a row of them.
+_SEVERAL = re.compile(r"(?:[0-3]\d|[1-9])(?:[.,][0-5]\d|\.[01]?\d\.)|\d+(?:\s[1-9]\d\d)+")
+_AFTERNOON = re.compile(r"\d ?[ap]\.? ?m\b|下午|晚|午後|오후", re.IGNORECASE)
+_CLOCK = re.compile(r" ?(?::\d\d|h\b|h\d|Uhr|heures|uur|[点點时時시])")
+_RANGE = re.compile(r" ?\W? ?(?:[^\W\d]{1,4} ?)?\W?")
+_NOT_A_QUANTITY = re.compile(
+    r" ?(?:th|st|\.)?[ -]?(?:centur|Jahrhundert|世[纪紀])|/7\b| ?(?:hours|Stunden|个?小时)"
+)
+# A unit, and what it is multiplied by in units that a translation may use for it.
+_UNITS = {
+    r"miles?\b|mi\b|mph|Meilen|英里": (1.609, 1609),
+    r"f(?:ee|oo)?t\b|Fuß|英尺": (0.3048, 30.48),
+    r"inch|in\b\.|Zoll|英寸|[\"”″]": (2.54, 25.4),
+    r"yards?|yds?\b": (0.9144,),
+    r"pounds?|lbs?\b|Pfund|磅": (0.4536, 453.6),
+    r"ounce|oz\b|盎司": (28.35, 29.57),
+    r"stone|st\b": (6.35,),
+    r"gallon|加仑": (3.785, 4.546),
+    r"acre|英亩": (0.4047, 4047),
+    r"sq(?:uare|\.)?[ -]f": (0.0929,),
+    r"sq(?:uare|\.)?[ -]mi": (2.59,),
+    r"km|kilomet|公里|千米": (0.6214, 1000),
+    r"kg|kilo|公斤|千克": (2.205, 1000),
+    r"cm|centimet|厘米": (0.3937, 0.01),
+    r"m\b|met(?:er|re)|米": (3.281,),
+    r"hours?|Stunden?|个?小时": (60, 1 / 24),
+    r"min|分钟": (1 / 60,),
+    r"months|Monate|个月": (1 / 12,),
+    r"decades": (10,),
+    r"dozen": (12,),
+    r"斤": (0.5, 500, 1.102),
+    r"亩": (1 / 15, 0.1647, 666.7),
+    r"成": (10,),
+}
+_UNIT = re.compile(rf"[\s-]?(?:{'|'.join(f'({unit})' for unit in _UNITS)})", re.IGNORECASE)
+_DEGREES = re.compile(r" ?(?:[°º℃℉]|deg|Grad|F\b|C\b|[摄华]氏|度)")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Quantity:
+    start: int
+    end: int
+    values: frozenset[Decimal]  # 1,250 may be a thousand and more, or one and a quarter
+    parts: tuple[Decimal, ...] = ()  # that another text may give instead: 15 and 30 for 15.30, or 90 for 1990
+    conversions: tuple[float, ...] = ()  # into other units, which may be rounded
+    bare: frozenset[Decimal] = frozenset()  # without its word of magnitude, if it has one
+    may_be_dropped: bool = False  # as the 19 of COVID-19 may
+
+
+def as_written(text: str) -> list[tuple[str, tuple[int, ...]]]:
+    """Each numeral with its magnitude. Where two texts agree in these, no value needs to be read."""
+    if not _DIGIT.search(text):
+        return []
+    return sorted((number[0], _magnitude(text, number.end())[0]) for number in _NUMBER.finditer(text))
+
+
+def quantities(text: str, language: str | None = None) -> list[Quantity]:
+    text = without_placeholders(text)
+    afternoon = bool(_AFTERNOON.search(text))
+    found: list[Quantity] = []
+    powers: tuple[int, ...] = ()
+    # From the end, since in "3 to 5 million" the 3 takes its magnitude from the 5.
+    for number in reversed(list(_NUMBER.finditer(text))):
+        in_range = found and _RANGE.fullmatch(text, number.end(), found[-1].start)
+        quantity, powers = _read(text, language, number, powers if in_range else (), afternoon)
+        found.append(quantity)
+    return found[::-1]
+
+
+def _read(
+    text: str, language: str | None, number: re.Match[str], range_powers: tuple[int, ...], afternoon: bool
+) -> tuple[Quantity, tuple[int, ...]]:
+    """With the powers of ten that its word of magnitude may stand for."""
+    start, end = number.span()
+    terms = _TERM.findall(number[0])
+    numeral, signs = terms[0]
+    bare = _values(numeral)
+    if signs:
+        powers: tuple[int, ...] = (_power(signs),)
+        values = {_sum_of(first, signs, terms[1:]) for first in bare}
+        values |= bare if signs in "兆조" else set()  # also mega, and an article of a law
+    else:
+        powers, end = _magnitude(text, end, language)
+        values = {value.scaleb(power) for value in bare for power in powers or (0, *range_powers)}
+    parts = tuple(map(_digits, re.findall(r"\d+", numeral)))
+    if powers and 0 not in powers:
+        parts = ()
+    elif len(parts) == 1:
+        parts = (parts[0] % 100,) if 1900 <= parts[0] < 2100 else ()
+    elif not bare:  # a date or a version, in any order, or a code
+        values = {_digits(re.sub(r"\D", "", numeral))}
+    elif not (_SEVERAL.fullmatch(numeral) or _SEVERAL.fullmatch(text, start, number.end() + 1)):
+        parts = ()
+    if afternoon or _CLOCK.match(text, end):
+        values |= {other for value in bare if value < 25 for other in _other_hours(value, afternoon)}
+    after_letter = re.search(r"[A-Za-z]-?$|\d:$", text[max(start - 2, 0) : start])
+    return Quantity(
+        start=start,
+        end=end,
+        values=frozenset(values),
+        parts=tuple(filter(None, parts)),
+        conversions=tuple(
+            each for value in values for each in _conversions(float(value), text, number.end(), end)
+        ),
+        bare=bare if powers and 0 not in powers else frozenset(),
+        may_be_dropped=bool(after_letter or (max(values) <= 48 and _NOT_A_QUANTITY.match(text, end))),
+    ), powers
+
+
+@lru_cache(maxsize=4_096)
+def _values(numeral: str) -> frozenset[Decimal]:
+    """In each locale in which it is well formed."""
+    if numeral.isdecimal():
+        return frozenset({_digits(numeral)})
+    if len(numeral) > _LONGEST:
+        return frozenset()
+    from babel.numbers import NumberFormatError, get_group_symbol, parse_decimal
+
+    numeral = "".join(str(unicodedata.decimal(each, each)) for each in numeral.translate(_MARKS))
+    values = set()
+    for locale in _LOCALES:
+        grouped = _NEUTRAL_GROUP.sub(get_group_symbol(locale), numeral)
+        with suppress(NumberFormatError):
+            values.add(parse_decimal(grouped, locale, strict=True))
+    if len(values) > 1 and numeral.endswith("00"):  # nobody writes three as 3.000
+        values = {max(values)}
+    if _BADLY_GROUPED.fullmatch(numeral):
+        values.add(_digits(numeral.replace(",", "")))
+    return frozenset(values)
+
+
+def _digits(digits: str) -> Decimal:
+    return Decimal(digits.lstrip("0")[:_LONGEST] or 0)
+
+
+def _power(signs: str) -> int:
+    return sum(SIGN_POWERS[sign] for sign in signs)
+
+
+def _sum_of(first: Decimal, signs: str, further: list[tuple[str, str]]) -> Decimal:
+    """A greater sign multiplies the smaller terms before it: 2천500만 is 2,500 times 10,000."""
+    terms: list[tuple[Decimal, int]] = []
+    for value, own in [(first, signs), *((_digits(numeral), own) for numeral, own in further)]:
+        if not own and value < 10:  # 3万5 is short for 3万5千
+            value = value.scaleb(terms[-1][1] - 1)
+        power = 0
+        for power in (SIGN_POWERS[sign] for sign in own):
+            while terms and terms[-1][1] < power:
+                value += terms.pop()[0]
+            value = value.scaleb(power)
+        terms.append((value, power))
+    return sum((value for value, _ in terms), Decimal(0))
+
+
+def _magnitude(text: str, end: int, language: str | None = None) -> tuple[tuple[int, ...], int]:
+    """The powers that the next words may stand for, as in "mil millones", and where those words end."""
+    word = _NEXT_WORD.match(text, end)
+    if not word or not (powers := powers_of(word[1], language)):
+        return (), end
+    second = _NEXT_WORD.match(text, word.end())
+    if second and (more := powers_of(second[1])) and 0 not in more:
+        return tuple(power + other for power in powers if power for other in more), second.end()
+    return powers, word.end()
+
+
+def _other_hours(hour: Decimal, afternoon: bool) -> list[Decimal]:
+    return [hour - 12] if hour >= 12 else [hour + 12] if afternoon else []
+
+
+def _conversions(value: float, text: str, *ends: int) -> Iterator[float]:
+    """The unit follows the numeral, or its word of magnitude."""
+    for end in set(ends):
+        if (unit := _UNIT.match(text, end)) and unit.lastindex:
+            yield from (value * factor for factor in list(_UNITS.values())[unit.lastindex - 1])
+        elif _DEGREES.match(text, end):
+            yield from (
+                abs(each) for sign in (value, -value) for each in ((sign - 32) / 1.8, sign * 1.8 + 32)
+            )
+        elif (
+            text.startswith(("s", "'s", "’s", "er"), end) and value > 1_000
+        ):  # the 1800s are the 19th century
+            yield value // 100 + 1
+        elif text.startswith("折", end):  # the share that is paid, not the share that is taken off
+            yield 100 - (10 * value if value < 10 else value)
