@@ -45,11 +45,13 @@ def translucent(colour: str, opacity: float) -> str:
 
 def plain(text: str, width: int | None = None) -> str:
     """Text that Plotly shows as typed in a label or a hover, in at most six lines of `width` characters."""
+    # Not MarkupSafe: Plotly reads only a few tags and entities, and a hover is not HTML.
     if width is None or len(text) <= width:
         return html.escape(text, quote=False)
     # textwrap would take half a second over a map's hovers.
     lines = re.findall(rf"\S.{{0,{width - 1}}}(?!\S)|\S{{{width}}}", text[: 7 * width])
-    return "<br>".join(html.escape(line, quote=False) for line in lines[:6]) + " …" * (len(lines) > 6)
+    wrapped = "<br>".join(html.escape(line, quote=False) for line in lines[:6])
+    return f"{wrapped} …" if len(lines) > 6 else wrapped
 
 
 _AXIS = {

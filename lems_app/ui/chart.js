@@ -4,6 +4,8 @@ const CONFIG = { displayModeBar: false, showTips: false, typesetMath: false, dou
 const MAP_CONFIG = { scrollZoom: true, doubleClick: false };
 const PNG_SCALE = 3;
 const MOVING = "moving"; // as the last trace's `meta`, lets it change without the others being redrawn
+const SCENES = ["scene", "scene2"];
+const CAMERA_AT_REST = 300; // milliseconds
 const charts = new WeakMap();
 
 function loadPlotly(address) {
@@ -45,7 +47,7 @@ function selectionOf({ x, y, axis }) {
   return { type: "path", path, xref: axis, yref: axis.replace("x", "y") };
 }
 
-const untouched = () => ({ clicked: null, lassos: [], region: null, hidden: [], windows: {} });
+const untouched = () => ({ clicked: null, lassos: [], region: null, hidden: [], windows: {}, cameras: {} });
 
 class Chart {
   constructor(parent) {
@@ -68,6 +70,7 @@ class Chart {
       this.change({ clicked: null, lassos: [], region: again ? null : region });
     });
     this.plot.addEventListener("pointerdown", () => this.hold(), true);
+    for (const type of ["pointerdown", "wheel"]) this.plot.addEventListener(type, () => (this.steered = true), true);
     // With Alt, Plotly would cut a hole in a lasso, which the events cannot say.
     this.plot.addEventListener("mousedown", (event) => Object.defineProperty(event, "altKey", { value: false }), true);
     // The wheel is the page's, unless Ctrl is held or it is a pinch.
@@ -85,8 +88,8 @@ class Chart {
     this.dragging = released.then(() => new Promise((done) => setTimeout(done, 60)));
   }
 
-  update(data, report, reportReset) {
-    Object.assign(this, { report, reportReset });
+  update(data, report, reportReset, reportWidth) {
+    Object.assign(this, { report, reportReset, reportWidth });
     const dark = isDark(this.plot), text = data.slice(data.indexOf("\n") + 1);
     if (text === this.text && dark === this.dark) return;
     if (dark !== this.dark) this.parsed.clear();
@@ -151,7 +154,9 @@ class Chart {
     if (first) this.listen();
     this.drawTools(modes);
     this.plot.dataset.drawn = Number(this.plot.dataset.drawn ?? 0) + 1;
-    if (this.options.announce) this.send({ drawn: true });
+    if (this.options.measure && width && width !== this.width) this.reportWidth((this.width = width));
+    if (this.revision !== uirevision) Object.assign(this, { revision: uirevision, steered: false });
+    this.watchCameras();
   }
 
   // Python acts on the events, so they alone decide what a chart with a lasso shows.
@@ -165,8 +170,33 @@ class Chart {
       ranges.forEach((range, at) => (layout[`${"xy"[at]}axis${axis.slice(1)}`].range = [...range]));
     }
     layout.legend = { ...layout.legend, itemdoubleclick: false };
-    for (const name of ["scene", "scene2"]) if (layout[name]) layout[name].uirevision = layout.uirevision;
+    const cameras = this.revision === layout.uirevision ? this.cameras() : this.events.cameras;
+    for (const name of SCENES.filter((name) => layout[name])) {
+      Object.assign(layout[name], { uirevision: layout.uirevision }, cameras[name] && { camera: structuredClone(cameras[name]) });
+    }
     layout.uirevision = undefined;
+  }
+
+  // From the scenes themselves: the layout's cameras are often those of an earlier view.
+  cameras() {
+    const scenes = SCENES.map((name) => [name, this.plot._fullLayout?.[name]?._scene]).filter(([, scene]) => scene);
+    return Object.fromEntries(scenes.map(([name, scene]) => [name, scene.getCamera()]));
+  }
+
+  // A camera glides on after Plotly's last event, so the labels follow each frame that a scene draws.
+  watchCameras() {
+    for (const name of Object.keys(this.cameras())) {
+      const scene = this.plot._fullLayout[name]._scene;
+      scene.glplot.onrender = () => {
+        scene.render();
+        const seen = scene.glplot.cameraParams.view.join();
+        if (seen === scene.seen) return;
+        scene.seen = seen;
+        this.labels.place();
+        clearTimeout(this.gliding);
+        if (this.steered) this.gliding = setTimeout(() => this.send({ cameras: this.cameras() }), CAMERA_AT_REST);
+      };
+    }
   }
 
   modes() {
@@ -260,8 +290,8 @@ class Chart {
     const { meta, ...layout } = JSON.parse(this.layout);
     for (const [name, part] of Object.entries(this.plot.layout)) {
       if (/^[xy]axis/.test(name)) layout[name] = { ...layout[name], range: part.range, autorange: false };
-      if (name.startsWith("scene")) layout[name] = { ...layout[name], camera: part.camera };
     }
+    for (const [name, camera] of Object.entries(this.cameras())) layout[name] = { ...layout[name], camera };
     layout.selections = this.events.lassos.map(selectionOf);
     layout.annotations = [...(layout.annotations ?? []), ...this.labels.annotations()];
     // The app's own font does not travel with the file, and boxes measured in it would not fit another.
@@ -276,6 +306,7 @@ class Chart {
   }
 
   remove() {
+    clearTimeout(this.gliding);
     this.observer.disconnect();
     window.Plotly?.purge(this.plot);
     this.tools.remove();
@@ -286,7 +317,8 @@ class Chart {
 export default function ({ parentElement, data, setStateValue, setTriggerValue }) {
   if (!charts.has(parentElement)) charts.set(parentElement, new Chart(parentElement));
   const chart = charts.get(parentElement);
-  chart.update(new TextDecoder().decode(data), (events) => setStateValue("events", events), () => setTriggerValue("reset", true));
+  const state = (name) => (value) => setStateValue(name, value);
+  chart.update(new TextDecoder().decode(data), state("events"), () => setTriggerValue("reset", true), state("width"));
   return () => {
     chart.remove();
     charts.delete(parentElement);

@@ -58,7 +58,6 @@ class ChartEvents:
 
     clicked: Any = None
     clicks: int = 0  # so that a second click on one point can be told from the first
-    drawn: bool = False  # known only of a chart that is asked to `announce` it
     lassos: tuple[Lasso, ...] = ()
     region: tuple[int, int] | None = None  # the panel and the number of the label that was clicked
     hidden: tuple[str, ...] = ()  # the `legendgroup` of each entry that was switched off
@@ -74,12 +73,13 @@ def chart(
     click: bool = False,
     lasso: bool = False,
     zoom: bool = True,
-    announce: bool = False,
+    measure: bool = False,
     on_reset: Callable[[], None] = lambda: None,
 ) -> ChartEvents:
     """Events last until `view` changes, and hidden entries until `legend` does. `key` names exported files.
 
-    A chart with a lasso also keeps them when its page is left or reloaded.
+    A chart with a lasso also keeps them when its page is left or reloaded. One that is asked to
+    `measure` itself runs the page again once it is drawn, and whenever its width changes: see `chart_width`.
     """
 
     def keep() -> None:
@@ -87,12 +87,12 @@ def chart(
             memory()[f"chart {key}"] = st.session_state[key].get("events")
 
     spec = figure if isinstance(figure, dict) else figure.to_dict()
-    options = {"name": key, "view": view, "click": click, "lasso": lasso, "zoom": zoom, "announce": announce}
+    options = {"name": key, "view": view, "click": click, "lasso": lasso, "zoom": zoom, "measure": measure}
     options |= {"legend": legend, "script": _plotly_address(), "dark": DARK, "ink": INK}
     # A line for each part lets the browser see which traces are unchanged, without parsing them.
     parts = [memory().get(f"chart {key}"), options, spec["layout"], *spec["data"]]
     data = "\n".join(map(to_json_plotly, parts)).encode()
-    _mount(key=key, data=data, on_events_change=keep, on_reset_change=on_reset)
+    _mount(key=key, data=data, on_events_change=keep, on_reset_change=on_reset, on_width_change=lambda: None)
     return chart_events(key, view, legend)
 
 
@@ -104,12 +104,16 @@ def chart_events(key: str, view: str = "", legend: str = "") -> ChartEvents:
     return ChartEvents(
         clicked=events["clicked"],
         clicks=events["clicks"],
-        drawn="drawn" in events,
         lassos=tuple(Lasso(**each) for each in events["lassos"]),
         region=events["region"] and tuple(events["region"]),
         hidden=tuple(events["hidden"]) if events["legend"] == legend else (),
         windows=events["windows"],
     )
+
+
+def chart_width(key: str) -> int | None:
+    """In pixels, once the browser has drawn the chart."""
+    return (st.session_state.get(key) or {}).get("width")
 
 
 @st.cache_resource(show_spinner=False)

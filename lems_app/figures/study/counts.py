@@ -180,7 +180,7 @@ def costs_figure(report: Report, variants: Sequence[str]) -> go.Figure:
             figure.add_scatter(
                 x=x,
                 y=[row.mean for row in rows],
-                text=[f"k={row.filters}" * (row.filters > 1) for row in rows],
+                text=[f"k={row.filters}" if row.filters > 1 else "" for row in rows],
                 mode="markers" if column == 1 else "markers+text",  # times are too alike for labels
                 textposition="top center",
                 cliponaxis=False,

@@ -1,11 +1,10 @@
 """How clusters change with the filter count: one map recoloured, their flow, and their filters' scores."""
 
 from collections.abc import Sequence
-from itertools import count, pairwise
+from itertools import pairwise
 
 import numpy as np
 import plotly.graph_objects as go
-from scipy.optimize import linear_sum_assignment
 
 from bitext.splits import sample_rows
 from lems_analysis.scores import METRIC_NAMES
@@ -37,22 +36,7 @@ def overlap(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return shared
 
 
-def inherited_colours(labels: Labels) -> dict[int, list[int]]:
-    """Each cluster's place in the palette: that of the cluster, at the count before, which it mostly was."""
-    counts = sorted(labels)
-    colours = {counts[0]: list(range(int(labels[counts[0]].max()) + 1))}
-    for earlier, later in pairwise(counts):
-        shared = overlap(labels[earlier], labels[later])
-        parents, heirs = linear_sum_assignment(shared, maximize=True)
-        kept = {int(heir): colours[earlier][parent] for parent, heir in zip(parents, heirs, strict=True)}
-        unused = (place for place in count() if place not in kept.values())
-        colours[later] = [kept[c] if c in kept else next(unused) for c in range(shared.shape[1])]
-    return colours
-
-
-def map_figure(
-    points: np.ndarray, labels: np.ndarray, colours: list[int], sources: Sequence[str]
-) -> go.Figure:
+def map_figure(points: np.ndarray, labels: np.ndarray, sources: Sequence[str]) -> go.Figure:
     rows = sample_rows(len(points), MAP_SAMPLE)
     low, high = points[rows].min(axis=0), points[rows].max(axis=0)
     edge = 0.04 * (high - low) + 1e-6
@@ -60,7 +44,7 @@ def map_figure(
         {"visible": False, "range": ends} for ends in np.stack([low - edge, high + edge], 1).tolist()
     )
     figure = themed(height=400, xaxis=x_axis, yaxis=y_axis, showlegend=False)
-    for cluster, colour in enumerate(colours):
+    for cluster in np.unique(labels).tolist():
         members = rows[labels[rows] == cluster]
         figure.add_scatter(
             x=points[members, 0],
@@ -70,8 +54,8 @@ def map_figure(
             hoverinfo="text+name",
             mode="markers",
             marker={
-                "color": cluster_colour(colour),
-                "symbol": cluster_symbol(colour),
+                "color": cluster_colour(cluster),
+                "symbol": cluster_symbol(cluster),
                 "size": 5,
                 "opacity": 0.8,
             },
@@ -79,7 +63,7 @@ def map_figure(
     return figure
 
 
-def flow_figure(labels: Labels, colours: dict[int, list[int]], current: int) -> go.Figure:
+def flow_figure(labels: Labels, current: int) -> go.Figure:
     """A column of clusters for each count, joined by ribbons as thick as the sentences that they share."""
     counts = sorted(labels)
     total, tops = len(labels[counts[0]]), _stacked(labels)
@@ -107,7 +91,7 @@ def flow_figure(labels: Labels, colours: dict[int, list[int]], current: int) -> 
                         _ribbon(
                             column + _BAR, column + 1 - _BAR, left[parent], right[heir], size * scale
                         ).update(
-                            fillcolor=translucent(cluster_colour(colours[later][heir]), 0.35),
+                            fillcolor=translucent(cluster_colour(heir), 0.35),
                             text=f"{size:,} from cluster {parent} of {earlier} to cluster {heir} of {later}",
                         )
                     )
@@ -119,7 +103,7 @@ def flow_figure(labels: Labels, colours: dict[int, list[int]], current: int) -> 
             top = tops[k][cluster]
             figure.add_trace(
                 _ribbon(column - half, column + half, top, top, size * scale).update(
-                    fillcolor=cluster_colour(colours[k][cluster]),
+                    fillcolor=cluster_colour(cluster),
                     text=f"Cluster {cluster} of {k}: {size:,} sentences",
                 )
             )

@@ -16,20 +16,26 @@ from lems_app.figures.theme import (
     themed,
     translucent,
 )
-from lems_app.figures.traam.labels import fitted, labels
+from lems_app.figures.traam.labels import fitted, labels, width_of
 from traam_core.trees import NOTHING
 
 # The x axis runs from the root at -_TREE, through the leaves at 0, to the counts at 1; y is in pixels.
 _TREE = 0.36
 _ROW, _LINE = 40, 9
-_LABEL_PIXELS = 385
+_TEXT_FROM, _TEXT_TO = 0.03, 0.985
+USUAL_PIXELS = 660
+_BOLD = 1.08  # times as wide
 _ZOOM_HINT = "<br><i>Click to zoom in</i>"
 
 Point = tuple[float, float]
 
 
-def dendrogram_figure(outline: Outline, searching: bool = False) -> go.Figure:
-    """A click gives `["zoom", node]`, `["select", item]`, or `["phrase", number]` on a typed phrase's row."""
+def dendrogram_figure(outline: Outline, searching: bool = False, pixels: int = USUAL_PIXELS) -> go.Figure:
+    """A click gives `["zoom", node]`, `["select", item]`, or `["phrase", number]` on a typed phrase's row.
+
+    The labels are shortened to fit a chart that is `pixels` wide.
+    """
+    room = pixels * (_TEXT_TO - _TEXT_FROM) / (1.02 + _TREE)
     by_node: dict[int, list[float]] = defaultdict(list)
     heading_ys, row_ys, colours = [], [], {}
     y = _ROW / 2
@@ -44,8 +50,8 @@ def dendrogram_figure(outline: Outline, searching: bool = False) -> go.Figure:
     rows = [row for category in outline.categories for row in category.rows]
     height = int(y - _ROW / 2)
     return themed(
-        *_headings(outline, heading_ys),
-        *_rows(outline, rows, row_ys, searching),
+        *_headings(outline, heading_ys, room),
+        *_rows(outline, rows, row_ys, searching, room),
         *_branches(outline, by_node, colours),
         height=height,
         showlegend=False,
@@ -56,14 +62,13 @@ def dendrogram_figure(outline: Outline, searching: bool = False) -> go.Figure:
     )
 
 
-def _headings(outline: Outline, ys: list[float]) -> list[go.Scatter | go.Bar]:
+def _headings(outline: Outline, ys: list[float], room: float) -> list[go.Scatter | go.Bar]:
     def lines(category: Category) -> tuple[str, str]:
-        name, alone = category.name, outline.dendrogram.sizes[category.node] == 1
-        example = fitted(" / ".join(side or NOTHING for side in name.example), _LABEL_PIXELS - 20)
-        return (
-            f"<b>{fitted('on its own' if alone else name.pattern, _LABEL_PIXELS - 20)}</b>",
-            f"<i>{example}</i>",
-        )
+        name, size = category.name, outline.dendrogram.sizes[category.node]
+        width = _beside(f"{size:,}", room)
+        pattern = fitted("on its own" if size == 1 else name.pattern, width / _BOLD)
+        example = fitted(" / ".join(side or NOTHING for side in name.example), width)
+        return f"<b>{pattern}</b>", f"<i>{example}</i>"
 
     categories = outline.categories
     firsts, seconds = zip(*map(lines, categories), strict=True)
@@ -75,13 +80,15 @@ def _headings(outline: Outline, ys: list[float]) -> list[go.Scatter | go.Bar]:
     }
     return [
         _bands(ys, fills, [["zoom", category.node] for category in categories], hovers),
-        labels(0.03, [y - _LINE for y in ys], firsts, INK),
-        labels(0.03, [y + _LINE for y in ys], seconds, INK),
-        labels(0.985, ys, [f"<b>{size:,}</b>" for size in sizes], INK, 12, "left"),
+        labels(_TEXT_FROM, [y - _LINE for y in ys], firsts, INK),
+        labels(_TEXT_FROM, [y + _LINE for y in ys], seconds, INK),
+        labels(_TEXT_TO, ys, [f"<b>{size:,}</b>" for size in sizes], INK, 12, "left"),
     ]
 
 
-def _rows(outline: Outline, rows: list[Row], ys: list[float], searching: bool) -> list[go.Scatter | go.Bar]:
+def _rows(
+    outline: Outline, rows: list[Row], ys: list[float], searching: bool, room: float
+) -> list[go.Scatter | go.Bar]:
     sizes = [outline.dendrogram.sizes[row.node] for row in rows]
     notes = [
         f"{row.matches:,} found"
@@ -96,15 +103,23 @@ def _rows(outline: Outline, rows: list[Row], ys: list[float], searching: bool) -
     clicks = [["select", row.item] if row.phrase is None else ["phrase", row.phrase] for row in rows]
     frames = {
         "color": translucent(PAPER, 0),
-        "line": {"color": ACCENT, "width": [1.5 * row.pinned for row in rows]},
+        "line": {"color": ACCENT, "width": [1.5 if row.pinned else 0 for row in rows]},
     }
-    sources, targets = ([fitted(row.label[side], _LABEL_PIXELS) for row in rows] for side in (0, 1))
+    sources, targets = (
+        [fitted(row.label[side], _beside(note, room)) for row, note in zip(rows, notes, strict=True)]
+        for side in (0, 1)
+    )
     return [
         _bands(ys, frames, clicks, hovers),
-        labels(0.03, [y - _LINE for y in ys], sources, [MUTED if dim else INK for dim in dimmed]),
-        labels(0.03, [y + _LINE for y in ys], targets, [INK if row.matches else MUTED for row in rows]),
-        labels(0.985, ys, notes, [ACCENT if row.matches else MUTED for row in rows], 12, "left"),
+        labels(_TEXT_FROM, [y - _LINE for y in ys], sources, [MUTED if dim else INK for dim in dimmed]),
+        labels(_TEXT_FROM, [y + _LINE for y in ys], targets, [INK if row.matches else MUTED for row in rows]),
+        labels(_TEXT_TO, ys, notes, [ACCENT if row.matches else MUTED for row in rows], 12, "left"),
     ]
+
+
+def _beside(count: str, room: float) -> float:
+    """The pixels that a count leaves for a label in the same row."""
+    return room - _BOLD * width_of(count, 12) - 14
 
 
 def _bands(

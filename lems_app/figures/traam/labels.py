@@ -16,7 +16,7 @@ def width_of(text: str, size: float = 13) -> float:
 
 
 def fitted(text: str, width: float, size: float = 13) -> str:
-    """Escaped for Plotly, with its middle dropped if need be, and never inside a syllable."""
+    """Escaped for Plotly, with its middle dropped if need be: between words, or else between syllables."""
     if width_of(text, size) <= width:
         return plain(text or NOTHING)
     clusters, room = regex.findall(r"\X", text), width / size - 2
@@ -24,7 +24,8 @@ def fitted(text: str, width: float, size: float = 13) -> str:
     tail: list[str] = []
     while (room := room - _ems(clusters[0 if (front := len(head) <= len(tail)) else -1])) > 0:
         (head if front else tail).append(clusters.pop(0 if front else -1))
-    return plain(f"{''.join(head).rstrip()} … {''.join(reversed(tail)).lstrip()}")
+    start, end = "".join(head), "".join(reversed(tail))
+    return plain(f"{start.rsplit(' ', 1)[0]} … {end.split(' ', 1)[-1]}")
 
 
 def labels(

@@ -11,7 +11,7 @@ _ROW = 28
 _WORD_PIXELS = 125
 
 
-def biparse_figure(tree: Tree) -> go.Figure:
+def biparse_figure(tree: Tree, pixels: int = 470) -> go.Figure:
     """Bitokens run down in source order. A diamond marks a node whose children swap in the target."""
     leaves: list[Leaf] = []
     edges: list[tuple[float, float] | tuple[None, None]] = []
@@ -60,7 +60,7 @@ def biparse_figure(tree: Tree) -> go.Figure:
             for inverted, (name, symbol, size, colour) in styles.items()
         ),
         *(
-            labels(depth * at, rows, [fitted(leaf[side], _WORD_PIXELS) for leaf in leaves], INK).update(
+            labels(depth * at, rows, [fitted(leaf[side], 0.27 * pixels) for leaf in leaves], INK).update(
                 showlegend=False
             )
             for side, at in enumerate((0.05, 0.85))
@@ -98,7 +98,7 @@ def alignment_figure(tree: Tree, posterior: np.ndarray | None, pixels: int = 470
 
     hovers = [
         [
-            plain(f"{s} / {t}") + f"<br>{shade[i, j]:.0%} likely" * (posterior is not None)
+            plain(f"{s} / {t}") + ("" if posterior is None else f"<br>{shade[i, j]:.0%} likely")
             for j, t in enumerate(target)
         ]
         for i, s in enumerate(source)

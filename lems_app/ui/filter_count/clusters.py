@@ -35,10 +35,9 @@ def _explorer(study: Study, projection: Projection) -> None:
     ).show()
     clusters = study.clusters(count)
     labels = {k: study.clusters(k).labels for k in {*rows, count}}
-    colours = splitting.inherited_colours(labels)
     left, right = st.columns(2, gap="large")
     with left:
-        figure = splitting.map_figure(projection.points, clusters.labels, colours[count], study.sources)
+        figure = splitting.map_figure(projection.points, clusters.labels, study.sources)
         chart(figure, key="cluster-map", view=f"{view} {projection.method}")
         sample = (
             f" of {splitting.MAP_SAMPLE:,} sentences" if len(study.sources) > splitting.MAP_SAMPLE else ""
@@ -49,7 +48,7 @@ def _explorer(study: Study, projection: Projection) -> None:
         )
     with right:
         nearest = sorted(labels, key=lambda k: abs(k - count))[:_FLOW_COLUMNS]
-        chart(splitting.flow_figure({k: labels[k] for k in nearest}, colours, count), key="flow", zoom=False)
+        chart(splitting.flow_figure({k: labels[k] for k in nearest}, count), key="flow", zoom=False)
         st.caption("Ribbons follow sentences from one count to the next. Clean forks suggest real structure.")
     row = rows.get(count)
     if row and row.specialisation:

@@ -12,7 +12,7 @@ from lems_analysis.projection import Projection
 from lems_app.figures.maps.latent_map import MOST_WITHOUT_WEBGL, latent_map
 from lems_app.figures.maps.marks import Stop, with_cluster_names, with_trail
 from lems_app.figures.markup import shortened
-from lems_app.ui.chart import chart
+from lems_app.ui.chart import chart, chart_width
 from lems_app.ui.inputs import Select, Text, menu
 from lems_app.ui.memory import memory
 from lems_app.ui.text import literal
@@ -142,7 +142,7 @@ def show_trail(atlas: Atlas, projection: Projection, refused: bool) -> bool:
         stops.append(Stop(text=text, filter=explained.routed_filter, point=(x, y)))
     figure = _map(atlas, projection, view)
     figure, stops = (figure, []) if refused else (with_trail(figure, stops), stops)
-    events = chart(figure, key="sentence-map", view=view, announce=True)
+    chart(figure, key="sentence-map", view=view, measure=True)
     with st.container(horizontal=True, vertical_alignment="center"):
         dots = f"{min(len(atlas), MOST_WITHOUT_WEBGL):,} sentences"
         st.caption(
@@ -152,7 +152,7 @@ def show_trail(atlas: Atlas, projection: Projection, refused: bool) -> bool:
         )
         if len(stops) > 1:
             st.button("Clear trail", on_click=trail.clear, type="tertiary")
-    return events.drawn
+    return chart_width("sentence-map") is not None
 
 
 @st.cache_resource(max_entries=4, show_spinner=False)

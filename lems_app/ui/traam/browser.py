@@ -6,8 +6,9 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from lems_app.figures.traam.dendrogram import dendrogram_figure
-from lems_app.ui.chart import chart, chart_events
+from lems_app.experiments.traam.outline import Outline
+from lems_app.figures.traam.dendrogram import USUAL_PIXELS, dendrogram_figure
+from lems_app.ui.chart import chart, chart_events, chart_width
 from lems_app.ui.downloads import download_menu, download_table
 from lems_app.ui.inputs import Text
 from lems_app.ui.memory import memory
@@ -79,6 +80,11 @@ def zoom_to(view: ShownTree, item: int) -> None:
     zoom.select(item)
 
 
+def show_outline(view: ShownTree, outline: Outline, key: str, searching: bool = False) -> None:
+    figure = dendrogram_figure(outline, searching, chart_width(key) or USUAL_PIXELS)
+    chart(figure, key=key, view=chart_view(view), click=True, zoom=False, measure=True)
+
+
 def show_browser(view: ShownTree) -> None:
     hierarchy, zoom = view.hierarchy, zoom_of(view)
     follow_click(view, "dendrogram")
@@ -93,8 +99,7 @@ def show_browser(view: ShownTree) -> None:
         outline = hierarchy.outline(
             root, view.categories, ROWS, {selected: hierarchy.label(selected)}, matches
         )
-        figure = dendrogram_figure(outline, searching=matches is not None and len(matches) > 0)
-        chart(figure, key="dendrogram", view=chart_view(view), click=True, zoom=False)
+        show_outline(view, outline, "dendrogram", searching=matches is not None and len(matches) > 0)
         st.caption(
             "A category is named by a pattern, the share of its members that fit it, and one that does. "
             "Click a ring or a category to zoom in, and a phrase to select it. A wedge is a folded branch, "

@@ -6,19 +6,19 @@ from markupsafe import Markup
 from lems_app.experiments.traam.outline import Outline
 from lems_app.experiments.traam.run import Parsed
 from lems_app.figures.markup import table
-from lems_app.figures.traam.dendrogram import dendrogram_figure
 from lems_app.figures.traam.pair import alignment_figure, biparse_figure
-from lems_app.ui.chart import chart
+from lems_app.ui.chart import chart, chart_width
 from lems_app.ui.inputs import Text
 from lems_app.ui.markup import chip, div, field
 from lems_app.ui.memory import memory
 from lems_app.ui.text import literal, text_html
-from lems_app.ui.traam.browser import DENDROGRAM_TAB, ROWS, TAB_KEY, chart_view, follow_click, zoom_of
+from lems_app.ui.traam.browser import DENDROGRAM_TAB, ROWS, TAB_KEY, follow_click, show_outline, zoom_of
 from lems_app.ui.traam.controls import ShownTree
 from lems_app.ui.traam.details import pair_html
 from traam_core.trees import words
 
 _SIDE_BY_SIDE_WORDS, _NEIGHBOURS = 18, 6
+_HALF_PAGE = 470  # pixels, until the browser has measured a chart
 _CHART = "placed-phrases"
 
 
@@ -42,15 +42,15 @@ def show_pair(view: ShownTree) -> None:
     left, right = st.columns(2, gap="medium") if narrow else (st.columns([3, 2])[0], st.container())
     with left:
         st.markdown("**Biparse**", help="The children of an inverted node swap places in the target.")
-        chart(biparse_figure(parsed.readable), key="biparse", zoom=False)
+        figure = biparse_figure(parsed.readable, chart_width("biparse") or _HALF_PAGE)
+        chart(figure, key="biparse", zoom=False, measure=True)
     with right:
         st.markdown("**Alignment**", help="Dots are the tree's links. The shade is a link's probability.")
         if source and target:
-            chart(
-                alignment_figure(parsed.readable, parsed.posterior, 470 if narrow else 990),
-                key="alignment",
-                zoom=False,
+            figure = alignment_figure(
+                parsed.readable, parsed.posterior, chart_width("alignment") or _HALF_PAGE
             )
+            chart(figure, key="alignment", zoom=False, measure=True)
             st.caption("Words that always occur together in training may be swapped, however dark the link.")
     st.code(str(parsed.tree), None, wrap_lines=True)
     if parsed.unseen:
@@ -62,7 +62,7 @@ def show_pair(view: ShownTree) -> None:
 
 
 def show_placed(view: ShownTree, outline: Outline) -> None:
-    chart(dendrogram_figure(outline), key=_CHART, view=chart_view(view), click=True, zoom=False)
+    show_outline(view, outline, _CHART)
 
 
 def category_html(view: ShownTree, item: int, root: int, categories: int) -> Markup:

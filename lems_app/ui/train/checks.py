@@ -7,7 +7,7 @@ import streamlit as st
 
 from bitext.checks import Finding, summary_rows
 from lems_app.figures.markup import shortened, table
-from lems_app.ui.inputs import Tabs
+from lems_app.ui.inputs import Tabs, Toggle
 from lems_app.ui.markup import muted
 from lems_app.ui.text import literal, text_html
 from lems_app.ui.train.data import Chosen, in_page_words
@@ -17,14 +17,17 @@ _FURTHER_COLUMNS = 1
 _LONGEST_CELL, _LONGEST_NOTE = 300, 24
 
 
-def show_data(chosen: Chosen) -> None:
-    warnings = [finding for finding in chosen.findings if finding.serious]
+def show_data(chosen: Chosen) -> bool:
+    """Whether the data can be trained on."""
     sizes = " · ".join(f"**{split.pairs:,}** {name}" for name, split in chosen.summary.items())
     st.markdown(f"Pairs: {sizes}")
-    for finding in warnings:
-        with st.container(gap="xsmall"):
-            st.warning(literal(in_page_words(finding.message)), icon=":material/warning:")
-            _examples(chosen, finding)
+    for finding in chosen.findings:
+        if finding.serious or finding.refused:
+            with st.container(gap="xsmall"):
+                alert = st.error if finding.refused else st.warning
+                alert(literal(in_page_words(finding.message)), icon=":material/warning:")
+                _examples(chosen, finding)
+    usable = is_usable(chosen.findings, chosen.stage)
     if chosen.notes:
         st.caption(literal(in_page_words(" ".join(chosen.notes))))
     with Tabs(["Preview", "Checks"], key="data-tab").opened() as tab:
@@ -32,6 +35,15 @@ def show_data(chosen: Chosen) -> None:
             _preview(chosen)
         else:
             _checks(chosen)
+    return usable
+
+
+def is_usable(findings: Sequence[Finding], key: str) -> bool:
+    """Sides that look shifted are refused, until the user says that they are right."""
+    refused = {finding.kind for finding in findings if finding.refused}
+    if refused == {"shifted"}:
+        return Toggle("The pairs are right as they are: go on", key=f"allow-shifted-{key}").show()
+    return not refused
 
 
 def _checks(chosen: Chosen) -> None:

@@ -162,10 +162,10 @@ def _preview(read: _Read) -> None:
         else:
             st.caption(literal(note))
     data = read.data
-    sides: list[tuple[str, Sequence[str]]] = [
+    sides: list[tuple[str, Sequence[str | None]]] = [
         ("Source", data.sources),
         *(("Reference", texts) for texts in data.references[:1]),
     ]
     sides += list(data.systems.items())[:3]
-    rows = [[text_html(texts[row][:200]) for _, texts in sides] for row in range(min(3, len(data)))]
+    rows = [[text_html((texts[row] or "")[:200]) for _, texts in sides] for row in range(min(3, len(data)))]
     st.html(markup.table([text_html(name) for name, _ in sides], rows))

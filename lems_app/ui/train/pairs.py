@@ -24,7 +24,6 @@ def show(store: Store) -> None:
 def data_step() -> Chosen | None:
     st.subheader("1. Data", anchor=False)
     with guarded():
-        if chosen := choose_data():
-            show_data(chosen)
-        return chosen
+        if (chosen := choose_data()) and show_data(chosen):
+            return chosen
     return None

@@ -53,6 +53,7 @@ def start_button(store: Store, plan: Plan | None, label: str) -> None:
             ready = True
     if st.button(label, type="primary", disabled=not ready, key="start", width="stretch") and plan and ready:
         watch(submit(store, plan.prepare(name)).id)
+        _NAME.reset()  # It is this job's now, and the next would be refused it.
         st.rerun()
 
 

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from sklearn.metrics.cluster import contingency_matrix
 
-from lems_app.figures.study.splitting import flow_figure, inherited_colours, overlap
+from lems_app.figures.study.splitting import flow_figure, map_figure, overlap
+from lems_app.figures.theme import cluster_colour
 
 LABELS = {
     1: np.zeros(10, np.int8),
@@ -16,12 +17,16 @@ def test_overlap_is_the_contingency_table():
     assert (overlap(first, second) == contingency_matrix(first, second)).all()
 
 
-def test_a_cluster_keeps_its_colour_and_the_smaller_half_of_a_split_gets_a_new_one():
-    assert inherited_colours(LABELS) == {1: [0], 2: [1, 0], 3: [0, 2, 1]}
+def test_a_cluster_has_the_colour_that_its_number_has_on_every_page():
+    points = map_figure(np.arange(20.0).reshape(10, 2), LABELS[3], ["text"] * 10).data
+    bars = [trace for trace in flow_figure(LABELS, current=3).data if "of 3:" in trace.text]
+    expected = [cluster_colour(number) for number in range(3)]
+    assert [trace.marker.color for trace in points] == [bar.fillcolor for bar in bars] == expected
+    assert [len(trace.x) for trace in points] == [5, 2, 3]
 
 
 def test_ribbons_are_as_thick_as_the_sentences_they_carry():
-    figure = flow_figure(LABELS, inherited_colours(LABELS), current=2)
+    figure = flow_figure(LABELS, current=2)
     ribbons = {trace.text: trace.y[-1] - trace.y[0] for trace in figure.data if " from " in trace.text}
     assert len(ribbons) == 5
     assert "2 from cluster 1 of 2 to cluster 1 of 3" in ribbons
