@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 import regex
@@ -27,6 +28,8 @@ _LANGUAGE = r"(?<=s> ?)(?:[a-z]{2}_[A-Z]{2}|[a-z]{3}_[A-Z][a-z]{3}|__[a-z]{2,3}_
 _LEADING = regex.compile(rf"(?:\s*+(?:{_TOKEN}|{_ROLE}|{_LANGUAGE}))++")
 _TRAILING = regex.compile(rf"(?r)(?:(?:{_TOKEN})\s*+)++")  # matched from the end
 _ANY_TOKEN = regex.compile(_TOKEN)
+_MOST_KEPT = 4  # closing tags at the end of a text
+_ESCAPED_BREAKS = re.compile(r"(?:\s|\\n)*+")  # as they are written in a file with an output on each line
 _MARK = re.compile(r"[<\[◁]")
 
 
@@ -80,6 +83,8 @@ def _without_reasoning(text: str, expected: str) -> tuple[str, bool]:
         elif not tag["opening"] and not inside:  # the opening tag was the end of the prompt
             kept.clear()
         start, inside = tag.end(), bool(tag["opening"])
+    if start and (breaks := _ESCAPED_BREAKS.match(text, start)) and not "".join(kept).strip():
+        start = breaks.end()
     return "".join(kept if inside else [*kept, text[start:]]), inside
 
 
@@ -90,7 +95,7 @@ def _without_tokens(text: str, expected: str) -> str:
         (token.start() for token in _ANY_TOKEN.finditer(text, 0, start) if token[0] in ordinary), start
     )
     end = trailing.start() if (trailing := _TRAILING.match(text, start)) else len(text)
-    for token in _ANY_TOKEN.finditer(text, end):
+    for token in islice(_ANY_TOKEN.finditer(text, end), _MOST_KEPT):
         # In HTML, <s> and </s> strike text out.
         closes = token[0] == "</s>" and text.count("<s>", start, end) > text.count("</s>", start, end)
         if not closes and (token[0] not in ordinary or token[0] in text[start:end]):

@@ -64,6 +64,12 @@ def column_roles(
             roles[name] = Role(SCORE, *owners.get(name, (name, "")))
         else:
             roles[name] = Role(DESCRIPTION)
+    # `comet` beside `comet_baseline` is the other system's.
+    for name, role in roles.items():
+        if role.kind == SCORE and not role.system:
+            rated = {other.system for other in roles.values() if other.metric == name and other.system}
+            if rated and len(unrated := set(systems) - rated) == 1:
+                roles[name] = Role(SCORE, name, unrated.pop())
     return roles
 
 
@@ -186,7 +192,7 @@ def _labels(by_name: dict[tuple[str, ...], str]) -> dict[tuple[str, ...], str]:
     found = {
         (tuple(word for word in words if word not in left_out), system)
         for words, system in by_name.items()
-        for left_out in (_OUTPUT_WORDS, _OUTPUT_WORDS | common)
+        for left_out in (_OUTPUT_WORDS.intersection(words[:1]), _OUTPUT_WORDS, common, _OUTPUT_WORDS | common)
     }
     counts = Counter(label for label, _ in found)
     return {label: system for label, system in found if counts[label] == 1}

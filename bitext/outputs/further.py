@@ -192,7 +192,9 @@ def columns_for(role: str, table: Table, path: Path) -> list[str]:
     else:
         guesser = Guesser(table, ())
         references = guesser.references(systems_known=role == REFERENCE)
-        titles = references if role == REFERENCE else guesser.systems([])
+        titles = references if role == REFERENCE else guesser.named_systems() or guesser.systems([])
+        if len(titles) > 1:
+            titles = [title for title in titles if title != Guesser(table, ()).source()]
     if not titles or (len(titles) > 1 and role == SYSTEM and not isinstance(table, Log)):
         raise _unclear(table, path, f"the {role}")
     return titles

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +15,7 @@ from bitext.wording import counted, listed
 
 _ID = re.compile(r"(custom|sample|example|item|instance|question|q|seg|segment|sent|sentence|row|u|uu|gu)?id")
 _LOCAL_IDS = ("idx", "index", "key", "docid")  # these count only beside a column of the same name
+_COMPARED = 200  # rows that show whether two files are of one test set
 _NUMBERED = re.compile(r"(\D*)(\d{1,9})")
 # Of the test set's ids. A file that lacks more is a shard, was cut short, or is of another test set.
 _MOST_MISSING_ROWS, _MOST_MISSING_IDS = 0.2, 0.5
@@ -25,7 +27,8 @@ class Side:
 
     table: Table
     path: Path
-    sources: list[str]  # empty if it has none
+    sources: Sequence[str] = ()  # empty if it has none
+    references: Sequence[str] = ()
 
     @cached_property
     def ids(self) -> dict[str, list[str]]:
@@ -76,8 +79,12 @@ def join(test_set: Side, other: Side, row_numbers: list[int], in_order: bool) ->
         or _sources(test_set, other)
         or _row_numbers(other, row_numbers, in_order)
     )
-    missing = _arrange(test_set, other, *keys) if keys and keys[0] != keys[1] else []
-    _refuse_another_test_set(test_set, other)
+    missing, rows = [], None
+    if keys and keys[0] != keys[1]:
+        rows, missing = _match(test_set, other, *keys)
+        other.table.keep(rows)
+    if not in_order:
+        _refuse_another_test_set(test_set, other, rows)
     return missing
 
 
@@ -151,7 +158,10 @@ def _is_shuffled(ids: list[str], count: int) -> bool:
     return len(set(numbers)) == len(numbers) == count and numbers != sorted(numbers)
 
 
-def _arrange(test_set: Side, other: Side, ours: list[str], theirs: list[str]) -> list[str]:
+def _match(
+    test_set: Side, other: Side, ours: list[str], theirs: list[str]
+) -> tuple[list[int | None], list[str]]:
+    """The other file's row for each of the test set's, and the ids that it lacks."""
     for side, ids in ((test_set, ours), (other, theirs)):
         if repeats := _repeats(ids):
             raise InputError(
@@ -188,8 +198,7 @@ def _arrange(test_set: Side, other: Side, ours: list[str], theirs: list[str]) ->
             f"Left out {counted(len(extra), 'row')} of {name} that {sources} does not have "
             f"(id {listed(extra, 5)})."
         )
-    other.table.keep([row_of.get(id) for id in ours])
-    return missing
+    return [row_of.get(id) for id in ours], missing
 
 
 def _refuse_rows_without_id(side: Side, ids: list[str]) -> None:
@@ -207,25 +216,35 @@ def _off_by_one(missing: list[str], extra: list[str], known: set[str]) -> bool:
     return ends >= {0, len(known)} and bool(missing)
 
 
-def _refuse_another_test_set(test_set: Side, other: Side) -> None:
+def _refuse_another_test_set(test_set: Side, other: Side, rows: Sequence[int | None] | None) -> None:
     """Logs of any two tasks have the same ids. A new prompt may change sources, but not references."""
-    ours, theirs = test_set.table, other.table
-    if not (test_set.id_kind and other.id_kind and test_set.sources and other.sources):
+    if not (test_set.sources and other.sources):
         return
     sides = [(test_set.sources, other.sources)]
-    if ours.references and theirs.references:
-        sides.append((ours.columns[ours.references[0]], theirs.columns[theirs.references[0]]))
-    elif ours.form != theirs.form:
+    if test_set.references and other.references:
+        sides.append((test_set.references, other.references))
+    elif not test_set.id_kind or test_set.table.form != other.table.form:
         return
-    for mine, its in sides:
-        pairs = [(one.strip(), two.strip()) for one, two in zip(mine, its, strict=False) if two]
-        if 2 * sum(one == two for one, two in pairs) >= len(pairs):
+    for ours, theirs in sides:
+        matched = zip(ours, range(len(theirs)) if rows is None else rows, strict=False)
+        pairs = [(text, theirs[row]) for text, row in matched if row is not None][
+            :: len(ours) // _COMPARED + 1
+        ]
+        different = [(one, two) for one, two in pairs if not _alike(one, two)]
+        if 2 * len(different) <= len(pairs) or (rows is None and len(ours) != len(theirs)):
             return
-    one, two = next((one, two) for one, two in pairs if one != two)
+    one, two = different[0]
     raise InputError(
         f"{other.path.name} and {test_set.path.name} are not of the same test set: one has "
-        f"“{two[:50]}” where the other has “{one[:50]}”. Inspect each test set by itself."
+        f"“{two[:50]}” where the other has “{one[:50]}”. Inspect each test set by itself, "
+        "or put the rows in the same order."
     )
+
+
+def _alike(one: str, two: str) -> bool:
+    """Either may be tokenised, or stand in a prompt or a list."""
+    shorter, longer = sorted((re.sub(r"[\W_]", "", text.casefold()) for text in (one, two)), key=len)
+    return shorter in longer
 
 
 def _plain(name: str) -> str:

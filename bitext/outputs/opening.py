@@ -31,7 +31,9 @@ class OpenSet:
     path: Path
     options: ReadOptions
     verbatim: bool = False
-    source: str = ""  # the column of sources, once it is chosen
+    # Its columns of sources and of the first references, once they are chosen.
+    source: str = ""
+    reference: str = ""
     notes: list[str] = field(default_factory=list)  # what changes a score, so that a report must say it
     scored: list[int] | None = None  # its rows, if the file has others that are left out
     row_count: int = 0  # with those others
@@ -91,7 +93,9 @@ class OpenSet:
             nor = f", and {self.path.name} has no such column. It has {listed([*self.table.columns])}"
             raise InputError(f"There is no file {path}{nor if self.table.form != PLAIN else ''}.")
         options = ReadOptions(header=self.options.header if self.table.form == PLAIN else None)
-        first = Side(self.table, self.path, self.table.columns[self.source])
+        first = Side(
+            self.table, self.path, self.table.columns[self.source], self.table.columns.get(self.reference, ())
+        )
         table, missing = with_leading_ids(read_file(path, options, column=column), first), []
         if table.keys:
             kept = set(self.table.keys)
@@ -99,9 +103,7 @@ class OpenSet:
                 table.keep([row for row, key in enumerate(table.keys) if key in kept])
             table.arrange(self.table.keys)
         elif table.form != PLAIN and table.lines:
-            source = table.source if table.texts or len(table.columns) < 2 else Guesser(table, ()).source()
-            other = Side(table, path, table.columns.get(source or "", []))
-            missing = join(first, other, self._row_numbers(table), self.options.allow_shifted)
+            missing = join(first, _side(table, path), self._row_numbers(table), self.options.allow_shifted)
         if self.scored is not None and not table.keys and len(table.lines) == self.row_count:
             table.keep(self.scored)
         self.notes += [remark for remark in table.remarks if remark not in self.notes]
@@ -134,7 +136,7 @@ class OpenSet:
             log.keep(sorted(range(len(log.ids)), key=lambda row: int(log.ids[row])))
             return
         rows = list(range(int(log.ids[-1]) + 1))
-        if missing := join(Side(Table(form=PLAIN), self.path, []), Side(log, self.path, []), rows, False):
+        if missing := join(Side(Table(form=PLAIN), self.path), Side(log, self.path), rows, False):
             self.notes.append(
                 f"{self.path.name} has nothing for {counted(len(missing), 'sentence')} "
                 f"(id {listed(missing, 5)})."
@@ -170,3 +172,11 @@ class OpenSet:
                         f"{name} has nothing for {counted(len(empty), 'sentence')}: "
                         f"{places('line', empty, 3)}."
                     )
+
+
+def _side(table: Table, path: Path) -> Side:
+    source, references = table.source, table.references
+    if not table.texts and len(table.columns) > 1:
+        guesser = Guesser(table, ())
+        source, references = guesser.source() or "", guesser.references(systems_known=False)
+    return Side(table, path, *(table.columns.get(title, ()) for title in (source, *references[:1])))

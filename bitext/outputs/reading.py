@@ -55,6 +55,7 @@ def read_outputs(
     table, path = test_set.table, test_set.path
     chosen, roles = roles, roles or _text_roles(test_set, references, systems, given, bool(logs))
     test_set.source = _source(test_set, roles)
+    test_set.reference = next(iter(_titles(roles, REFERENCE)), "")
     source_part = test_set.part(table, path, test_set.source, joined(table, test_set.source))
 
     parts = Collector(test_set)
@@ -63,9 +64,9 @@ def read_outputs(
     _add_systems(parts, _titles(roles, SYSTEM), [*map(Path, logs)], systems)
     if not parts.systems:
         _refuse_no_outputs(test_set, given)
-    for title in _further_columns(test_set, roles if chosen is None else [], given):
-        role = chosen.get(title) if chosen else None
-        if title in STOP_REASONS and [*parts.origins.values()] == _titles(roles, SYSTEM)[:1]:
+    for title in _further_columns(test_set, roles, given) if chosen is None else chosen:
+        role = roles.get(title)
+        if title in STOP_REASONS and len(_titles(roles, SYSTEM)) == 1:
             parts.add_stop_reasons(next(iter(parts.systems)), table)
         elif not role or role.kind not in (SOURCE, REFERENCE, SYSTEM, UNUSED):
             parts.add_column(title, title, role)
@@ -90,13 +91,14 @@ def read_outputs(
 
 
 def find_roles(
-    source: Path, systems: Mapping[str, str] = _NONE, references: Sequence[str] = ()
+    source: Sequence[Path], systems: Mapping[str, str] = _NONE, references: Sequence[str] = ()
 ) -> dict[str, Role]:
-    """What each column of a table is taken for, beside these further files. It is empty for a text file."""
-    test_set = OpenSet.of(source, [], not systems, ReadOptions(), silent)
+    """What each column of the first file is taken for, beside the other files. Empty for a text file."""
+    first, *logs = source
+    test_set = OpenSet.of(first, [], not (systems or logs), ReadOptions(), silent)
     if test_set.table.form == PLAIN:
         return {}
-    roles = _text_roles(test_set, references, systems, [], False)
+    roles = _text_roles(test_set, references, systems, [], bool(logs))
     others = {title: test_set.table.columns[title] for title in _further_columns(test_set, roles, [])}
     roles |= column_roles(others, [*_titles(roles, SYSTEM), *systems])
     return {title: roles.get(title, Role(UNUSED)) for title in test_set.table.columns}

@@ -54,6 +54,9 @@ class Guesser:
         like = [name for name in self._texts() if models and self._resembles(name, models[0])]
         return self._take([name for name in self.free if name in named or name in like])
 
+    def named_systems(self) -> list[str]:
+        return self._named(_SYSTEM)
+
     def names_a_system(self) -> bool:
         """Whether a column is named as outputs, or as translations that stand beside a reference."""
         targets = [

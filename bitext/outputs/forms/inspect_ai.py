@@ -27,9 +27,9 @@ def read(file: File) -> Log | None:
         suffix_of(file.path) == ".eval" or b"_journal/" in file.content[:99]
     ):
         records = _members(file)
-        header = next(records)
+        header = next(records).get("eval", {})
     elif file.has("eval", "version") and isinstance(file.first["eval"], dict):
-        header, records = file.first, iter(file.first.get("samples") or ())
+        header, records = file.first["eval"], iter(file.first.get("samples") or ())
     else:
         return None
     file.unit = "sample"
@@ -41,8 +41,8 @@ def read(file: File) -> Log | None:
         raise InputError(f"{file.path.name} is a log of Inspect with no samples. Run it with --log-samples.")
     # Samples are written as they finish.
     samples = by_epoch[min(by_epoch)]
-    order = [*map(cell_of, header["eval"].get("dataset", {}).get("sample_ids") or ()), *samples]
-    log = Log(form=FORM, unit="sample", source="input", model=str(header["eval"]["model"]))
+    order = [*map(cell_of, header.get("dataset", {}).get("sample_ids") or ()), *samples]
+    log = Log(form=FORM, unit="sample", source="input", model=str(header.get("model", "")))
     log.gather((samples[id] for id in dict.fromkeys(order) if id in samples), file.path, "target")
     log.columns["input"] = without_template(log.columns["input"])
     if len(by_epoch) > 1:
@@ -85,13 +85,14 @@ def _members(file: File) -> Iterator[Any]:
             members = {member.filename: member for member in archive.infolist()}
             if sum(member.file_size for member in members.values()) > limits.MAX_BYTES:
                 raise limits.too_large(file.path)
-            header = members.get(_HEADERS[0]) or members[_HEADERS[1]]
+            header = next(filter(None, map(members.get, _HEADERS)), None)
+            yield json.loads(_unpacked(archive, header, file.content)) if header else {}
             samples = [
                 member
                 for name, member in members.items()
                 if name.startswith("samples/") and not member.is_dir()
             ]
-            for member in (header, *samples):
+            for member in samples:
                 yield json.loads(_unpacked(archive, member, file.content))
     except (
         zipfile.BadZipFile,
@@ -100,7 +101,6 @@ def _members(file: File) -> Iterator[Any]:
         json.JSONDecodeError,
         EOFError,
         OSError,
-        KeyError,
         RuntimeError,
     ) as error:
         raise InputError(

@@ -27,7 +27,7 @@ def _samples(file: File, has_ids: bool) -> Iterator[Sample]:
         doc, response = record["doc"], record["model_response"]
         indices = doc["gold_index"] if isinstance(doc["gold_index"], list) else [doc["gold_index"]]
         golds = [doc["choices"][index] for index in indices] if doc["choices"] else []
-        texts = response.get("text") or response.get("text_post_processed")
+        texts = response.get("text_post_processed") or response.get("text")
         yield Sample(
             id=cell_of(doc["id"] if has_ids else position),
             line=file.line,

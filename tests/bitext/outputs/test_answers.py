@@ -7,6 +7,7 @@ from bitext.outputs import Span, SystemOutputs
     "written",
     [
         "<think>\nHm.\n</think>\n\nEin Hund.",
+        r"<think>Hm.\n</think>\n\nEin Hund.",
         "The user wants German.</think> Ein Hund.",
         "<thinking>a <thinking> b</thinking><answer> Ein Hund. </answer><|im_end|>",
         "[THINK]Hm.[/THINK]Ein Hund.</s>",

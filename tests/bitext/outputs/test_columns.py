@@ -14,6 +14,8 @@ from bitext.outputs import Ratings, Span, SystemOutputs, typed_columns
         (["old", "new"], ["comet:old", "comet:new"]),
         (["old", "old v2"], ["comet_old", "comet_old v2"]),
         (["mt_a", "mt_b"], ["comet_a", "comet_b"]),
+        (["hyp_sysA", "hyp_sysB"], ["comet_sysA", "comet_sysB"]),
+        (["prediction", "baseline"], ["comet", "comet_baseline"]),
         (["hyp1", "hyp2"], ["comet1", "comet2"]),
         (["small_answer", "large_answer"], ["small comet", "large comet"]),
         (["Output A", "Output B"], ["comet (A)", "comet (B)"]),

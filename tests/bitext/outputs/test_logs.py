@@ -179,6 +179,23 @@ def test_several_logs_are_several_systems(names):
     assert read.scores["exact_match"].values == {"old": [0, 0, 1, 0], "new": [1, 1, 1, 1]}
 
 
+def test_several_tables_are_several_systems_if_they_are_of_one_test_set():
+    def table(name, outputs, sources=SOURCES, targets=TARGETS):
+        rows = zip(sources, targets, outputs, strict=True)
+        return saved(
+            name,
+            [
+                {"en": s, "ref": t, "output": h, "finish_reason": "length" if h == OURS[1] else "stop"}
+                for s, t, h in rows
+            ],
+        )
+
+    read = read_outputs([table("old.jsonl", OURS), table("new.jsonl", TARGETS)])
+    assert (read.systems, read.spans, read.columns) == ({"old": OURS, "new": TARGETS}, {"old": CUT}, {})
+    with pytest.raises(InputError, match="not of the same test set"):
+        read_outputs(["old.jsonl", table("back.jsonl", SOURCES, TARGETS, SOURCES)])
+
+
 def test_logs_that_cannot_be_scored_say_why():
     with pytest.raises(InputError, match="not of the same test set"):
         read_outputs([saved("a.jsonl", harness()), saved("b.jsonl", harness(rows=ROWS[::-1]))])

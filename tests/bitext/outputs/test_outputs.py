@@ -193,7 +193,7 @@ def test_roles_can_be_seen_and_changed():
         "a b\tA B\tA C\tA D\t0.5\t1",
         "c d\tC D\tC E\tC F\t0.7\t5",
     ]
-    roles = find_roles(Path(saved("t.tsv", rows)))
+    roles = find_roles([Path(saved("t.tsv", rows))])
     assert [role.kind for role in roles.values()] == [
         "source",
         "reference",
