@@ -48,7 +48,7 @@ def read_file(
 def _from_text(text: str, path: Path, options: ReadOptions, expected: bool) -> Table:
     head = [[*map(clean, line.split("\t", HEAD))] for line in islice(lines_of(text), HEAD) if line.strip()]
     tabbed = 2 * sum(len(cells) > 1 for cells in head) > len(head)
-    if options.header is None and head and (tabbed or suffix_of(path) == ".csv"):
+    if options.header is None and head and (tabbed or suffix_of(path) in (".csv", ".tsv")):
         titles = head[0] if tabbed else re.split("[,;]", head[0][0])
         if len(titles) > 1 and any(
             title.lower().strip('"').endswith("id") and names_ids(title) for title in titles

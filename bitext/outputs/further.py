@@ -1,5 +1,6 @@
 """References, systems and columns, each from a column of the first file or from a file of its own."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -41,22 +42,20 @@ class Collector:
     columns: dict[str, Part] = field(default_factory=dict)
     origins: dict[str, str] = field(default_factory=dict)  # each system's file or column
 
-    def add_references(self, name: str) -> None:
-        table, path, titles, _ = self._find(name, REFERENCE)
+    def add_references(self, table: Table, path: Path, titles: list[str]) -> None:
         for title in titles:
             self.references += [
                 self.test_set.part(table, path, title, cells) for cells in _versions(table, title, path)
             ]
 
-    def add_systems(self, system: str, name: str) -> None:
+    def add_systems(
+        self, system: str, table: Table, path: Path, titles: list[str], missing: Sequence[str] = ()
+    ) -> None:
         """A log may hold several, such as one for each of a harness's filters."""
-        self.add_found(system, *self._find(name, SYSTEM))
-
-    def add_found(self, system: str, table: Table, path: Path, titles: list[str], missing: list[str]) -> None:
         if missing:
             self.test_set.notes.append(
                 f"{path.name} has no output for {counted(len(missing), 'sentence')} "
-                f"(id {listed(missing, 5)}). Each is scored as empty."
+                f"(id {listed([*missing], 5)}). Each is scored as empty."
             )
         for title in titles:
             name = system if len(titles) == 1 else f"{system} ({title})"
@@ -82,29 +81,27 @@ class Collector:
             )
             self.systems[system].spans.extend(replace(CUT_OFF, row=row) for row in rows)
 
-    def add_column(self, title: str, name: str, role: Role | None = None) -> None:
-        test_set = self.test_set
-        if column := test_set.column(name):
-            table, path, chosen = test_set.table, test_set.path, {title: column}
-        else:
-            path = Path(name)
-            table, _ = test_set.further(path, column=title)
-            if isinstance(table, Log) and any(
-                each.scores for rows in table.samples.values() for each in rows.values()
-            ):
-                self._add_scores(title, table, path)
-                return
-            chosen = (
-                {"domain": "domain", DOCUMENT: DOCUMENT}
-                if table.form == DOCS
-                else {title: _column_for(title, table, path)}
-            )
-        for each, column in chosen.items():
-            part = test_set.part(table, path, column, table.columns[column], is_text=False)
-            if each == title or each not in self.columns:
-                self.columns[each] = replace(part, role=role)
+    def add_column(self, title: str, table: Table, path: Path, column: str, role: Role | None = None) -> None:
+        part = self.test_set.part(table, path, column, table.columns[column], is_text=False)
+        self.columns[title] = replace(part, role=role)
 
-    def _find(self, name: str, role: str) -> tuple[Table, Path, list[str], list[str]]:
+    def add_named_column(self, title: str, name: str) -> None:
+        """The column of that name, or else the file, which may hold scores for several systems."""
+        if column := self.test_set.column(name):
+            self.add_column(title, self.test_set.table, self.test_set.path, column)
+            return
+        path = Path(name)
+        table, _ = self.test_set.further(path, column=title)
+        if isinstance(table, Log) and table.has_scores:
+            self._add_scores(title, table, path)
+        elif table.form == DOCS:
+            for column in table.columns:
+                if column == title or column not in self.columns:
+                    self.add_column(column, table, path, column)
+        else:
+            self.add_column(title, table, path, _column_for(title, table, path))
+
+    def find(self, name: str, role: str) -> tuple[Table, Path, list[str], list[str]]:
         """The column of that name, or else the file, with the ids that it lacks."""
         if column := self.test_set.column(name):
             return self.test_set.table, self.test_set.path, [column], []

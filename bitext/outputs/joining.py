@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 from bitext.errors import InputError
@@ -19,6 +20,8 @@ _COMPARED = 200  # rows that show whether two files are of one test set
 _NUMBERED = re.compile(r"(\D*)(\d{1,9})")
 # Of the test set's ids. A file that lacks more is a shard, was cut short, or is of another test set.
 _MOST_MISSING_ROWS, _MOST_MISSING_IDS = 0.2, 0.5
+
+Keys = tuple[list[str], list[str]]  # of the test set's rows, and of the other file's
 
 
 @dataclass(frozen=True)
@@ -69,26 +72,24 @@ def with_leading_ids(table: Table, test_set: Side) -> Table:
     return table
 
 
-def join(test_set: Side, other: Side, row_numbers: list[int], in_order: bool) -> list[str]:
+def join(
+    test_set: Side, other: Side, row_numbers: list[int], in_order: bool = False, partial: bool = False
+) -> list[str]:
     """Put the other table in the test set's order, and give the ids that it lacks.
 
-    With `in_order`, the user says that the lines match, whatever ids only one file has.
+    With `in_order`, the user says that the lines match where no ids do. A `partial` file may lack any ids.
     """
-    keys = (
-        _shared_ids(test_set, other)
-        or _sources(test_set, other)
-        or _row_numbers(other, row_numbers, in_order)
-    )
+    keys = _shared_ids(test_set, other)
+    if keys and in_order and set(keys[0]).isdisjoint(keys[1]):
+        keys = None
+    keys = keys or _sources(test_set, other) or _row_numbers(other, row_numbers, in_order)
     missing, rows = [], None
     if keys and keys[0] != keys[1]:
-        rows, missing = _match(test_set, other, *keys)
+        rows, missing = _match(test_set, other, keys, partial)
         other.table.keep(rows)
     if not in_order:
         _refuse_another_test_set(test_set, other, rows)
     return missing
-
-
-Keys = tuple[list[str], list[str]]  # of the test set's rows, and of the other file's
 
 
 def _shared_ids(test_set: Side, other: Side) -> Keys | None:
@@ -101,11 +102,7 @@ def _shared_ids(test_set: Side, other: Side) -> Keys | None:
             mine, its = set(ours) - {""}, set(theirs) - {""}
             if "docid" in (name, other_name) and len(mine) + len(its) < len(ours) + len(theirs):
                 continue  # these are documents
-            if name == other_name or (
-                name not in _LOCAL_IDS
-                and other_name not in _LOCAL_IDS
-                and (other.id_kind == "name" or its <= mine or mine <= its)
-            ):
+            if name == other_name or {name, other_name}.isdisjoint(_LOCAL_IDS):
                 found.append((len(mine & its), name == other_name, ours, theirs))
     if not found:
         return None
@@ -158,10 +155,9 @@ def _is_shuffled(ids: list[str], count: int) -> bool:
     return len(set(numbers)) == len(numbers) == count and numbers != sorted(numbers)
 
 
-def _match(
-    test_set: Side, other: Side, ours: list[str], theirs: list[str]
-) -> tuple[list[int | None], list[str]]:
+def _match(test_set: Side, other: Side, keys: Keys, partial: bool) -> tuple[list[int | None], list[str]]:
     """The other file's row for each of the test set's, and the ids that it lacks."""
+    ours, theirs = keys
     for side, ids in ((test_set, ours), (other, theirs)):
         if repeats := _repeats(ids):
             raise InputError(
@@ -173,12 +169,9 @@ def _match(
     missing = [id for id in ours if id and id not in row_of]
     extra = [id for id in row_of if id not in known]
     most = _MOST_MISSING_ROWS if other.id_kind == "row" else _MOST_MISSING_IDS
+    too_few = len(missing) == len(known) or len(missing) > max(2, most * len(known))
     name, sources = other.path.name, test_set.path.name
-    if extra and (
-        len(missing) == len(known)
-        or len(missing) > max(2, most * len(known))
-        or _off_by_one(missing, extra, known)
-    ):
+    if extra and (too_few or _off_by_one(missing, extra, known)):
         raise InputError(
             f"The ids of {name} ({listed(extra, 3)}) do not match those of {sources} "
             f"({listed(missing, 3)}). Give both files the same ids."
@@ -188,7 +181,7 @@ def _match(
             f"{name} has ids up to {max(map(int, extra))}, but there are {len(ours)} sources, "
             "counted from 0. Give the log of this test set."
         )
-    if len(missing) > max(2, most * len(known)):
+    if too_few and not partial:
         raise InputError(
             f"{name} has outputs for {len(known) - len(missing)} of the {len(known)} sources, and none at id "
             f"{listed(missing, 10)}. Give the whole file, or join the files of all its shards."
@@ -227,9 +220,8 @@ def _refuse_another_test_set(test_set: Side, other: Side, rows: Sequence[int | N
         return
     for ours, theirs in sides:
         matched = zip(ours, range(len(theirs)) if rows is None else rows, strict=False)
-        pairs = [(text, theirs[row]) for text, row in matched if row is not None][
-            :: len(ours) // _COMPARED + 1
-        ]
+        sample = islice(matched, 0, None, len(ours) // _COMPARED + 1)
+        pairs = [(text, theirs[row]) for text, row in sample if row is not None]
         different = [(one, two) for one, two in pairs if not _alike(one, two)]
         if 2 * len(different) <= len(pairs) or (rows is None and len(ours) != len(theirs)):
             return

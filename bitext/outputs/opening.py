@@ -103,7 +103,9 @@ class OpenSet:
                 table.keep([row for row, key in enumerate(table.keys) if key in kept])
             table.arrange(self.table.keys)
         elif table.form != PLAIN and table.lines:
-            missing = join(first, _side(table, path), self._row_numbers(table), self.options.allow_shifted)
+            missing = join(
+                first, _side(table, path), self._row_numbers(table), self.options.allow_shifted, bool(column)
+            )
         if self.scored is not None and not table.keys and len(table.lines) == self.row_count:
             table.keep(self.scored)
         self.notes += [remark for remark in table.remarks if remark not in self.notes]
@@ -136,7 +138,7 @@ class OpenSet:
             log.keep(sorted(range(len(log.ids)), key=lambda row: int(log.ids[row])))
             return
         rows = list(range(int(log.ids[-1]) + 1))
-        if missing := join(Side(Table(form=PLAIN), self.path), Side(log, self.path), rows, False):
+        if missing := join(Side(Table(form=PLAIN), self.path), Side(log, self.path), rows):
             self.notes.append(
                 f"{self.path.name} has nothing for {counted(len(missing), 'sentence')} "
                 f"(id {listed(missing, 5)})."

@@ -7,7 +7,7 @@ from types import MappingProxyType
 
 from bitext.downloads import Report, silent
 from bitext.errors import InputError
-from bitext.outputs.columns import UNUSED, Role, column_roles
+from bitext.outputs.columns import SCORE, UNUSED, Role, column_roles
 from bitext.outputs.files import PLAIN
 from bitext.outputs.forms import Log, mqm
 from bitext.outputs.further import STOP_REASONS, Collector, columns_for
@@ -59,8 +59,9 @@ def read_outputs(
     source_part = test_set.part(table, path, test_set.source, joined(table, test_set.source))
 
     parts = Collector(test_set)
-    for name in (*_titles(roles, REFERENCE), *references):
-        parts.add_references(name)
+    parts.add_references(table, path, _titles(roles, REFERENCE))
+    for name in references:
+        parts.add_references(*parts.find(name, REFERENCE)[:3])
     _add_systems(parts, _titles(roles, SYSTEM), [*map(Path, logs)], systems)
     if not parts.systems:
         _refuse_no_outputs(test_set, given)
@@ -69,9 +70,9 @@ def read_outputs(
         if title in STOP_REASONS and len(_titles(roles, SYSTEM)) == 1:
             parts.add_stop_reasons(next(iter(parts.systems)), table)
         elif not role or role.kind not in (SOURCE, REFERENCE, SYSTEM, UNUSED):
-            parts.add_column(title, title, role)
+            parts.add_column(title, table, path, title, role)
     for title, name in columns.items():
-        parts.add_column(title, str(name))
+        parts.add_named_column(title, str(name))
 
     _even_blank_ends(source_part, [*parts.references, *parts.systems.values(), *parts.columns.values()])
     outputs = SystemOutputs.from_parts(
@@ -79,7 +80,7 @@ def read_outputs(
         source_part,
         parts.references,
         parts.systems,
-        _with_roles(parts),
+        _with_roles(parts, bool(logs)),
         verbatim=verbatim,
         # People rated these outputs as they are, and nobody can mend a data set.
         allow_shifted=options.allow_shifted or table.form in (DATA_SET, mqm.FORM),
@@ -175,12 +176,12 @@ def _add_systems(parts: Collector, own: list[str], logs: list[Path], systems: Ma
     else:
         for title in own:
             model = table.model if isinstance(table, Log) and len(own) == 1 else ""
-            parts.add_found(model or title, table, path, [title], [])
+            parts.add_systems(model or title, table, path, [title])
     models = [each.model if isinstance(each, Log) else "" for each, *_ in found]
     for name, each in zip(system_names([each[1] for each in found], models), found, strict=True):
-        parts.add_found(name, *each)
+        parts.add_systems(name, *each)
     for system, name in systems.items():
-        parts.add_systems(system, str(name))
+        parts.add_systems(system, *parts.find(str(name), SYSTEM))
 
 
 def _further_columns(test_set: OpenSet, used: Collection[str], given: list[str]) -> list[str]:
@@ -193,7 +194,7 @@ def _further_columns(test_set: OpenSet, used: Collection[str], given: list[str])
     ]
 
 
-def _with_roles(parts: Collector) -> dict[str, Part]:
+def _with_roles(parts: Collector, has_logs: bool) -> dict[str, Part]:
     """A score may be named after a system's column, although the user gave the system another name."""
     undecided = {title: part.cells for title, part in parts.columns.items() if not part.role}
     titles = {
@@ -204,6 +205,9 @@ def _with_roles(parts: Collector) -> dict[str, Part]:
     decided = {}
     for title, part in parts.columns.items():
         role = part.role or roles[title]
+        is_own = has_logs and len(titles) == 1 and title in parts.test_set.table.columns
+        if is_own and role.kind == SCORE and not role.system:  # each file holds its own system's scores
+            role = replace(role, system=next(iter(titles)))
         decided[title] = replace(part, role=replace(role, system=renamed.get(role.system, role.system)))
     return decided
 

@@ -42,11 +42,11 @@ def read_aligned(paths: Sequence[Path], files: Sequence[Table | str], options: R
             f"{paths[0].name} has {counts[0]} {units[0]} and {paths[1].name} has {counts[1]}, "
             "so they cannot be matched line by line. Look for a missing line, or a sentence broken in two."
         )
-    start, end = int(bool(options.header) and not tables), max(counts)
+    start, end = 1 if options.header and not tables else 0, max(counts)
     columns = dict(zip(names, sides, strict=True)) | ({"id": ids} if ids else {})
     table.columns = {name: lines[start:] + [""] * (end - len(lines)) for name, lines in columns.items()}
     table.lines = list(range(start + 1, end + 1))
-    table.preamble = [Skipped(1, "the header")] * start
+    table.preamble = [Skipped(1, "the header")] if start else []
     table.unit = "segment" if tables else "line"
     _blank_tag_lines(table)
     return table

@@ -16,7 +16,11 @@ def read(file: File) -> Log | None:
         log.gather((_request(record, file.line) for record in file.records()), file.path)
         log.columns["prompt"] = without_template(log.columns["prompt"])
         return log
-    if file.has("custom_id", "response") and not isinstance(file.first["response"], str):
+    is_result = file.has("custom_id", "response") or file.first.keys() in (
+        {"custom_id", "error"},
+        {"id", "custom_id", "error"},
+    )
+    if is_result and not isinstance(file.first.get("response"), str):
         return Log(form=FORM, unit=file.unit).gather(
             (_result(record, file.line) for record in file.records()), file.path
         )

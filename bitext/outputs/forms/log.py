@@ -41,6 +41,10 @@ class Log(Table):
     samples: dict[str, dict[str, Sample]] = field(default_factory=dict)  # by system and id
     notes: dict[str, str] = field(default_factory=dict)  # for a report, by the column that they concern
 
+    @property
+    def has_scores(self) -> bool:
+        return any(sample.scores for samples in self.samples.values() for sample in samples.values())
+
     def gather(self, samples: Iterable[Sample], path: Path, reference: str = "reference") -> Self:
         """A row for each id, and a column for each system."""
         rows: dict[str, Sample] = {}

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from bitext import InputError
-from bitext.outputs import Span, read_outputs
+from bitext.outputs import Ratings, Span, read_outputs
 from bitext.readers import ReadOptions
 
 SOURCES = ["The mill is old.", "Who sold the boat?", "It rains again.", "We have 3 cats."]
@@ -83,10 +83,10 @@ def test_references_and_scores_are_joined_too_and_segments_may_count_within_docu
         table("s.csv", "source", SOURCES, range(4)),
         references=[table("r.csv", "reference", TARGETS, (3, 2, 1, 0))],
         systems={"x": table("x.csv", "prediction", OURS, (2, 3, 0, 1))},
-        columns={"comet": table("c.csv", "score", [0.1, 0.2, 0.3, 0.4], (1, 0, 3))},
+        columns={"comet": table("c.csv", "score", [0.1, 0.2, 0.3, 0.4], (3,))},
     )
     assert (read.references, read.systems) == ([TARGETS], {"x": OURS})
-    assert read.scores["comet"].values == {"x": [0.1, 0.2, None, 0.4]}
+    assert read.scores["comet"].values == {"x": [None, None, None, 0.4]}
     assert read.columns["document"] == ["d1", "d1", "d2", "d2"]
 
 
@@ -185,13 +185,20 @@ def test_several_tables_are_several_systems_if_they_are_of_one_test_set():
         return saved(
             name,
             [
-                {"en": s, "ref": t, "output": h, "finish_reason": "length" if h == OURS[1] else "stop"}
+                {
+                    "en": s,
+                    "ref": t,
+                    "output": h,
+                    "bleurt": int(h == t),
+                    "finish_reason": "length" if h == OURS[1] else "stop",
+                }
                 for s, t, h in rows
             ],
         )
 
     read = read_outputs([table("old.jsonl", OURS), table("new.jsonl", TARGETS)])
     assert (read.systems, read.spans, read.columns) == ({"old": OURS, "new": TARGETS}, {"old": CUT}, {})
+    assert read.scores == {"bleurt": Ratings(values={"old": [0, 0, 1, 0], "new": [1, 1, 1, 1]})}
     with pytest.raises(InputError, match="not of the same test set"):
         read_outputs(["old.jsonl", table("back.jsonl", SOURCES, TARGETS, SOURCES)])
 
