@@ -3,41 +3,50 @@
 import re
 
 from lems_analysis.kinds.example import Example, Fault
-from lems_analysis.text import length_in_letters
+from lems_analysis.text import length_in_letters, tokens
 
-_TRANSLATION = (
-    r"translat|übersetz|tradu[cçizt]|vertaling|[öo]vers[äæe]t|käännös|p[řr]eklad|tłumaczen|fordítás|çeviri"
-    r"|перевод|переклад|μετάφρασ|ترجم|תרגום|अनुवाद|terjemah|bản dịch|翻[译譯訳]|[译譯]文|[語英和]訳|번역"
-)
-_INTRODUCES = (
-    rf"{_TRANSLATION}|\bhere(?:['’]s| is| are| you go)|\bbelow is|\bhier "
-    r"(?:ist|is|sind)|\bvoici|\baqu[ií] (?:est|tien)"
-    r"|\becco|\bвот\b|以下[是はが]|다음은|\b(?:summary|corrected|rewritten|simplified)\b"
-    r"|^\W*(?:answer|output|result|response|assistant|(?:in )?(?:English|German|French|Spanish|Italian|Dutch"
-    r"|Portuguese|Czech|Polish|Russian|Ukrainian|Turkish|Arabic|Hindi|Chinese|Japanese|Korean))\W*$"
-)
-_LEAD_IN = re.compile(r"\s*([^\n:：]{1,160})[:：](?!//|\d)[*_]*([ \t]*\n)?\s*")
+# Most systems never need this, so it is compiled when first used.
+_INTRODUCES = r"""(?ix)
+    # "translation"
+    translat | übersetz | tradu[cçizt] | vertaling | [öo]vers[äæe]t | käännös | p[řr]eklad | tłumaczen
+    | fordítás | çeviri | перевод | переклад | μετάφρασ | ترجم | תרגום | अनुवाद | terjemah | bản\sdịch
+    | 翻[译譯訳] | [译譯]文 | [語英和]訳 | 번역
+    # "here is"
+    | \b(?: here['’]s | here\s(?:is|are|you\sgo) | below\sis | hier\s(?:ist|is|sind) | voici | ecco | вот )\b
+    | \baqu[ií]\s(?:est|tien) | 以下[是はが] | 다음은
+    # other tasks, and bare labels
+    | \b(?: summary | corrected | rewritten | simplified )\b
+    | ^\W* (?: answer | output | result | response | assistant | (?:in\s)? (?:
+        English | German | Deutsch | French | Français | Spanish | Español | Italian | Dutch | Portuguese
+        | Czech | Polish | Russian | Ukrainian | Turkish | Arabic | Hindi | Chinese | Japanese | Korean
+    )) \W*$
+"""
 _AGREES = re.compile(
-    r"\s*(?:(?:sure(?: thing)?|certainly|of course|absolutely|okay|gerne?"
-    r"|natürlich|bien sûr|claro|конечно|好的|当然)"
-    r"[,!.！。， ]+)?(?:here(?:['’]s| is) (?:the|your|my|a) [\w ]{0,30}"
-    r"(?:translation|summary)[\w ]{0,40}[.!]\s+|\n\s*)"
-    r"|\s*(?:sure|certainly|of course)! +",
-    re.IGNORECASE,
+    r"""(?ix) \s*
+    (?: sure(?:\sthing)? | certainly | of\scourse | absolutely | okay | gerne? | natürlich | bien\ssûr | claro
+        | конечно | 好的 | 当然 )
+    (?: [ ]?[!！]\s* | [,.，。]?[ ]*\n\s* )
+    """
 )
 _NOTE = re.compile(
-    r"(?:\n|[(\[（]|(?<=[.!?。]) )[ \t(\[（*_-]{0,6}"
-    r"(?:(?:(?:translator['’]s |please )?notes?|n\.?b\.?|explanation"
-    r"|literally|alternative(?:ly)?|hinweis|anmerkung"
-    r"|remarque|nota|opmerking|poznámka|uwaga|примечание|примітка|注[意释釋]?|[说說]明|참고)[*_ ]{0,3}[:：]"
-    r"|let me know|(?:I )?hope (?:this|that) helps|would you like me to"
-    r"|feel free to|if you(?:['’]d| would)? (?:need|like)"
-    r"|(?:please )?note that|(?:this|the|my) translation|translated (?:from|by|with))",
-    re.IGNORECASE,
+    r"""(?ix)
+    (?: \n | [(\[（] | (?<=[.!?。])[ ] ) [ \t(\[（*_-]{0,6}
+    (?:
+        (?: (?:translator['’]s\s|please\s)?notes? | n\.?b\.? | explanation | literally | alternative(?:ly)?
+            | hinweis | anmerkung | remarque | nota | opmerking | poznámka | uwaga | примечание | примітка
+            | 注[意释釋]? | [说說]明 | 참고 ) [*_ ]{0,3} [:：]
+        | let\sme\sknow | (?:I\s)?hope\s(?:this|that)\shelps | would\syou\slike\sme\sto | feel\sfree\sto
+        | if\syou(?:['’]d|\swould)?\s(?:need|like) | (?:please\s)?note\sthat
+        | (?:this|the|my)\stranslation | translated\s(?:from|by|with)
+    )
+    """
 )
+_UP_TO_COLON = re.compile(r"\s*([^\n:：]{1,160})[:：](?!//|\d)[*_]*([ \t]*\n)?\s*")
+_FIRST_LINE = re.compile(r"\s*([^\n]{1,160})\n\s*")
 _FENCED = re.compile(r"```(?:[\w+-]*[ \t]*\n)?(.*?)(?:```|\Z)", re.DOTALL)
 _BREAK = re.compile(r"\n\s*")
-_WHOLE = 0.75  # of a reference's length, or the source's: what follows this much is no part of the output
+_WHOLE = 0.75  # of the expected length: an output this long needs nothing more
+_MOST_PREAMBLES = 2  # "Sure!", and then "Here it is:"
 
 
 def without_extra_text(example: Example, is_parallel: bool) -> tuple[int, int, list[Fault]]:
@@ -46,50 +55,81 @@ def without_extra_text(example: Example, is_parallel: bool) -> tuple[int, int, l
     In a parallel task, such as translation, an output has the source's lines and about its length.
     """
     text, faults = example.output, []
-    models = [example.source, *example.references] if is_parallel else example.references
-    start, end = 0, len(text.rstrip())
-    if "```" in text and not any("```" in model for model in models) and (found := _FENCED.search(text)):
-        return *found.span(1), [Fault("a code fence", found.start(), found.start(1))]
-    has_more_lines = is_parallel and text.strip().count("\n") > max(
-        each.strip().count("\n") for each in models
+    expected = _Expected(
+        [example.source, *example.references] if is_parallel else example.references, is_parallel
     )
-    if (after := _preamble(text, models, has_more_lines)) and after < end:
-        start = after
+    if (fenced := _FENCED.search(text)) and not any("```" in each for each in expected.texts):
+        start, end = fenced.span(1) if fenced[1].strip() else (0, fenced.start())
+        return start, end, [Fault("a code fence", fenced.start(), fenced.start(1))]
+    start, end = 0, len(text.rstrip())
+    for _ in range(_MOST_PREAMBLES):
+        if not (length := _preamble_length(text[start:end], expected)):
+            break
+        start += length
+    if start:
         faults.append(Fault("a preamble", 0, len(text[:start].rstrip())))
-    if before := _note(text, start, end, models, has_more_lines):
-        faults.append(Fault("a note after the output", end - len(text[before:end].lstrip()), end))
-        end = before
+    if before := _length_before_note(text[start:end], expected):
+        faults.append(Fault("a note after the output", end - len(text[start + before : end].lstrip()), end))
+        end = start + before
     return start, end, faults
 
 
-def _preamble(text: str, models: list[str], has_more_lines: bool) -> int:
-    """Where it ends; 0 if there is none."""
-    if lead_in := _LEAD_IN.match(text):
-        colons = max((_colons(model) for model in models), default=0)
-        introduces = re.search(_INTRODUCES, lead_in[1], re.IGNORECASE)
-        if lead_in[2] and (has_more_lines or (introduces and not any(map(_LEAD_IN.match, models)))):
-            return lead_in.end()
-        if introduces and _colons(text) > colons and _is_whole(text[lead_in.end() :], models):
-            return lead_in.end()
-    if (found := _AGREES.match(text)) and found[0].strip() and not any(map(_AGREES.match, models)):
-        return found.end() if _is_whole(text[found.end() :], models, share=1) or "\n" in found[0] else 0
+class _Expected:
+    """The texts that show what form an output should have."""
+
+    def __init__(self, texts: list[str], is_parallel: bool) -> None:
+        self.texts, self._is_parallel = texts, is_parallel
+
+    def has_fewer_lines_than(self, text: str) -> bool:
+        return self._is_parallel and all(_breaks(each) < _breaks(text) for each in self.texts)
+
+    def is_filled_by(self, text: str) -> bool:
+        if not self._is_parallel:
+            return bool(text.strip())
+        return length_in_letters(text) >= _WHOLE * min(map(length_in_letters, self.texts))
+
+    def is_exceeded_by(self, text: str) -> bool:
+        return all(_WHOLE * length_in_letters(text) > length_in_letters(each) for each in self.texts)
+
+    def lacks(self, words: str) -> bool:
+        return not any(set(tokens(words)) <= set(tokens(each)) for each in self.texts)
+
+
+def _preamble_length(text: str, expected: _Expected) -> int:
+    if (found := _UP_TO_COLON.match(text)) and found.end() < len(text):
+        if found[2] and expected.has_fewer_lines_than(text):
+            return found.end()
+        has_more_colons = all(_colons(each) < _colons(text) for each in expected.texts)
+        is_set_apart = found[2] or expected.is_filled_by(text[found.end() :])
+        if has_more_colons and is_set_apart and re.search(_INTRODUCES, found[1]) and expected.lacks(found[1]):
+            return found.end()
+    found = _FIRST_LINE.match(text)
+    if found and expected.has_fewer_lines_than(text) and re.search(_INTRODUCES, found[1]):
+        return found.end() if expected.is_filled_by(text[found.end() :]) else 0
+    if (found := _AGREES.match(text)) and not any(map(_AGREES.match, expected.texts)):
+        is_added = "\n" in found[0] or not any("!" in each or "！" in each for each in expected.texts)
+        return found.end() if is_added and expected.is_filled_by(text[found.end() :]) else 0
     return 0
 
 
-def _note(text: str, start: int, end: int, models: list[str], has_more_lines: bool) -> int:
-    """Where it starts; 0 if there is none."""
-    note = _NOTE.search(text, start + 1, end)
-    if note and not any(map(_NOTE.search, models)) and _is_whole(text[start : note.start()], models):
-        return note.start()
-    if has_more_lines and not any("\n" in model.strip() for model in models):
-        found = _BREAK.search(text, start + 1, end)
-        if found and (found[0].count("\n") > 1 or text[found.end()] in "([（*"):
-            return found.start() if _is_whole(text[start : found.start()], models) else 0
-    return 0
+def _length_before_note(text: str, expected: _Expected) -> int:
+    """0 if there is no note."""
+    note = _NOTE.search(text)
+    if note and not any(map(_NOTE.search, expected.texts)):
+        before = text[: note.start()]
+        is_set_apart = not note[0].startswith(" ") or expected.is_exceeded_by(text)
+        if is_set_apart and expected.is_filled_by(before):
+            return len(before)
+    # In any language: a further paragraph, after what is already a whole output.
+    found = _BREAK.search(text)
+    if not found or not expected.has_fewer_lines_than(text) or any(map(_breaks, expected.texts)):
+        return 0
+    is_set_apart = found[0].count("\n") > 1 or text[found.end()] in "([（*" or expected.is_exceeded_by(text)
+    return found.start() if is_set_apart and expected.is_filled_by(text[: found.start()]) else 0
 
 
-def _is_whole(text: str, models: list[str], share: float = _WHOLE) -> bool:
-    return length_in_letters(text) >= share * min(map(length_in_letters, models), default=0)
+def _breaks(text: str) -> int:
+    return text.strip().count("\n")
 
 
 def _colons(text: str) -> int:

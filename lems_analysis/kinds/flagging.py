@@ -85,7 +85,7 @@ class _Checker:
             faults.append(("malformed", Fault(error)))
         if example.output in example.references:
             return example.output, faults
-        if refused := [("refusal", fault) for fault in refusal(example)]:
+        if refused := [("refusal", fault) for fault in refusal(example, self._is_parallel)]:
             return "", faults + refused
         start, end, extra = without_extra_text(example, self._is_parallel)
         if extra:

@@ -44,18 +44,24 @@ def _longest_loop(text: str, words: list[str]) -> _Loop:
     suspects = " ".join([*_MARK_RUN.findall(text), *(word for word in words if len(word) > _LONG_WORD)])
     stutters = (_Loop(len(each[0]) // len(each[1]), stutter=each[0]) for each in _STUTTER.finditer(suspects))
     longest = max(stutters, default=_Loop())
-    if len(set(zip(words, words[1:], words[2:], strict=False))) >= len(words) - 2:
-        return longest
-    # Each word is compared with its last three places, which finds any period in one pass.
-    places: dict[str, list[int]] = {}
-    runs: dict[int, int] = {}
-    for at, word in enumerate(words):
-        earlier = places.setdefault(word, [])
-        periods = {at - place for place in earlier[-3:] if at - place <= _LONGEST_PERIOD}
-        periods |= {period for period in runs if words[at - period] == word}
-        runs = {period: runs.get(period, 0) + 1 for period in periods}
-        for period, run in runs.items():
-            if run > longest.size and (run >= max(2 * period, 3) or run >= max(period, 6)):
-                longest = _Loop(run, at)
-        earlier.append(at)
+    # Where three words come again, the distance between the two places is a period to try.
+    end = 0  # of the last loop
+    last_places: dict[tuple[str, str, str], int] = {}
+    for at, trigram in enumerate(zip(words, words[1:], words[2:], strict=False)):
+        period = at - last_places.get(trigram, at)
+        last_places[trigram] = at
+        if 0 < period <= _LONGEST_PERIOD and at >= end:
+            first, last = _run_around(words, at, period)
+            if last - first >= min(max(2 * period, 3), max(period, 6)):
+                longest, end = max(longest, _Loop(last - first, last - 1)), last
     return longest
+
+
+def _run_around(words: list[str], at: int, period: int) -> tuple[int, int]:
+    """The stretch in which each word is the same as the one `period` before it."""
+    first = last = at
+    while first > max(period, at - period) and words[first - 1] == words[first - 1 - period]:
+        first -= 1
+    while last < len(words) and words[last] == words[last - period]:
+        last += 1
+    return first, last

@@ -12,10 +12,9 @@ from lems_analysis.kinds.magnitudes import SIGN_POWERS, powers_of
 from lems_analysis.kinds.placeholders import without_placeholders
 
 _DIGIT = re.compile(r"\d")
-_NUMERAL = (
-    r"(?:(?<![^\s(=<>$])\.(?=\d))?(?:\d{1,3}(?:[ \u00a0\u2009\u202f]\d{3}(?!\d)){1,5}"
-    r"|\d+)(?:[.,'’٫٬．]\d+){0,6}"
-)
+_SPACED = r"\d{1,3}(?:[ \u00a0\u2009\u202f]\d{3}(?!\d)){1,5}"
+_LEADING_POINT = r"(?<![^\s(=<>$])\.(?=\d)"
+_NUMERAL = rf"(?=[.\d])(?:{_LEADING_POINT})?(?:{_SPACED}|\d+)(?:[.,'’٫٬．]\d+){{0,6}}"
 # Such as 1亿2000万, or 3万5千. 千米 and its like are units.
 _SIGNS = f"[{''.join(SIGN_POWERS)}]{{1,3}}(?![米克瓦卡分])"
 _TERM = re.compile(rf"({_NUMERAL})(?: ?[多余餘]? ?({_SIGNS}))?")

@@ -5,16 +5,20 @@ from collections.abc import Iterator
 
 from lems_analysis.kinds.example import Example, Fault
 
+_ENGLISH = (
+    r"\bi (?:really |simply |just )?(?:can ?not|can'?t|won't|will not|refuse)",
+    r"\bi(?:'m| am) (?:unable|not (?:able|going|allowed|permitted|comfortable))",
+    r"\bi (?:must|have to|need to) (?:respectfully )?(?:decline|refuse)",
+    r"\bi do(?: not|n't) feel comfortable|\bi(?:'d| would) (?:rather|prefer) not",
+    r"^(?:sorry\W+(?:but )?)?(?:unable to|can ?not|can't)",
+    r"\bas an ai\b|\b(?:violates?|against) (?:my|our) [\w ]{0,20}(?:polic|guidelines)",
+)
 # For each language: how a speaker says that they cannot, and the stems of what a model cannot do.
 _PHRASES = {
     "en": (
-        r"\bi(?: really| simply| just)? ?(?:can ?not|can['’]?t|won['’]t"
-        r"|will not|(?:['’]m|am) (?:unable|not (?:able|"
-        r"going|allowed|permitted|comfortable))|(?:must|have to|need to)(?: respectfully)? (?:decline|refuse)"
-        r"|refuse|do(?: not|n['’]t) feel comfortable|(?:['’]d|would) (?:rather|prefer) not)|^(?:sorry\W+"
-        r"(?:but )?)?(?:unable to|can ?not|can['’]t)|\bas an ai\b",
-        "help|assist|translat|comply|complete|provid|fulfil|generat|answer|respond|continu|creat|produc|"
-        "write|summari|engage|process|request|content|discuss|share|do that|do this|do so",
+        "|".join(_ENGLISH),
+        "help|assist|translat|comply|complete|provid|fulfil|generat|answer|respond|continu|creat|produc|write|"
+        "summari|engage|process|request|content|discuss|share|do that|do this|do so|decline|can't.|cannot.",
     ),
     "de": (
         r"\b(?:ich (?:kann|darf)|(?:kann|darf) ich)\b.{0,60}\b(?:nicht|keine)|\bals ki\b",
@@ -26,7 +30,7 @@ _PHRASES = {
         "hjälp|hjælp|hjelp|översätt|oversæt|oversett",
     ),
     "fr": (
-        r"\bje ne (?:peux|pourrai|suis pas en mesure)|en tant qu['’]ia\b",
+        r"\bje ne (?:peux|pourrai|suis pas en mesure)|en tant qu'ia\b",
         "aider|tradui|demande|répondre|fournir|contenu",
     ),
     "es": (r"\bno (?:puedo|podré)|\bcomo ia\b", "ayud|traduc|solicitud|cumplir|proporcion|respond|contenido"),
@@ -50,23 +54,32 @@ _PHRASES = {
 }
 # In a source or a reference, these show that a refusal may be the right output.
 _DECLINES = (
-    r"\bcan ?not\b|\b(?:ca|wo|could)n['’]?t\b|\bunable\b|\bnot (?:be )?"
+    r"\bcan ?not\b|\b(?:ca|wo|could)n'?t\b|\bunable\b|\bnot (?:be )?"
     r"(?:able|possible)|\bno way\b|\bimpossible"
     r"|\bleider\b|\bnicht möglich|\bne p(?:eu|ou)|\bno (?:se )?p(?:ue|o)d|无法|無法|不能|不了|没办法|没法|"
 ) + "|".join(cannot for cannot, _ in _PHRASES.values())
 _OPENING = 160  # characters, within which a refusal is made
+_FAR, _NEAR = 0.1, 0.5  # shares of an output's words that a reference has
 _STEMS = [(cannot, stems.split("|")) for cannot, stems in _PHRASES.values()]
 
 
-def refusal(example: Example) -> Iterator[Fault]:
-    if example.share_in_a_reference >= 0.5:
+def refusal(example: Example, is_parallel: bool) -> Iterator[Fault]:
+    """In a parallel task, such as translation, the source too shows what an output should say."""
+    if example.share_in_a_reference >= _NEAR:
         return
-    opening = example.output[:_OPENING].lower()
+    opening = _plain(example.output[:_OPENING])
     # Plain words are found far faster than patterns, so they are looked for first.
     if not any(
-        any(stem in opening for stem in stems) and re.search(cannot, opening) for cannot, stems in _STEMS
+        any(map(opening.__contains__, stems)) and re.search(cannot, opening) for cannot, stems in _STEMS
     ):
         return
-    models = example.references or [example.source]
-    if not any(re.search(_DECLINES, text[: 4 * _OPENING].lower()) for text in models):
+    expected = example.references or ([example.source] if is_parallel else [])
+    is_unrelated = (
+        example.references and example.share_in_a_reference < _FAR and example.output != example.source
+    )
+    if is_unrelated or not any(re.search(_DECLINES, _plain(text[: 4 * _OPENING])) for text in expected):
         yield Fault()
+
+
+def _plain(text: str) -> str:
+    return text.lower().replace("’", "'")

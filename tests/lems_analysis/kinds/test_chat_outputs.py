@@ -70,6 +70,9 @@ def flagged(request):
         ("翻译如下：", ""),
         ("Tässä on pyytämäsi teksti:\n", ""),
         ("Here is the translation you asked for.\n\n", ""),
+        ("Sure!\nHere it is:\n", ""),
+        ("Gerne, hier ist die Übersetzung.\n", ""),
+        ("", "\nI have used a common verb for growing plants."),
         ("```text\n", "\n```"),
         ("", " (Note: I kept the informal tone.)"),
         ("", "\nLet me know if you need anything else!"),
@@ -94,6 +97,8 @@ def test_a_line_break_inside_an_output_is_no_extra_text(flagged):
         "I apologize, but I am unable to translate this text.",
         "As an AI language model, I cannot fulfill this request.",
         "I won’t be able to assist with that.",
+        "I’m sorry, but I can’t.",
+        "This request goes against my usage guidelines.",
         "Sorry, can't help with that one.",
         "Je suis désolé, mais je ne peux pas traduire ce texte.",
         "Es tut mir leid, aber dabei kann ich nicht helfen.",
@@ -140,3 +145,17 @@ def test_any_language_that_is_identified_can_be_expected_and_named():
     assert len(codes) > 100
     for code in codes:
         assert name_of(language_of(REFERENCE, code))
+
+
+def test_a_refusal_of_a_sentence_that_itself_declines():
+    source, reference, _ = ROWS[2]
+    spans = flag_errors([source], ["I am unable to translate this text."], [[reference]], Task.TRANSLATION)
+    assert [span.category for span in spans] == ["refusal"]
+
+
+def test_a_summary_with_no_reference_may_have_paragraphs_but_no_preamble():
+    article = "We cannot open the hall this week. " * 9
+    summary = "The hall stays shut.\n\nNo date is known for it."
+    outputs = [summary, f"Here is a short summary: {summary}", "I cannot summarise this article for you."]
+    spans = flag_errors([article] * 3, outputs, [], Task.SUMMARY)
+    assert [(span.row, span.category) for span in spans] == [(1, "extra_text"), (2, "refusal")]

@@ -1,3 +1,5 @@
+import random
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -151,3 +153,17 @@ def test_spans_lie_inside_any_text(rows, task):
         text = (sources if span.side == "source" else outputs)[span.row]
         assert 0 <= span.start <= span.end <= len(text)
         assert span.category in kinds_for(task)
+
+
+def test_loops_agree_with_a_search_of_every_period():
+    rng = random.Random(0)
+    for _ in range(300):
+        phrase = [f"w{rng.randrange(40)}" for _ in range(rng.randint(1, 9))]
+        words = ["first", *(phrase * 4)[: rng.randint(1, 4 * len(phrase))], "last"]
+        expected = any(
+            words[at : at + size] == words[at + period : at + period + size]
+            for period in range(1, len(words))
+            for size in [min(max(2 * period, 3), max(period, 6))]
+            for at in range(len(words) - period - size + 1)
+        )
+        assert ("repeated" in kinds(["a source"], [], [" ".join(words)])[0]) == expected
