@@ -52,9 +52,9 @@ def common_edits(
         reference = min(candidates, key=lambda each: Levenshtein.distance(each, output) / max(len(each), 1))
         if task is Task.FORMAL:
             reference, output = _without_structure(reference, output)
-        for tag, at_reference, at_output in Levenshtein.editops(reference, output):
-            removed = "" if tag == "insert" else reference[at_reference]
-            added = "" if tag == "delete" else output[at_output]
+        for step in Levenshtein.editops(reference, output):
+            removed = "" if step.tag == "insert" else reference[step.src_pos]
+            added = "" if step.tag == "delete" else output[step.dest_pos]
             places[removed, added].append(row)
     edits = [
         Edit(

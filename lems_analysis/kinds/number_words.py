@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from unicode_rbnf import RbnfEngine
 
 _GREATEST = 10**13
-_JOINERS = re.compile(r"[\s-]+(?:and )?")
+_SHORT_WORD = 5  # letters
+_JOINERS = re.compile(r"[\s!-/:-@«»\u2010-\u2027]+(?:and )?")
 _ONE = re.compile(r"^(?:one |ein(?=hundert|tausend)|eine |un |一(?=[百千万]))")
 
 
@@ -32,12 +33,12 @@ class NumberWords:
 
     @cached_property
     def _words(self) -> str:
-        return _JOINERS.sub(" ", " " + re.sub(r"[\"'“„«(‘’]", " ", self._text.lower()).replace("两", "二"))
+        return _JOINERS.sub(" ", f" {self._text.lower()} ").replace("两", "二")
 
 
 @lru_cache(maxsize=4_096)
 def _forms(number: int, language: str) -> frozenset[str]:
-    """How a word for it may start: a cardinal, an ordinal, a year or a month, with any ending."""
+    """As a cardinal, an ordinal, a year and a month."""
     from babel import Locale, UnknownLocaleError
     from unicode_rbnf import FormatPurpose
     from unicode_rbnf.engine import RbnfError
@@ -50,11 +51,17 @@ def _forms(number: int, language: str) -> frozenset[str]:
     if 1 <= number <= 12:
         with suppress(UnknownLocaleError):
             months = Locale.parse(language).months["format"]
-            forms |= {months[width][number].rstrip(".") for width in ("wide", "abbreviated")}
+            forms |= {months[width][number] for width in ("wide", "abbreviated")}
     forms = {_JOINERS.sub(" ", form.lower()) for form in forms if not re.search(r"\d", form)}
     forms |= {_ONE.sub("", form) for form in forms}  # "a hundred"
-    forms = {form[:-1] if len(form) > 5 else form for form in forms if form}
-    return frozenset(form if re.match(f"[{UNSPACED}]", form) else f" {form}" for form in forms)
+    return frozenset(_as_sought(form.strip()) for form in forms if form.strip())
+
+
+def _as_sought(form: str) -> str:
+    """A long word may have another ending. A short one must be whole, or "ten" would be found in "tent"."""
+    if re.match(f"[{UNSPACED}]", form):
+        return form
+    return f" {form[:-1]}" if len(form) > _SHORT_WORD else f" {form} "
 
 
 @cache

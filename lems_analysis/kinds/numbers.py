@@ -76,6 +76,8 @@ class ChangedNumbers:
         # Those that are gone altogether come first, to be paired with the new ones.
         fewer.sort(key=lambda number: output.count(number) > 0)
         new = [each for each in new[:_MOST_READ] if any(each.values) and not _is_in(in_source, each)]
+        if not any(number.may_be_dropped for number in fewer):  # a name such as COVID-19 may also be added
+            new = [number for number in new if not number.may_be_dropped]
         missing = (each for each in fewer[:_MOST_READ] if not _is_in(in_output, each) or each.values == {1})
         for at, number in enumerate(islice(missing if new else fewer, _MOST_READ)):
             text = example.source[number.start : number.end]

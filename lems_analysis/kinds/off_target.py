@@ -31,7 +31,7 @@ class WrongLanguage:
         models = example.references or ([example.source] if self._same_as_source else [])
         languages = [language_of(_without_names(text, example)) for text in models]
         expected = self._usual or next(filter(None, languages), None)
-        if not expected or language in (None, expected, *languages):
+        if not expected or not language or language in (expected, *languages):
             return
         usual_text = models[0] if models else " ".join(self._sample[:20])
         if script_of(output) != script_of(usual_text) or self._is_foreign(output, expected, example):

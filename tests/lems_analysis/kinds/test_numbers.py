@@ -40,6 +40,7 @@ def notes(source, output, reference=None, task=Task.TRANSLATION):
         ("The tank holds 2,500.125 litres.", "Nádrž pojme 2 500,125 litru."),
         ("The rate fell by 15% over the year.", "Oran yıl boyunca %15 düştü."),
         ("The fee is 1,234,567.89 in all.", "Die Gebühr beträgt insgesamt 1’234’567.89."),
+        ("第1波新冠疫情让学校全部停课。", "The initial wave of COVID-19 closed all of the schools."),
         ("COVID-19 closed all of the schools.", "Corona hat alle Schulen geschlossen."),
     ],
 )
@@ -67,6 +68,7 @@ def test_the_same_value_in_another_form_is_sound(source, output):
         ("The farm has 12,500 sheep on it.", "Der Hof hat jetzt 12,5 Schafe.", "12,500 became 12,5"),
         ("The town is 85 miles from here.", "Die Stadt ist 58 km entfernt.", "85 became 58"),
         ("The train leaves at 7:45 pm tonight.", "Der Zug fährt heute um 17:45 Uhr.", "7 became 17"),
+        ("The market has 8 tents for rent.", "Der Markt hat 10 Zelte zu vermieten.", "8 became 10"),
         ("She was born there in 1984.", "Sie wurde dort 1948 geboren.", "1984 became 1948"),
         (
             "Take 1 tablet with a glass of water.",
