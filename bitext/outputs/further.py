@@ -7,7 +7,6 @@ from pathlib import Path
 from bitext.errors import InputError
 from bitext.outputs.columns import (
     DESCRIPTION,
-    DOCUMENT,
     SCORE,
     Role,
     column_roles,

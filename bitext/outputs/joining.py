@@ -83,7 +83,8 @@ def join(
     if keys and in_order and set(keys[0]).isdisjoint(keys[1]):
         keys = None
     keys = keys or _sources(test_set, other) or _row_numbers(other, row_numbers, in_order)
-    missing, rows = [], None
+    missing: list[str] = []
+    rows = None
     if keys and keys[0] != keys[1]:
         rows, missing = _match(test_set, other, keys, partial)
         other.table.keep(rows)

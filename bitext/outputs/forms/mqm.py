@@ -51,10 +51,11 @@ def read(file: File) -> Log | None:
     systems = {system: None for by_system in rated.values() for system in by_system}
     machines = {system for system in systems if not _HUMAN.fullmatch(system)} or set(systems)
     whole = [id for id, by_system in rated.items() if by_system.keys() >= machines]
-    if not whole:
+    lacking = sorted({system for by_system in rated.values() for system in machines - by_system.keys()})
+    if 2 * len(whole) < len(rated):
         raise InputError(
-            f"{file.path.name} has no segment that was rated for all its systems ({listed([*systems])}). "
-            "Keep the rows of systems that were rated on the same segments."
+            f"In {file.path.name}, most segments have no rating for one of {listed(lacking)}. Check the "
+            "spelling of these systems, or keep only systems that were rated on the same segments."
         )
     samples = (_sample(id, rows, file) for id in whole for rows in rated[id].values())
     log = Log(form=FORM, source="source", lower_is_better=False).gather(samples, file.path)
@@ -62,7 +63,7 @@ def read(file: File) -> Log | None:
     log.systems = [system for system in log.systems if system in machines]
     log.notes = {}  # a person's translation may have gaps
     if left_out := len(rated) - len(whole):
-        log.notes["source"] = f"Left out {counted(left_out, 'segment')} that some systems have no rating for."
+        log.notes["source"] = f"Left out {counted(left_out, 'segment')} with no rating for {listed(lacking)}."
     return log
 
 

@@ -381,6 +381,10 @@ def test_an_mqm_table_gives_weighted_scores_spans_and_references():
     assert (read.systems, read.references) == ({"sys": ['A "dog".', "Moo."]}, [["An old dog.", None]])
     assert read.scores["mqm"].values == {"sys": pytest.approx([-5.1 / 2, -25])}
     assert not read.scores["mqm"].lower_is_better
+    partly = read_outputs(
+        saved("mqm.tsv", [Path("mqm.tsv").read_text(), "new\t2\tr1\tJa.\tYes.\t\tNo-error\td"])
+    )
+    assert (partly.sources, partly.notes[0]) == (["Ja."], "Left out 1 segment with no rating for new.")
     places = [(span.row, span.side, span.start, span.end, span.severity) for span in read.spans["sys"]]
     assert places == [
         (0, "source", 4, 9, "major"),
