@@ -1,8 +1,9 @@
 """How a caller watches a training, and where the training may keep checkpoints."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +26,10 @@ class Monitor:
     checkpoints: Path | None = None
     # An epoch shorter than this is cheaper to repeat than to write out.
     checkpoint_seconds: float = 2.0
+
+    def about(self, model: str) -> Self:
+        """For a job that trains several models: each task's name starts with this one's."""
+        return replace(self, report=lambda step: self.report(replace(step, task=f"{model}: {step.task}")))
 
 
 SILENT = Monitor()

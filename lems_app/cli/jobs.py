@@ -4,7 +4,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -22,7 +22,7 @@ _LOG_SECONDS = 20
 app = typer.Typer(help="List, follow, cancel and resume background jobs.")
 Which = Annotated[
     str | None,
-    typer.Argument(metavar="[JOB]", help="A job's id, or enough of it. By default, the only one that fits."),
+    typer.Argument(metavar="[JOB]", help="A name or id, or part of one. By default, the only one that fits."),
 ]
 
 
@@ -93,34 +93,44 @@ def clear() -> None:
 
 
 def _statuses() -> list["Status"]:
+    """A finished job is listed by the name that its result has now."""
     from lems_app.jobs import statuses
     from lems_app.store import Store
 
-    return statuses(Store())
+    names = {manifest.id: manifest.name for manifest in Store().manifests()}
+    return [replace(job, title=names.get(job.result or "", job.title)) for job in statuses(Store())]
 
 
 def _choose(part: str | None, verb: str, fitting: list["Status"]) -> "Job":
     from lems_app.jobs import Job
     from lems_app.store import Store
 
-    found = [status for status in _statuses() if part in status.id] if part else fitting
+    found = fitting
+    if part:
+        every = _statuses()
+        found = [status for status in every if part in (status.id, status.title)] or [
+            status for status in every if part in status.id or part in status.title
+        ]
+        found = [status for status in found if status.id in {each.id for each in fitting}] or found
     if not found:
         raise InputError(f"There is no job {part or f'to {verb}'}. `lems jobs` lists them.")
     if len(found) > 1:
-        raise InputError(f"Say which job to {verb}: {', '.join(status.id for status in found)}.")
+        choices = ", ".join(f"{status.id} ({status.title})" for status in found)
+        raise InputError(f"Say which job to {verb}: {choices}.")
     return Job(Store(), found[0].id)
 
 
 def carry_out(store: "Store", request: "Request", detach: bool, as_json: bool = False) -> "Manifest | None":
     """The request's result, or None once a detached job has been started and announced."""
-    from lems_app.jobs import submit
+    from lems_app.jobs import statuses, submit
     from lems_app.jobs.worker import run_here
 
     earlier, name = store.get(request.id), getattr(request, "name", None)
     if name and earlier and earlier.name != name:
         say(f"This request already has a result, {earlier.name}, which takes the new name.")
-    if name and any(other.name == name and other.id != request.id for other in store.manifests()):
-        say(f"Another run is already called {name}, so this one's name gets a number.")
+    at_work = {status.title for status in statuses(store) if status.active and status.id != request.id}
+    if name in at_work | store.names_besides(request.id):
+        say(f"Another run or job is already called {name}, so this one's name gets a number.")
     if not detach:
         with progress_display() as show:
             return run_here(store, request, show)

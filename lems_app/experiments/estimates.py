@@ -1,9 +1,10 @@
 """About how long training will take, from the arithmetic that it needs."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from joblib import cpu_count
 
@@ -12,11 +13,13 @@ from bitext.splits import evenly
 from bitext.tokenisers import Words
 from lems_app.experiments.runs import RunRequest
 from lems_app.experiments.stages import Recipe
-from lems_app.experiments.study.request import StudyRequest
-from lems_app.experiments.study.workers import MOST_WORKERS
 from lems_app.store import Store
 from lems_core.config import SMALL_CORPUS
 from traam_core import TRAAMConfig
+
+if TYPE_CHECKING:
+    from lems_app.experiments.study.request import StudyRequest
+    from lems_app.experiments.study.tasks import Task
 
 # Fitted to runs and studies with default, compact and t5-small's quick, on a server's cores in float32. Other
 # machines differ, so show an estimate as a range: from it divided by SPREAD to it multiplied by SPREAD.
@@ -29,6 +32,7 @@ _TASK_SECONDS = 0.5  # loading, clustering and saving
 _FILTER_SHARE = 0.7  # of a backbone's epoch, since the encoder is frozen
 _JUDGING_PAIRS = 1_000  # of training cost about as much as a round's dev losses
 _CROSSED = 300  # sentences that each of a study's filters decodes
+_MOST_WORKERS = 16  # by default: each holds its own torch and its own copy of the data
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,24 +73,32 @@ def run_seconds(request: RunRequest, size: Size, store: Store) -> float:
     return _START_SECONDS + sum(seconds for stage, seconds in stages.items() if not store.has(stage))
 
 
-def study_seconds(request: StudyRequest, size: Size, store: Store) -> float:
-    tasks = [task for task in request.tasks() if task.role != "vectors" and not task.finished(store)]
-    costs = [(task.role, _Cost(task.recipe, size, threads=1)) for task in tasks]
-    crossed = min(_CROSSED, size.held_out)
-    backbones = [cost.backbone() for role, cost in costs if role == "backbone"]
-    models = [
-        _TASK_SECONDS + cost.filters() + cost.decoding(size.held_out + cost.recipe.config.clusters * crossed)
-        for role, cost in costs
-        if role == "model"
-    ]
-    workers = (
-        min(cpu_count(), MOST_WORKERS)
-        if request.device == "cpu" and request.recipe.config.backbone.small
-        else 1
-    )
-    # No number of workers ends sooner than the longest backbone and a model after it.
-    longest = max(backbones, default=0) + max(models, default=0)
-    return 2 * _START_SECONDS + max(longest, sum(backbones + models) / workers)
+def study_seconds(request: "StudyRequest", size: Size, store: Store) -> float:
+    left = {task: sum(task_seconds(task, size)) for task in request.tasks() if not task.finished(store)}
+    return 2 * _START_SECONDS + seconds_to_finish(left, default_workers(request.recipe))
+
+
+def task_seconds(task: "Task", size: Size) -> tuple[float, float]:
+    """Of one of a study's tasks, on one thread: its training, and the rest."""
+    cost = _Cost(task.recipe, size, threads=1)
+    if task.role != "model":
+        return cost.backbone() if task.role == "backbone" else 0, _TASK_SECONDS
+    crossed = task.recipe.config.clusters * min(_CROSSED, size.held_out)
+    return cost.filters(), _TASK_SECONDS + cost.decoding(size.held_out + crossed)
+
+
+def seconds_to_finish(left: Mapping["Task", float], workers: int) -> float:
+    """Of a study whose tasks have so many seconds left each."""
+    backbones = [seconds for task, seconds in left.items() if task.role == "backbone"]
+    models = [seconds for task, seconds in left.items() if task.role != "backbone"]
+    # However many workers there are, the models wait for their backbones.
+    in_turn = max(backbones, default=0) + max([sum(models) / workers, *models])
+    return max(in_turn, sum(left.values()) / workers)
+
+
+def default_workers(recipe: Recipe) -> int:
+    """A process for each core of a CPU. A GPU or a large model gets one."""
+    return min(cpu_count(), _MOST_WORKERS) if recipe.device == "cpu" and recipe.config.backbone.small else 1
 
 
 def inspection_seconds(outputs: int) -> float:
@@ -108,12 +120,12 @@ class _Cost:
 
     def filters(self) -> float:
         config = self.recipe.config
-        epochs: float = (config.filter_epochs or 0) * config.trains_filters
-        rounds = min(config.filter_rounds or 0, 2)  # dev decides; most stop after one or two
-        epochs = (
-            _FILTER_SHARE * epochs * max(rounds, 1) + rounds * bool(epochs) * _JUDGING_PAIRS / self.size.train
-        )
-        return (epochs + 0.5) * self._epoch()  # and half an epoch to encode and cluster
+        epochs = 0.5  # to encode and cluster
+        if config.trains_filters and config.filter_epochs:
+            rounds = min(config.filter_rounds or 0, 2)  # dev decides; most stop after one or two
+            epochs += _FILTER_SHARE * config.filter_epochs * max(rounds, 1)
+            epochs += rounds * _JUDGING_PAIRS / self.size.train
+        return epochs * self._epoch()
 
     def decoding(self, sentences: int) -> float:
         _, encoder, decoder = self._multiplications

@@ -22,6 +22,7 @@ from lems_app.experiments.request import Request
 from lems_app.jobs.status import Status
 from lems_app.store import Store
 from lems_app.store.files import is_held, write_json
+from lems_app.store.manifest import free_name
 from lems_app.store.stages import ID
 
 POLL_SECONDS = 0.2
@@ -69,6 +70,13 @@ class Job:
         """Space set aside, so that a job can still say that the disk is full."""
         return self.folder / "reserve"
 
+    @property
+    def changed(self) -> float:
+        """When its status was last written."""
+        with suppress(FileNotFoundError):
+            return (self.folder / "status.json").stat().st_mtime
+        return 0
+
     def exists(self) -> bool:
         return self._recorded() is not None
 
@@ -96,7 +104,7 @@ class Job:
         """Start a stopped job again, at the back of its queue."""
         with _jobs_lock(self.store):
             if (status := self._checked()) and status.resumable:
-                self._start(status)
+                self._start(replace(status, estimated_seconds=None))
 
     def forget(self) -> None:
         """Take a stopped job off the list. Its run, if it made one, stays."""
@@ -137,15 +145,30 @@ class Job:
         """Under the jobs lock. The title is made outside it, since that reads the whole data set."""
         name = _stable_name(f"{type(request).__module__}:{type(request).__qualname__}")
         write_json(self.request_file, {"class": name, "request": request.to_json()})
-        earlier = self._checked()
+        earlier, named = self._checked(), title == getattr(request, "name", None)
         return Status(
             id=self.id,
             kind=request.kind,
-            title=title,
+            title=self._own_title(title, named),
+            named=named,
             device=request.device,
             submitted=time.time(),
             curves=earlier.curves if earlier and earlier.resumable else {},
         )
+
+    def _own_title(self, title: str, named: bool) -> str:
+        """Under the jobs lock. A job at work keeps its title; a stopped job gives it up and gets a number."""
+        jobs = [job for job in _jobs(self.store) if job != self]
+        others = {job: status for job in jobs if (status := job._checked()) and status.state != "done"}
+        taken = {status.title for status in others.values() if status.active}
+        if named:
+            taken |= self.store.names_besides(self.id)
+        title = free_name(title, taken)
+        taken |= {title, *(status.title for status in others.values())}
+        for job, status in others.items():
+            if status.title == title:
+                job.record(replace(status, title=free_name(title, taken)))
+        return title
 
     def _queue(self, status: Status) -> None:
         self.cancel_mark.unlink(missing_ok=True)
@@ -209,7 +232,11 @@ def _jobs_lock(store: Store) -> FileLock:
     return store.lock("jobs")
 
 
-def submit(store: Store, request: Request) -> Job:
+def _jobs(store: Store) -> list[Job]:
+    return [Job(store, folder.name) for folder in (store.root / "jobs").glob("*")]
+
+
+def submit(store: Store, request: Request, estimated_seconds: float | None = None) -> Job:
     """Start the request in a detached worker, unless it is finished or already under way."""
     job = Job(store, request.id)
     if finished := request.finished(store):
@@ -223,14 +250,14 @@ def submit(store: Store, request: Request) -> Job:
         if finished:
             job._finish(status, request.id)
         else:
-            job._start(status)
+            job._start(replace(status, estimated_seconds=estimated_seconds))
     return job
 
 
 def statuses(store: Store) -> list[Status]:
     """Of every job, newest first."""
     found = []
-    for folder in (store.root / "jobs").glob("*"):
+    for job in _jobs(store):
         with suppress(InputError):  # forgotten since it was listed
-            found.append(Job(store, folder.name).status())
+            found.append(job.status())
     return sorted(found, key=lambda status: status.submitted, reverse=True)

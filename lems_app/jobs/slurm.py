@@ -84,6 +84,10 @@ class SlurmStudy:
     def id(self) -> str:
         return self.study.id
 
+    @property
+    def name(self) -> str | None:
+        return self.study.name
+
     def title(self, store: Store) -> str:
         return self.study.title(store)
 
@@ -105,7 +109,7 @@ class SlurmStudy:
         return self.study.run(store, monitor, self._execute)
 
     def _execute(self, store: Store, tasks: Sequence[Task], monitor: Monitor) -> None:
-        tally = Tally(tasks, monitor)
+        tally = Tally(store, tasks, self.study.workers or MOST_AT_ONCE, monitor)
         submitted: list[_SlurmJob] = []
         attempts: Counter[str] = Counter()
         monitor.report(Progress(task="Waiting in Slurm's queue", done=0, total=1))

@@ -15,6 +15,9 @@ OVERALL = "overall"
 # A study trains dozens of networks, and a chart can show only the latest.
 CURVES_KEPT = 8
 PUBLISH_SECONDS = 0.4
+# A pace is believed after these seconds if they cover this share of the work, or else after the longer time.
+_LEAST_SECONDS, _LEAST_SHARE, _LONG_SECONDS = 3, 0.05, 30
+_CLOSING_SHARE = 0.1  # of a whole job: so near its end, a small error is most of what is left
 _RESUMING = "Resuming goes on from its last checkpoint."
 
 
@@ -36,6 +39,8 @@ class Status:
     curves: Curves = field(default_factory=dict)
     failure: str | None = None
     result: str | None = None
+    named: bool = False  # whether `title` is the name of its result
+    estimated_seconds: float | None = None  # for the whole job, from before it started
 
     @property
     def active(self) -> bool:
@@ -47,9 +52,14 @@ class Status:
 
     @property
     def time_left(self) -> str:
-        if self.state != "running" or self.seconds_left is None:
+        """Empty unless there is a time that should be right to within a factor of two."""
+        seconds, scope = self.seconds_left, "the whole job" if self.overall else "this step"
+        # The estimate serves only at first: its error stays the same while the time left shrinks.
+        if seconds is None and self.estimated_seconds and self.seconds < self.estimated_seconds / 4:
+            seconds, scope = self.estimated_seconds - self.seconds, "the whole job"
+        if self.state != "running" or seconds is None:
             return ""
-        return f"about {duration(self.seconds_left)} left{'' if self.overall else ' in this step'}"
+        return f"about {duration(5 * math.ceil(seconds / 5))} left in {scope}"
 
     @property
     def summary(self) -> str:
@@ -71,6 +81,27 @@ def duration(seconds: float) -> str:
     return f"{hours} h {minutes} min" if hours else f"{minutes} min"
 
 
+class _Pace:
+    """How fast one task goes. Its first step is left out, since that also loads and compiles."""
+
+    def __init__(self, done: float) -> None:
+        self.done = done
+        self._since: tuple[float, float] | None = None  # a time, and what was done by then
+
+    def seconds_left(self, progress: Progress, now: float) -> float | None:
+        if self._since is None and progress.done > self.done:
+            self._since = now, progress.done
+        self.done = progress.done
+        if self._since is None or (steps := progress.done - self._since[1]) <= 0:
+            return None
+        watched = now - self._since[0]
+        if watched < (_LEAST_SECONDS if steps >= _LEAST_SHARE * progress.total else _LONG_SECONDS):
+            return None
+        closing = _CLOSING_SHARE * progress.total if progress.task == OVERALL else 0
+        remaining = progress.total - progress.done
+        return watched / steps * remaining if remaining > closing else None
+
+
 class Tracker:
     def __init__(
         self, status: Status, publish: Callable[[Status], None], clock: Callable[[], float] = time.monotonic
@@ -81,20 +112,20 @@ class Tracker:
         self._publish, self._clock = publish, clock
         self._began = clock() - status.seconds
         self._published = -math.inf
-        self._first: dict[str, tuple[float, float]] = {}
+        self._paces: dict[str, _Pace] = {}
 
     def report(self, progress: Progress) -> None:
         now, status = self._clock(), self.status
-        new_task = progress.task not in self._first
-        # From the first report, not from zero: a resumed task did its early epochs at another time.
-        since, done_then = self._first.setdefault(progress.task, (now, progress.done))
+        pace = self._paces.get(progress.task)
+        # A task that goes backwards has begun again, for another model.
+        if new_task := pace is None or (progress.done < pace.done and progress.task != OVERALL):
+            self._paces[progress.task] = _Pace(progress.done)
         if progress.task == OVERALL or not status.overall:
-            steps, remaining = progress.done - done_then, max(progress.total - progress.done, 0)
             status = replace(
                 status,
                 overall=progress.task == OVERALL,
                 fraction=min(progress.done / progress.total, 1.0) if progress.total else 1.0,
-                seconds_left=(now - since) / steps * remaining if steps > 0 else None,
+                seconds_left=self._paces[progress.task].seconds_left(progress, now),
             )
         if progress.task != OVERALL:
             status = replace(status, task=progress.task)

@@ -54,6 +54,9 @@ def _work(job: Job, prepare: Callable[[], Request], show: Callable[[Status], Non
             publish(tracker.status)
             with job.store.in_use():
                 manifest = request.run(job.store, Monitor(report=tracker.report))
+            # The job's name has a number if another job had the name that was asked for.
+            if tracker.status.named and manifest.name != tracker.status.title:
+                manifest = job.store.save(replace(manifest, name=tracker.status.title))
         job.finish(tracker.latest(), manifest.id)
         return manifest
     except BaseException as error:

@@ -1,8 +1,10 @@
 """The small record that makes stages a run or a study."""
 
 import json
+from collections.abc import Container
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
+from itertools import chain, count
 from typing import Any, Self
 
 from bitext import InputError
@@ -74,3 +76,9 @@ def checked_name(name: str) -> str:
     if not unjoined or len(name) > LONGEST_NAME or not unjoined.isprintable():
         raise InputError(f"A name needs 1 to {LONGEST_NAME} printable characters.")
     return name
+
+
+def free_name(name: str, taken: Container[str]) -> str:
+    """`name`, with a number if it is taken."""
+    numbered = (f"{name[: LONGEST_NAME - 6]}-{number}" for number in count(2))
+    return next(candidate for candidate in chain([name], numbered) if candidate not in taken)

@@ -7,14 +7,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from itertools import count
 from pathlib import Path
 
 from filelock import FileLock
 
 from bitext import Dataset, InputError
 from lems_app.store.files import is_held, write_json
-from lems_app.store.manifest import LONGEST_NAME, Manifest, checked_name
+from lems_app.store.manifest import LONGEST_NAME, Manifest, checked_name, free_name
 from lems_app.store.reader import MANIFEST, StoreReader, manifest_files
 from lems_app.store.stages import ID, contents, seal, stage_id
 
@@ -43,13 +42,8 @@ class Store(StoreReader):
         with self.lock("manifests"):
             if earlier := self.get(manifest.id):
                 manifest = replace(manifest, created=earlier.created, stages=earlier.stages | manifest.stages)
-            taken = self._names_besides(manifest.id)
             name = checked_name(manifest.name[:LONGEST_NAME])
-            stem = name[: LONGEST_NAME - 6]
-            numbered = (f"{stem}-{number}" for number in count(2))
-            while name in taken:
-                name = next(numbered)
-            return self._write(replace(manifest, name=name))
+            return self._write(replace(manifest, name=free_name(name, self.names_besides(manifest.id))))
 
     def attach(self, run_id: str, role: str, stage: str) -> Manifest:
         """Add a stage made later, such as a projection, so that it is exported and deleted with the run."""
@@ -61,7 +55,7 @@ class Store(StoreReader):
         name = checked_name(name)
         with self.lock("manifests"):
             manifest = self.find(self._own(run, "renamed"))
-            if name in self._names_besides(manifest.id):
+            if name in self.names_besides(manifest.id):
                 raise InputError(f"Another run is already called {name}. Choose another name.")
             return self._write(replace(manifest, name=name))
 
@@ -153,7 +147,7 @@ class Store(StoreReader):
             raise InputError(f"{run} is not in {self.root}, and cannot be {verb} from here.")
         return run_id
 
-    def _names_besides(self, run_id: str) -> set[str]:
+    def names_besides(self, run_id: str) -> set[str]:
         others = [other for other in self._read_all()[0] if other.id != run_id]
         return {name for other in others for name in (other.name, other.id)}
 

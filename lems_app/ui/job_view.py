@@ -36,24 +36,36 @@ def watch(job_id: str) -> None:
 
 
 def show_jobs(store: Store, kinds: Container[str], earlier: bool = False) -> None:
-    """Those at work, which stay when they stop. `earlier` adds the rest, folded away but for the last."""
+    """Those at work, and the last of them to stop, so that stopped ones never pile up above the page.
+
+    `earlier` adds the rest, folded away. A tab that has watched no job then starts with the last.
+    """
     every = [status for status in statuses(store) if status.kind in kinds]
-    for status in every:
-        if status.active or status.id == st.query_params.get("job"):
-            watch(status.id)
-    ids = [status.id for status in every]
-    watched = memory().get("watched-jobs", set()).intersection(ids) or ids[: int(earlier)]
+    if earlier and every and "watched-jobs" not in memory():
+        watch(every[0].id)
+    wanted = {status.id for status in every if status.active or status.id == st.query_params.get("job")}
+    for job_id in wanted:
+        watch(job_id)
+    watched = memory().get("watched-jobs", set())
+    stopped = [Job(store, status.id) for status in every if status.id in watched - wanted]
+    for job in sorted(stopped, key=lambda job: job.changed)[:-1]:
+        watched.remove(job.id)
     for status in every:
         if status.id in watched:
             show_job(Job(store, status.id))
     if earlier and (rest := [status for status in every if status.id not in watched]):
-        stopped = sum(status.resumable for status in rest)
-        label = f"Earlier jobs: {len(rest)}" + f", of which {stopped} can be resumed" * bool(stopped)
-        folded = st.expander(label, key="earlier-jobs", type="compact", on_change="rerun")
-        if folded.open:
-            with folded:
-                for status in sorted(rest, key=lambda status: not status.resumable)[:_EARLIER]:
-                    show_job(Job(store, status.id))
+        _show_folded(store, rest)
+
+
+def _show_folded(store: Store, jobs: list[Status]) -> None:
+    label = f"Earlier jobs: {len(jobs)}"
+    if resumable := sum(status.resumable for status in jobs):
+        label += f", of which {resumable} can be resumed"
+    folded = st.expander(label, key="earlier-jobs", type="compact", on_change="rerun")
+    if folded.open:
+        with folded:
+            for status in sorted(jobs, key=lambda status: not status.resumable)[:_EARLIER]:
+                show_job(Job(store, status.id))
 
 
 def show_job(job: Job) -> None:
@@ -98,21 +110,29 @@ def _heading(job: Job, status: Status, result: Manifest | None) -> None:
 
 
 def _body(job: Job, status: Status, result: Manifest | None) -> None:
+    with_curves = status.active
     if status.active:
         st.progress(status.fraction, literal(status.summary))
-        if status.curves:
-            chart(loss_figure(status.curves), key=f"losses-{job.id}", zoom=False)
-    elif status.state == "failed":
-        st.error(literal(status.summary), icon=":material/error:")
-        if job.log.exists():
-            st.caption(literal(f"The details are in {job.log}"))
     else:
+        if status.state == "failed":
+            st.error(literal(status.summary), icon=":material/error:")
         with st.container(horizontal=True, vertical_alignment="center"):
-            gone = ". What it made has since been deleted." * bool(status.result and not result)
-            st.caption(status.summary + gone, width="content")
-            if result:
-                result_links(result)
+            _outcome(job, status, result)
+            if status.curves:
+                with_curves = Toggle("Learning curves", key=f"curves-{job.id}").show()
         for line in result.details.get("findings", []) if result else []:
             st.markdown(literal(line))
-    if status.curves and not status.active and Toggle("Learning curves", key=f"curves-{job.id}").show():
+    if status.curves and with_curves:
         chart(loss_figure(status.curves), key=f"losses-{job.id}", zoom=False)
+
+
+def _outcome(job: Job, status: Status, result: Manifest | None) -> None:
+    if status.state == "failed":
+        if job.log.exists():
+            st.caption(literal(f"The details are in {job.log}"), width="content")
+    elif status.result and not result:
+        st.caption(f"{status.summary}. What it made has since been deleted.", width="content")
+    else:
+        st.caption(status.summary, width="content")
+    if result:
+        result_links(result)

@@ -205,8 +205,10 @@ def test_a_jobs_card_stays_when_it_stops_and_follows_its_run(app, app_store):
     app_store.rename(first.id, "renamed")
     app_store.delete(second.id)
     app.page.reload()
-    expect(card).to_contain_text("renamed")
     expect(app.keyed(f"job-{second.id}")).to_contain_text("has since been deleted")
+    expect(card).to_have_count(0)  # only the last to stop keeps its place above the form
+    app.page.get_by_text("Earlier jobs").click()
+    expect(card).to_contain_text("renamed")
     app_store.delete(first.id)
 
 

@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from typing import Any, Self
 
+from bitext.checks import summarise
 from fitting import Monitor, Progress
+from lems_app.experiments.estimates import Size, seconds_to_finish, task_seconds
 from lems_app.experiments.stages import Recipe
 from lems_app.experiments.study.filter_matrix import build_matrix, matrix_stage
 from lems_app.store import Store
 
 _DECODING_EPOCHS = 0.5  # about what a decoder's pass over the held-out sentences costs
+_DECODING = ("Scoring dev", "Scoring test", "Comparing filters")  # the steps after training, in order
 
 
 @dataclass(frozen=True)
@@ -41,20 +44,12 @@ class Task:
 
     @property
     def cost(self) -> float:
-        """Roughly, in epochs of the backbone."""
-        config = self.recipe.config
-        return (
-            self.training
-            + _DECODING_EPOCHS * {"backbone": 0, "vectors": 1, "model": 1 + config.clusters}[self.role]
-        )
-
-    @property
-    def training(self) -> float:
-        """The part of its cost that reports its progress."""
+        """Roughly, in epochs of the backbone, to put tasks in order."""
         config = self.recipe.config
         assert config.epochs and config.filter_epochs
-        filters = 0.7 * config.filter_epochs * config.trains_filters
-        return {"backbone": config.epochs, "vectors": 0, "model": filters}[self.role]
+        filters = 0.7 * config.filter_epochs if config.trains_filters else 0
+        model = filters + _DECODING_EPOCHS * (1 + config.clusters)
+        return {"backbone": config.epochs, "vectors": _DECODING_EPOCHS, "model": model}[self.role]
 
     def finished(self, store: Store) -> bool:
         return all(map(store.has, self.makes))
@@ -83,10 +78,14 @@ Workers = Callable[[Store, Sequence[Task], Monitor], None]
 class Tally:
     """Hands out the tasks whose needs are met, and tells a monitor how each is going and how much is done."""
 
-    def __init__(self, tasks: Sequence[Task], monitor: Monitor) -> None:
-        self._monitor = monitor
-        self._total = sum(task.cost for task in tasks)
-        self._done: dict[Task, float] = {}
+    def __init__(self, store: Store, tasks: Sequence[Task], workers: int, monitor: Monitor) -> None:
+        self._monitor, self._workers = monitor, workers
+        dataset = store.dataset(tasks[0].recipe.data)
+        size = Size.of(dataset, summarise(dataset)["train"].target.vocabulary)
+        # Progress is counted in estimated seconds, since tasks differ widely in length.
+        self._seconds = {task: task_seconds(task, size) for task in tasks}
+        self._left = {task: sum(parts) for task, parts in self._seconds.items()}
+        self._total = seconds_to_finish(self._left, workers)
         by_stage = {task.stage: task for task in tasks}
         self._graph = TopologicalSorter(
             {task: [by_stage[s] for s in task.needs if s in by_stage] for task in tasks}
@@ -111,17 +110,22 @@ class Tally:
 
     def advance(self, task: Task, progress: Progress) -> None:
         share = progress.done / max(progress.total, 1)
+        training, rest = self._seconds[task]
         if filter := re.fullmatch(r"Filter (\d+)", progress.task):
-            self._done[task] = task.training * min((int(filter[1]) + share) / task.recipe.config.clusters, 1)
+            trained = min((int(filter[1]) + share) / task.recipe.config.clusters, 1)
+            self._left[task] = training * (1 - trained) + rest
         elif progress.task == "Backbone":
-            self._done[task] = task.training * share
+            self._left[task] = training * (1 - share) + rest
+        elif progress.task in _DECODING:
+            self._left[task] = rest * (1 - (_DECODING.index(progress.task) + share) / len(_DECODING))
         self._report_overall()
-        self._monitor.report(replace(progress, task=f"{task.title}: {progress.task}"))
+        self._monitor.about(task.title).report(progress)
 
     def finish(self, task: Task) -> None:
         self._graph.done(task)
-        self._done[task] = task.cost
+        del self._left[task]
         self._report_overall()
 
     def _report_overall(self) -> None:
-        self._monitor.report(Progress(task="overall", done=sum(self._done.values()), total=self._total))
+        done = self._total - seconds_to_finish(self._left, self._workers)
+        self._monitor.report(Progress(task="overall", done=done, total=self._total))

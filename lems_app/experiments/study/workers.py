@@ -15,11 +15,11 @@ from threadpoolctl import threadpool_limits
 from bitext import InputError
 from fitting import Monitor, Progress
 from fitting.lifeline import end_with_parent
+from lems_app.experiments.estimates import default_workers
 from lems_app.experiments.study.tasks import Tally, Task
 from lems_app.failures import explain
 from lems_app.store import Store
 
-MOST_WORKERS = 16  # by default: each holds its own torch and its own copy of the data
 _WAKE_SECONDS = 0.5  # a cancellation is only noticed between waits
 
 
@@ -30,11 +30,8 @@ class LocalWorkers:
     workers: int | None = None
 
     def __call__(self, store: Store, tasks: Sequence[Task], monitor: Monitor) -> None:
-        from joblib import cpu_count
-
-        on_cpu = tasks[0].recipe.device == "cpu" and tasks[0].recipe.config.backbone.small
-        count = min(self.workers or (min(cpu_count(), MOST_WORKERS) if on_cpu else 1), len(tasks))
-        tally = Tally(tasks, monitor)
+        count = min(self.workers or default_workers(tasks[0].recipe), len(tasks))
+        tally = Tally(store, tasks, count, monitor)
         if count > 1:
             with _started(store, count) as workers:
                 _share_out(workers, tally)

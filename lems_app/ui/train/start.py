@@ -52,7 +52,7 @@ def start_button(store: Store, plan: Plan | None, label: str) -> None:
             _show_estimate(plan, queued=any(status.device == plan.request.device for status in active))
             ready = True
     if st.button(label, type="primary", disabled=not ready, key="start", width="stretch") and plan and ready:
-        watch(submit(store, plan.prepare(name)).id)
+        watch(submit(store, plan.prepare(name), plan.seconds).id)
         _NAME.reset()  # It is this job's now, and the next would be refused it.
         st.rerun()
 

@@ -12,7 +12,7 @@ from fitting import Monitor
 from lems_app.cli import app
 from lems_app.jobs import Job, submit
 from lems_app.store import Store
-from tests.lems_app.jobs.counting import Counting
+from tests.lems_app.jobs.counting import Called, Counting
 from tests.tiny import tiny_request
 
 ROOT = Path(__file__).parents[3]
@@ -97,6 +97,23 @@ def test_a_job_is_listed_cancelled_and_resumed():
     lems("jobs", "clear")
     assert json.loads(lems("jobs", "--json").stdout) == []
     assert own_names() == ["slow"]
+
+
+def test_two_jobs_never_hold_one_name_and_are_cancelled_by_it():
+    def listed():
+        return {job["id"]: job["title"] for job in json.loads(lems("jobs", "--json").stdout)}
+
+    store = Store()
+    first, second, third = (Called("mine", held=True, data=data) for data in "abc")
+    jobs = [submit(store, request) for request in (first, second)]
+    assert listed() == {"run-a": "mine", "run-b": "mine-2"}
+    lems("jobs", "cancel", "mine")
+    assert [job.status().active for job in jobs] == [False, True]
+    jobs.append(submit(store, third))  # a stopped job gives way
+    assert listed() == {"run-a": "mine-3", "run-b": "mine-2", "run-c": "mine"}
+    first.release(store)
+    jobs[0].resume()
+    assert [store.get(job.wait().result).name for job in jobs] == ["mine-3", "mine-2", "mine"]
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends a POSIX signal")

@@ -94,3 +94,11 @@ class Counting:
         if self.held:
             (store.root / f"{self.name}.held").touch()
             until((store.root / f"{self.name}.go").exists)
+
+
+class Called(Counting):
+    """Like a real request, its id does not depend on its name."""
+
+    @property
+    def id(self):
+        return f"run-{self.data}"

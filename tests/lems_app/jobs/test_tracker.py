@@ -17,22 +17,40 @@ def after(*timed_reports, start=NEW):
     return tracker.status
 
 
+def steps(task, done_by_time):
+    return [(time, Progress(task=task, done=done, total=100)) for time, done in done_by_time.items()]
+
+
 def epoch(number, loss, dev_loss=None, task="Backbone"):
     return 0, Progress(task=task, done=number, total=9, epoch=number, loss=loss, dev_loss=dev_loss)
 
 
 def test_time_left_ignores_the_steps_done_before_a_resume():
-    status = after((5, Progress(task="A", done=60, total=100)), (25, Progress(task="A", done=70, total=100)))
+    status = after(*steps("A", {0: 59, 5: 60, 25: 70}))
     assert status.summary == "A, about 60 s left in this step"
 
 
-def test_an_overall_report_decides_the_time_left():
-    status = after(
-        (0, Progress(task="overall", done=0, total=10)),
-        (600, Progress(task="overall", done=1, total=10)),
-        (601, Progress(task="B", done=1, total=2)),
+def test_a_slow_first_step_sets_no_pace():
+    assert after(*steps("overall", {0: 0, 10: 0.1})).time_left == ""
+    assert after(*steps("overall", {0: 0, 10: 0.1, 14: 1})).time_left == ""
+    assert after(*steps("overall", {0: 0, 10: 1, 14: 20})).time_left == "about 20 s left in the whole job"
+
+
+def test_the_estimate_is_shown_only_at_first():
+    start = replace(NEW, estimated_seconds=80)
+    assert (
+        after(*steps("overall", {0: 0, 10: 0.1}), start=start).time_left == "about 70 s left in the whole job"
     )
-    assert (status.fraction, status.summary) == (0.1, "B, about 1 h 30 min left")
+    assert after(*steps("overall", {0: 0, 30: 0.1}), start=start).time_left == ""
+
+
+def test_a_task_that_begins_again_is_timed_afresh():
+    assert after(*steps("A", {0: 0, 1: 10, 9: 100, 500: 0, 501: 10, 505: 50})).seconds_left == 5
+
+
+def test_an_overall_report_decides_the_time_left():
+    status = after(*steps("overall", {0: 0, 60: 1, 600: 10}), *steps("B", {601: 50}))
+    assert (status.fraction, status.summary) == (0.1, "B, about 1 h 30 min left in the whole job")
 
 
 def test_repeated_epochs_replace_their_points():
