@@ -23,6 +23,7 @@ from bitext.datasets import load_dataset
 from fitting import Monitor
 from fitting.devices import using_threads
 from lems_analysis.executor import NO_EXECUTOR
+from lems_analysis.metrics import Texts
 from lems_analysis.scores import Scorer, corpus_scores
 from lems_analysis.vectors import effective_rank
 from lems_core import LEMSConfig
@@ -83,11 +84,15 @@ def try_change(data: Dataset, base: Settings, change: Settings) -> list[Trial]:
         )
         figures = {"training_seconds": time.process_time() - start}
         figures["effective_rank"] = effective_rank(backbone.encode(data.train.sources).after)
-        scorer = Scorer.suiting(data.train.targets, backbone.executor)
+        scorer = Scorer.for_corpus(data.train, backbone.executor)
 
         def trial(name: str, **decoding: Any) -> Trial:
             outputs = translate(backbone, data.dev.sources, replace(config, **decoding))
-            return Trial(name, corpus_scores(scorer.statistics(outputs, data.dev.references)) | figures)
+            return Trial(
+                name,
+                corpus_scores(scorer.statistics(Texts(data.dev.sources, outputs, data.dev.references)))
+                | figures,
+            )
 
         trials = [trial(in_words(change))]
         if not change:

@@ -39,7 +39,8 @@ def enlarged(source: Store, manifest: Manifest, store: Store, sentences: int) ->
         return (matrix[rows] + jitter).astype(matrix.dtype)
 
     def vectors(out: Path, work: Path) -> None:
-        save_vectors([(repeated(run.vectors[0], 0.1), repeated(run.vectors[1], 0.1))], out)
+        spaces = run.evaluation.spaces
+        save_vectors([(repeated(spaces["before"], 0.1), repeated(spaces["after"], 0.1))], out)
 
     def projection(out: Path, work: Path) -> None:
         [file] = store.path(manifest.stages["projection"]).glob("*.safetensors")

@@ -27,6 +27,7 @@ from bitext import Corpus, Dataset
 from bitext.datasets import load_dataset
 from fitting import Monitor, Progress
 from lems_analysis.executor import NO_EXECUTOR
+from lems_analysis.metrics import Texts
 from lems_analysis.scores import Scorer, corpus_scores
 from lems_core import LEMSConfig
 from lems_core.backbone import resolve
@@ -89,9 +90,9 @@ def shortest_training(data: Dataset, config: LEMSConfig) -> tuple[RecurrentBackb
             replace(config, epochs=epochs), data.train, Corpus(), NO_EXECUTOR, CPU, Monitor(report=watch)
         )
         outputs, _ = translate(backbone, data.dev.sources, beam=1)
-        bleu = corpus_scores(Scorer.suiting(data.train.targets).statistics(outputs, data.dev.references))[
-            "bleu"
-        ]
+        bleu = corpus_scores(
+            Scorer.for_corpus(data.train).statistics(Texts(data.dev.sources, outputs, data.dev.references))
+        )["bleu"]
         print(f"LEMS: dev BLEU {bleu:.2f} after {watch.seconds:.0f} s", file=sys.stderr)
         if bleu >= BLEU:
             break

@@ -10,11 +10,11 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from lems_analysis.atlas import Atlas
+from lems_analysis.ngrams import chrf, chrf_counts
 
 from bitext.outputs import read_outputs
-from lems_analysis.atlas import Atlas
 from lems_analysis.candidates import Candidates
-from lems_analysis.ngrams import chrf, chrf_counts
 from lems_analysis.outputs import evaluation_of
 from lems_analysis.weak_slices import find_slices
 

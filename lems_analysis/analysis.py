@@ -1,8 +1,8 @@
-"""All that can be said of an evaluation's systems. Each answer is worked out once, and can be stored."""
+"""An evaluation with what has been found out about it. Each answer is worked out once, and can be stored."""
 
 import json
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, Self, TypeVar
 
@@ -10,229 +10,248 @@ import numpy as np
 import pandas as pd
 
 from bitext import InputError
-from bitext.splits import evenly
+from bitext.outputs import Span
 from bitext.wording import listed
-from fitting import Monitor, Progress
-from lems_analysis.atlas import Atlas
-from lems_analysis.candidates import LEAST, Candidates
-from lems_analysis.comparison import Comparison, Standing, standings
+from lems_analysis.candidates import Candidates
+from lems_analysis.comparison import Rank, ScorePair, rank_systems
 from lems_analysis.evaluation import USER_COLUMN, Evaluation
-from lems_analysis.measures import Measure, describing_columns, documents_of, measure_of, measures_of
-from lems_analysis.old_kinds import references_in
-from lems_analysis.query import comparing, containing, text_pattern
-from lems_analysis.statistics import Mean, mean_of
-from lems_analysis.usage import Band, Phrase, Tokens, Usage, accuracy_by_frequency, usage
+from lems_analysis.groups import Group
+from lems_analysis.kinds import KINDS, flag_errors, kinds_for
+from lems_analysis.metrics import Metric, Rating
+from lems_analysis.statistics import Estimate, Mean
+from lems_analysis.usage import Band, Phrase, Usage
 from lems_analysis.weak_slices import Finding, Findings, find_slices
+from lems_analysis.weaknesses import find_weaknesses
 
 T = TypeVar("T")
-_MOST_GROUPS = 12  # of one column
-_MOST_PREPARED = 4  # with more systems, only those next to each other in the table are compared in advance
-
-
-@dataclass(frozen=True, kw_only=True)
-class Group:
-    """One of the slices that anyone would look at, whether or not it stands out."""
-
-    by: str
-    label: str
-    query: str
-    sentences: int
-    mean: Mean
-
-
+UNFLAGGED = "unflagged"
 # The names under which answers are stored.
-_RECORDS = {kind.__name__: kind for kind in (Band, Finding, Findings, Group, Mean, Phrase, Standing, Usage)}
+_RECORDS = {
+    kind.__name__: kind
+    for kind in (Band, Estimate, Finding, Findings, Group, Mean, Phrase, Rank, ScorePair, Span, Usage)
+}
 
 
 class Analysis:
-    """Only held-out sentences count. `against` is another system, or one of `guests` from other runs."""
+    """Only tested sentences count. Without `regions`, slices are found with no need of vectors."""
 
-    def __init__(self, evaluation: Evaluation, answers: Mapping[str, Any] | None = None) -> None:
-        self.evaluation, self.answers = evaluation, dict(answers or {})
-        self.guests: dict[str, Atlas] = {}
+    def __init__(
+        self, evaluation: Evaluation, answers: Mapping[str, Any] | None = None, regions: bool = True
+    ) -> None:
+        self.evaluation, self.answers, self._regions = evaluation, dict(answers or {}), regions
         self._kept: dict[tuple, Any] = {}
 
-    def atlas(self, system: str | None = None) -> Atlas:
-        """The first system's, unless one is named."""
-        systems = list(self.evaluation.systems)
-        name = system or systems[0]
-        if name in self.guests:
-            return self.guests[name]
-        if name not in systems:
-            raise InputError(f"{self.evaluation.name} has no system {name}. It has {listed(systems)}.")
-        return self._keep(partial(self._atlas, name), "atlas", name)
+    def on(self, split: str | None) -> "Analysis":
+        evaluation = self.evaluation.on(split)
+        return (
+            self if evaluation is self.evaluation else self.keep(partial(Analysis, evaluation), "on", split)
+        )
 
-    def comparison(self, system: str, against: str, split: str | None = None) -> Comparison:
-        """`system` is its B."""
-        if system == against:
-            raise InputError(f"{system} cannot be compared with itself. Name another system.")
-        compare = partial(Comparison, self.atlas(against), self.atlas(system), split)
-        return self._keep(compare, "comparison", system, against, split)
+    def with_run(self, other: Evaluation, name: str) -> "Analysis":
+        """With another run's outputs as the system `name`, to compare with."""
+        if len(other.systems) > 1:
+            raise InputError(f"{other.name} has several systems. Compare with a run that has one.")
+        return Analysis(self.evaluation.with_run(other, name), self.answers)
 
-    def measure(self, system: str, against: str | None = None, key: str | None = None) -> Measure:
-        """For each held-out row. With `against`, the system's value less the other's."""
-        atlas = self.atlas(system)
-        own = self._own(system, key)
-        if against is None:
-            return own
-        if obstacle := self.obstacle(system, against, key):
-            raise InputError(obstacle)
-        pairs, other = self.comparison(system, against).pairs, self._own(against, own.key)
-        values = np.full(len(atlas), np.nan)
-        values[pairs["row_b"]] = own.values[pairs["row_b"]] - other.values[pairs["row_a"]]
-        return replace(own, values=values)
+    @cached_property
+    def metrics(self) -> dict[str, Metric]:
+        """All that can be asked for, by key. The first is the default."""
+        unflagged = Rating(
+            key=UNFLAGGED,
+            name="Share with no flagged error",
+            about="The share of outputs in which no kind of error is flagged.",
+            right_or_wrong=True,
+            overlap=False,
+            values=self._unflagged,
+        )
+        ours = {key: metric for key, metric in self.evaluation.metrics.items() if not _is_shared(metric)}
+        return ours | {UNFLAGGED: unflagged} | self.evaluation.metrics | self.evaluation.column_metrics
 
-    def obstacle(self, system: str, against: str, key: str | None) -> str | None:
-        """Why two systems cannot be compared by a measure, if they cannot."""
-        own = self._own(system, key)
-        self.comparison(system, against)
-        if not self.has_measure(against, own.key):
-            return f"{against} has no scores by {own.name}, so choose another measure to compare them."
-        if own.column and own.column == self._own(against, own.key).column and against not in self.guests:
-            return (
-                f"There is one column {own.name}, so it cannot tell two systems apart. "
-                f"Give each its own, named {own.name}:{system} and {own.name}:{against}."
+    def metric(self, key: str | None = None) -> Metric:
+        """A minus before the name of given scores says that lower is better, and a plus that higher is."""
+        if key is None:
+            return next(iter(self.metrics.values()))
+        sign = key[0] if key.startswith(("-", "+")) and key not in self.metrics else ""
+        name = key.removeprefix(sign)
+        spellings = [USER_COLUMN + name, name] if sign else [name, name.removeprefix(USER_COLUMN)]
+        spellings += [each for each in self.metrics if each.casefold() == name.casefold()]
+        found = next((self.metrics[each] for each in spellings if each in self.metrics), None)
+        if found is None or (sign and not isinstance(found, Rating)):
+            raise InputError(
+                f"{self.evaluation.name} has no measure {key}. It has {listed([*self.metrics])}."
             )
+        return (
+            self.keep(partial(replace, found, lower_is_better=sign == "-"), "metric", key) if sign else found
+        )
+
+    def measure(self, metric: Metric) -> Metric:
+        """What single sentences are scored by."""
+        return self.metrics.get(metric.by_sentence, metric)
+
+    def has_scores(self, system: str, metric: Metric) -> bool:
+        return metric.key == UNFLAGGED or len(self.evaluation.counts(system, metric)[0]) > 0
+
+    def ranking(self, metric: Metric) -> list[Rank]:
+        """Best first. It is empty where the metric cannot tell systems apart."""
+        if _is_shared(metric):
+            return []
+        return self.answer(partial(rank_systems, self.evaluation, metric), "ranking", metric)
+
+    def ranked(self, metric: Metric | None = None) -> list[str]:
+        """Every system, best first."""
+        systems = self.evaluation.own_systems
+        ranking = (metric and self.ranking(metric)) or self.ranking(self.metric()) if len(systems) > 1 else []
+        return [*dict.fromkeys([*(rank.system for rank in ranking), *systems])]
+
+    def why_incomparable(self, system: str, against: str, metric: Metric) -> str | None:
+        evaluation = self.evaluation
+        if system == against:
+            return f"{system} cannot be compared with itself. Name another system."
+        if not evaluation.decoded(against).any():
+            return (
+                f"{system} and {against} share no {evaluation.split} sentence with the same reference, so "
+                "their scores cannot be compared. Score both on the same file."
+            )
+        if _is_shared(metric):
+            return (
+                f"There is one column {metric.name}, so it cannot tell two systems apart. "
+                f"Give each its own, named {metric.name}:{system} and {metric.name}:{against}."
+            )
+        if not np.isfinite(self.values(system, metric) - self.values(against, metric)).any():
+            return f"{system} and {against} have no scores by {metric.name} on the same sentences."
         return None
 
-    def measures(self, system: str) -> dict[str, str]:
-        return self._keep(partial(measures_of, self.atlas(system)), "measures", system)
+    def values(self, system: str, metric: Metric) -> np.ndarray:
+        """Each tested sentence's own score, or NaN."""
 
-    def has_measure(self, system: str, key: str | None) -> bool:
-        return key is None or any(
-            each.removeprefix(USER_COLUMN) == key.removeprefix("-").removeprefix(USER_COLUMN)
-            for each in self.measures(system)
-        )
+        def work() -> np.ndarray:
+            return np.where(
+                self.evaluation.tested, self.evaluation.values(system, self.measure(metric)), np.nan
+            )
 
-    def standings(self) -> list[Standing]:
-        """Best first; empty without references."""
-        return self._answer(
-            lambda: standings(self.evaluation, self.atlas().held_out, self.documents), "table"
-        )
+        return self.keep(work, "values", system, metric.key)
 
-    def slices(self, system: str, against: str | None = None, key: str | None = None) -> Findings:
-        measure = self.measure(system, against, key)
-        if against and self._key("slices", against, system, measure.key) in self.answers:
-            return -self.slices(against, system, key)
-        return self._answer(
-            lambda: find_slices(
-                self._candidates,
-                measure.values,
-                paired=against is not None,
-                lower_is_better=measure.lower_is_better,
-                without=measure.column,
-            ),
-            "slices",
-            system,
-            against,
-            measure.key,
-        )
+    def slices(self, system: str, against: str | None = None, key: str | Metric | None = None) -> Findings:
+        """Where the system is weak. With `against`, where the gap between the two is unlike the rest's."""
+        measure = self.measure(key if isinstance(key, Metric) else self.metric(key))
+        self.require(system, against, measure)
+        if against is None:
+            return self.answer(partial(self._weaknesses, system, measure), "slices", system, measure)
+        if system > against:  # one search serves both orders
+            return -self.slices(against, system, measure)
 
-    def groups(self, system: str, against: str | None = None, key: str | None = None) -> list[Group]:
-        """The measure overall, by each column with few values, and by length."""
-        measure = self.measure(system, against, key)
-        known, documents = np.isfinite(measure.values), self.documents
+        def work() -> Findings:
+            gaps = self.values(system, measure) - self.values(against, measure)
+            return find_slices(self.candidates, gaps, paired=True)
 
-        def mean(rows: np.ndarray) -> Mean:
-            values = measure.values[rows]
-            # A few sentences that are all right show no spread, though the next might be wrong.
-            spread = 0.0 if np.ptp(values) else float(measure.values[known].var())
-            found = mean_of(values, None if documents is None else documents[rows], spread)
-            low, high = (-np.inf, np.inf) if measure.column else (-100 if against else 0, 100)
-            return replace(found, interval=(max(found.interval[0], low), min(found.interval[1], high)))
+        return self.answer(work, "slices", system, against, measure.key)
 
-        def work() -> list[Group]:
-            return [
-                Group(by=by, label=label, query=query, sentences=int(rows.sum()), mean=mean(rows))
-                for by, label, query, mask in self._groups
-                if (rows := mask & known).sum() >= (LEAST if by else 2) and USER_COLUMN + by != measure.column
-            ]
+    def require(self, system: str, against: str | None, metric: Metric) -> None:
+        for name in (system, against or system):
+            if name not in self.evaluation.systems:
+                known = listed(self.evaluation.own_systems)
+                raise InputError(f"{self.evaluation.name} has no system {name}. It has {known}.")
+        if not self.has_scores(system, metric):
+            known = listed([key for key, each in self.metrics.items() if self.has_scores(system, each)])
+            raise InputError(f"{system} has no measure {metric.key}. It has {known}.")
+        if against and (reason := self.why_incomparable(system, against, metric)):
+            raise InputError(reason)
 
-        return self._answer(work, "groups", system, against, measure.key)
+    def spans(self, system: str) -> list[Span]:
+        """Every error that a rule, a model or a rater marked, in any sentence that has an output."""
+        evaluation = self.evaluation
+
+        def flag() -> list[Span]:
+            rows, frame = evaluation.systems[system].rows, self.sentences(system)
+            sources, outputs, *references = (
+                frame[column].iloc[rows].tolist()
+                for column in ("source", "output", *evaluation.reference_columns)
+            )
+            gaps = [[text or None for text in texts] for texts in references]
+            found = flag_errors(sources, outputs, gaps, evaluation.task, evaluation.scorer.executor)
+            return [replace(span, row=int(rows[span.row])) for span in found]
+
+        return [*self.answer(flag, "flags", system), *evaluation.spans.get(system, ())]
+
+    def flagged(self, system: str) -> dict[str, np.ndarray]:
+        """A mask for each kind of error that was looked for."""
+
+        def work() -> dict[str, np.ndarray]:
+            evaluation = self.evaluation
+            spans = [span for span in self.spans(system) if span.category in KINDS]
+            kinds = {
+                *kinds_for(evaluation.task, evaluation.scorer.executor),
+                *(span.category for span in spans),
+            }
+            masks = {kind: np.zeros(len(evaluation), bool) for kind in KINDS if kind in kinds}
+            for span in spans:
+                masks[span.category][span.row] = True
+            return masks
+
+        return self.keep(work, "flagged", system)
 
     def kinds(self, system: str) -> dict[str, list[int]]:
-        """The rows with each kind of error."""
-        atlas = self.atlas(system)
-        return self._answer(
-            lambda: {
-                kind: np.flatnonzero(mask & atlas.held_out).tolist() for kind, mask in atlas.kinds.items()
-            },
-            "kinds",
-            system,
+        """The tested rows with each kind of error."""
+        tested = self.evaluation.tested
+        return {kind: np.flatnonzero(mask & tested).tolist() for kind, mask in self.flagged(system).items()}
+
+    def table(self, system: str) -> pd.DataFrame:
+        """The evaluation's, with `output`, `correct`, `score` and given scores, where it has an output."""
+
+        def work() -> pd.DataFrame:
+            evaluation, outputs = self.evaluation, self.evaluation.systems[system]
+            ours = evaluation.scorer.metrics
+            right = evaluation.values(system, next(metric for metric in ours if metric.right_or_wrong))
+            return evaluation.table.assign(
+                output=pd.Series(outputs.texts, outputs.rows, dtype="str"),
+                correct=pd.arrays.BooleanArray(right > 0, np.isnan(right)),
+                score=evaluation.values(system, self.graded(ours[0])),
+                **{
+                    key: evaluation.values(system, metric)
+                    for key, metric in evaluation.metrics.items()
+                    if isinstance(metric, Rating)
+                },
+            )
+
+        return self.keep(work, "table", system)
+
+    def graded(self, metric: Metric) -> Metric:
+        """What a sentence is shown with. Token accuracy tells how far off a wrong output is."""
+        measure = self.measure(metric)
+        ours = measure.right_or_wrong and not isinstance(measure, Rating)
+        return self.metrics.get("token", measure) if ours else measure
+
+    def sentences(self, system: str) -> pd.DataFrame:
+        """`table` for people, as `Evaluation.sentences` is."""
+
+        def work() -> pd.DataFrame:
+            evaluation, table = self.evaluation, self.table(system)
+            texts = {
+                name: evaluation.sentences[name]
+                for name in ("source", "reference", *evaluation.reference_columns)
+            }
+            return table.assign(**texts, output=evaluation.readable(table["output"]))
+
+        return self.keep(work, "sentences", system)
+
+    @cached_property
+    def candidates(self) -> Candidates:
+        return Candidates(self.evaluation, self._regions)
+
+    def answer(self, work: Callable[[], T], *question: str | Metric | None) -> T:
+        """The result of `work`, which is done once, and is stored with the analysis."""
+        key = json.dumps(
+            [[part.key, part.direction] if isinstance(part, Metric) else part for part in question]
         )
+        if key not in self.answers:
+            self.answers[key] = work()
+        return self.answers[key]
 
-    def usage(self, system: str, against: str | None = None) -> Usage:
-        """Against the references, or else against the other system's outputs."""
-
-        def work() -> Usage:
-            frame = self.atlas().sentences
-            units = np.arange(len(frame)) if self.documents is None else self.documents.copy()
-            # A repeat is no new evidence.
-            units[frame["source"].where(self.atlas().held_out).duplicated()] = -1
-            wanted = self._references
-            if against is not None:
-                pairs = self.comparison(system, against).pairs.set_index("row_b")["output_a"]
-                units[~frame.index.isin(pairs.index)] = -1
-                theirs = pairs.reindex(frame.index[self.atlas().held_out], fill_value="")
-                wanted = [Tokens(theirs.tolist()) if against in self.guests else self._tokens(against)]
-            if not wanted:
-                return Usage(missed=[], overused=[])
-            return usage(
-                self._tokens(system), wanted, units[self.atlas().held_out], self.evaluation.metric == "bleu"
-            )
-
-        return self._answer(work, "usage", system, against)
-
-    def rows_of(self, phrase: Phrase, system: str, against: str | None = None) -> list[int]:
-        """Where the system alone has a phrase that it overuses, or alone lacks one that it misses."""
-
-        def work() -> list[int]:
-            atlas = self.atlas(system)
-            if against is None:
-                frame = atlas.sentences[atlas.held_out]
-                rows, sides = frame.index, [frame["output"], *references_in(frame)]
-            else:
-                frame = self.comparison(system, against).pairs
-                rows, sides = frame["row_b"], [frame["output_b"], frame["output_a"]]
-            made, *wanted = (containing(side, text_pattern(phrase.text, whole=True)) for side in sides)
-            differs = (
-                made & ~np.all(wanted, axis=0)
-                if phrase.made > phrase.wanted
-                else ~made & np.any(wanted, axis=0)
-            )
-            return np.array(rows)[differs].tolist()
-
-        return self._keep(work, "rows", phrase.text, system, against)
-
-    def frequencies(self, system: str) -> list[Band]:
-        """Words are counted in the training targets, or else in the references."""
-
-        def work() -> list[Band]:
-            if not self._references:
-                return []
-            trained = self.atlas().sentences["reference"][~self.atlas().held_out].tolist()
-            counted = Tokens(evenly(trained, 200_000)) if trained else self._references[0]
-            return accuracy_by_frequency(self._tokens(system), self._references[0], counted)
-
-        return self._answer(work, "frequencies", system)
-
-    def ranked(self) -> list[str]:
-        return [each.system for each in self.standings()] or list(self.evaluation.systems)
-
-    def prepare(self, monitor: Monitor) -> None:
-        """Works out all that a page or a report opens on."""
-        systems = self.ranked()
-        reach = len(systems) if len(systems) <= _MOST_PREPARED else 2
-        pairs = [(one, other) for at, one in enumerate(systems) for other in systems[at + 1 : at + reach]]
-        views = [*((system, None) for system in systems), *pairs]
-        for done, (system, against) in enumerate(views):
-            monitor.report(Progress(task="Looking for errors and weak slices", done=done, total=len(views)))
-            for answer in (self.slices, self.groups, self.usage):
-                answer(system, against)
-            if against:
-                self.usage(against, system)
-            self.kinds(system)
-            self.frequencies(system)
+    def keep(self, work: Callable[[], T], *question: Hashable) -> T:
+        """As `answer`, for what stays in memory."""
+        if question not in self._kept:
+            self._kept[question] = work()
+        return self._kept[question]
 
     def to_json(self) -> str:
         """The answers so far."""
@@ -245,66 +264,19 @@ class Analysis:
 
         return cls(evaluation, json.loads(text, object_hook=record))
 
-    def _own(self, system: str, key: str | None) -> Measure:
-        def work() -> Measure:
-            found = measure_of(self.atlas(system), key)
-            return replace(found, values=np.where(self.atlas(system).held_out, found.values, np.nan))
-
-        return self._keep(work, "measure", system, key)
-
-    def _atlas(self, system: str) -> Atlas:
-        atlas = Atlas(self.evaluation, system)
-        if (kinds := self.answers.get(self._key("kinds", system))) and atlas.held_out.all():
-            atlas.kinds = {kind: np.isin(np.arange(len(atlas)), rows) for kind, rows in kinds.items()}
-        return atlas
-
-    @cached_property
-    def documents(self) -> np.ndarray | None:
-        return documents_of(self.atlas())
-
-    @cached_property
-    def _candidates(self) -> Candidates:
-        return Candidates(self.atlas())
-
-    @cached_property
-    def _references(self) -> list[Tokens]:
-        atlas = self.atlas()
-        return [Tokens(column.tolist()) for column in references_in(atlas.sentences[atlas.held_out])]
-
-    def _tokens(self, system: str) -> Tokens:
-        atlas = self.atlas(system)
-        return self._keep(
-            lambda: Tokens(atlas.sentences["output"][atlas.held_out].tolist()), "tokens", system
+    def _weaknesses(self, system: str, measure: Metric) -> Findings:
+        others = [name for name in self.evaluation.own_systems if name != system]
+        return find_weaknesses(
+            self.candidates,
+            measure,
+            self.values(system, measure),
+            others=[self.values(name, measure) for name in others],
+            unflagged=self.values(system, self.metrics[UNFLAGGED]),
         )
 
-    @cached_property
-    def _groups(self) -> list[tuple[str, str, str, np.ndarray]]:
-        atlas = self.atlas()
-        frame, found = atlas.sentences, [("", "All sentences", "", atlas.held_out)]
-        for column in [*describing_columns(atlas), *["filter"] * ("filter" in frame)]:
-            codes, values = pd.factorize(frame[column].where(atlas.held_out).astype("string"), sort=True)
-            for at, value in enumerate(values if 1 < len(values) <= _MOST_GROUPS else []):
-                query = comparing(column, "=", value, atlas)
-                found.append((column.removeprefix(USER_COLUMN), value or "empty", query, codes == at))
-        lengths = atlas.words.lengths
-        if atlas.held_out.any():
-            tops = np.unique(np.quantile(lengths[atlas.held_out], [0.2, 0.4, 0.6, 0.8, 1], method="lower"))
-            for low, high in zip([lengths[atlas.held_out].min(), *tops + 1], tops, strict=False):
-                label = f"{low} to {high} words" if low < high else f"{high} word{'s' * int(high != 1)}"
-                mask = (lengths >= low) & (lengths <= high)
-                found += [("length", label, f"length>={low} length<={high}", mask)] * (len(tops) > 1)
-        return found
+    def _unflagged(self, system: str) -> np.ndarray:
+        return 100.0 * ~np.logical_or.reduce([*self.flagged(system).values()])
 
-    @staticmethod
-    def _key(*parts: str | None) -> str:
-        return json.dumps(parts)
 
-    def _answer(self, work: Callable[[], T], *parts: str | None) -> T:
-        if (key := self._key(*parts)) not in self.answers:
-            self.answers[key] = work()
-        return self.answers[key]
-
-    def _keep(self, work: Callable[[], T], *parts: str | None) -> T:
-        if parts not in self._kept:
-            self._kept[parts] = work()
-        return self._kept[parts]
+def _is_shared(metric: Metric) -> bool:
+    return isinstance(metric, Rating) and metric.shared

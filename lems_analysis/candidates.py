@@ -1,7 +1,7 @@
 """Every slice that is searched. Sources and columns alone define them, so one set serves all systems."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -11,15 +11,26 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array, vstack
 
+from bitext.outputs import DOCUMENT
 from bitext.splits import sample_rows
 from bitext.tokenisers import UNSPACED_SCRIPT
-from lems_analysis.atlas import Atlas
-from lems_analysis.evaluation import USER_COLUMN
-from lems_analysis.measures import describing_columns, documents_of
-from lems_analysis.query import LETTER, TRAITS, UNSPACED, comparing, containing, having, numbers_in, quoted
+from bitext.wording import counted
+from lems_analysis.evaluation import USER_COLUMN, Evaluation
+from lems_analysis.query import (
+    ENDINGS,
+    LETTER,
+    TRAITS,
+    UNSPACED,
+    comparing,
+    containing,
+    having,
+    numbers_in,
+    quoted,
+)
 from lems_analysis.vectors import directions
 
 LEAST = 10  # sentences in a slice
+SAME = 0.9  # two sets of sentences with this F1 go by one name
 _PLANNED_VALUES = 30  # a column with more is searched like words
 _MOST_PHRASES = 10_000  # of each length
 _LEAVES = 2_500  # sentences that a tree is grown on; each other one joins its nearest
@@ -45,20 +56,30 @@ REGION = Candidate("region", "", None)
 
 
 class Candidates:
-    """`members` is (candidates, sentences), over the held-out `rows`."""
+    """`members` is (candidates, sentences), over the tested `rows`. Only `regions` need the vectors."""
 
-    def __init__(self, atlas: Atlas) -> None:
-        self.atlas, self.rows = atlas, np.flatnonzero(atlas.held_out)
-        self.frame = atlas.sentences.iloc[self.rows]
-        documents = documents_of(atlas)
-        self.documents = None if documents is None else pd.factorize(documents[self.rows])[0]
-        self.vectors = atlas.vectors[self.rows].astype(np.float32)
-        self.vectors = directions(self.vectors - self.vectors.sum(axis=0) / max(len(self.rows), 1))
+    def __init__(self, evaluation: Evaluation, regions: bool = True) -> None:
+        self.evaluation, self.rows = evaluation, np.flatnonzero(evaluation.tested)
+        self.frame = evaluation.sentences.iloc[self.rows]
+        self.units = None if evaluation.units is None else evaluation.units[self.rows]
+        self.documents = self.units if DOCUMENT in self.frame else None
+        self.vectors: np.ndarray | None = None
+        if regions:
+            vectors = evaluation.vectors[self.rows].astype(np.float32)
+            self.vectors = directions(vectors - vectors.sum(axis=0) / max(len(self.rows), 1))
         self.each: list[Candidate] = []
         self.members = csr_array((0, len(self.rows)), dtype=bool)
         if len(self.rows) < 2 * LEAST:
             return
-        for candidates, members in [*self._columns(), self._lengths(), self._traits(), *self._phrases()]:
+        # Where “?” only ever ends a source, the mark is the plainer name.
+        traits = self._traits([trait for trait in TRAITS if trait not in ENDINGS])
+        for candidates, members in [
+            *self._columns(),
+            self._lengths(),
+            traits,
+            *self._phrases(),
+            self._traits(ENDINGS),
+        ]:
             self._add(candidates, members)
         self._add(*self._pairs())
         for members in self._regions():
@@ -91,7 +112,9 @@ class Candidates:
             self.members = vstack([self.members, members[kept]], "csr")
 
     def _columns(self) -> Iterator[tuple[list[Candidate], csr_array | list[np.ndarray]]]:
-        for column in ["split", *["filter"] * ("filter" in self.frame), *describing_columns(self.atlas)]:
+        for column in filter(
+            self.frame.__contains__, [*self.evaluation.describing_columns, "split", "filter"]
+        ):
             name, cells = column.removeprefix(USER_COLUMN), self.frame[column]
             codes, values = pd.factorize(cells.astype("string").fillna(""))
             few = len(values) <= _PLANNED_VALUES
@@ -101,7 +124,7 @@ class Candidates:
                     Candidate(
                         "column",
                         f"{name} is {value or 'empty'}",
-                        comparing(column, "=", value, self.atlas),
+                        comparing(column, "=", value),
                         few,
                         (column,),
                     )
@@ -121,7 +144,7 @@ class Candidates:
                         Candidate(
                             "column",
                             f"{name} is {words[sign]} {cut:.12g}",
-                            comparing(column, sign, f"{cut:.12g}", self.atlas),
+                            comparing(column, sign, f"{cut:.12g}"),
                             columns=(column,),
                         )
                         for sign, cut in bounds
@@ -130,11 +153,11 @@ class Candidates:
                 )
 
     def _lengths(self) -> tuple[list[Candidate], list[np.ndarray]]:
-        lengths = self.atlas.words.lengths[self.rows]
+        lengths = self.evaluation.lengths[self.rows]
         short, long = (np.quantile(lengths, shares, method="lower") for shares in ([0.1, 0.25], [0.75, 0.9]))
         candidates, members = [], []
         for cut in np.unique(np.quantile(lengths, np.arange(1, 100) / 100, method="lower")):
-            words = f"{cut} word{'s' * int(cut != 1)}"
+            words = counted(cut, self.evaluation.length_unit)
             if cut <= np.quantile(lengths, 0.6):
                 candidates.append(
                     Candidate("length", f"source has at most {words}", f"length<={cut}", cut in short)
@@ -147,13 +170,15 @@ class Candidates:
                 members.append(lengths > cut)
         return candidates, members
 
-    def _traits(self) -> tuple[list[Candidate], list[np.ndarray]]:
+    def _traits(self, traits: Collection[str]) -> tuple[list[Candidate], list[np.ndarray]]:
         candidates = [
-            Candidate("trait", f"source has {TRAITS[trait][0]}", f"has:{trait}") for trait in TRAITS
+            Candidate("trait", f"source has {TRAITS[trait][0]}", f"has:{trait}") for trait in traits
         ]
         return candidates, [
-            containing(self.frame["source"], pattern) if pattern else having(trait, self.atlas)[self.rows]
-            for trait, (_, pattern) in TRAITS.items()
+            containing(self.frame["source"], pattern)
+            if (pattern := TRAITS[trait][1])
+            else having(trait, self.evaluation)[self.rows]
+            for trait in traits
         ]
 
     def _phrases(self) -> Iterator[tuple[list[Candidate], csr_array]]:
@@ -215,6 +240,8 @@ class Candidates:
 
     def _regions(self) -> Iterator[csr_array]:
         """The branches of a Ward tree over the sentences, and of one over the documents."""
+        if self.vectors is None:
+            return
         yield _branches(self.vectors, LEAST * min(1, _LEAVES / len(self.rows)))
         if self.documents is not None and 3 < (count := self.documents.max() + 1) < len(self.rows) / 2:
             within = _presence(self.documents, np.arange(len(self.rows)), count, len(self.rows))

@@ -1,18 +1,23 @@
-"""The few things worth knowing about a system, in plain sentences."""
+"""The few things worth knowing about a system, in plain sentences that claim no more than was measured."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from bitext.wording import counted
-from lems_analysis.analysis import Analysis
+import numpy as np
+
+from bitext.wording import counted, series
 from lems_analysis.candidates import LEAST
+from lems_analysis.comparison import ScorePair
 from lems_analysis.kinds import KINDS
-from lems_analysis.measures import Measure
 from lems_analysis.query import listing
-from lems_analysis.scores import METRIC_NAMES
-from lems_analysis.weak_slices import Finding, Findings
+from lems_analysis.task import Task
+from lems_analysis.view import SystemView
+from lems_analysis.weak_slices import Finding
 
 _SHOWN = 3  # of each topic
 _OFTEN = 0.005  # a kind of error in this share of the outputs gets its own headline
+_LEFT_BY_TYPOGRAPHY = 0.6  # if less of a gap than this remains without it, the verdict says so
+_WRONG = "What goes wrong"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,184 +27,242 @@ class Headline:
     detail: str = ""
     rows: list[int] = field(default_factory=list)  # its examples
     query: str = ""  # that finds them
+    phrase: str = ""  # to be marked in them
     paired: bool = False  # whether they are examples of two systems
 
 
-@dataclass(frozen=True)
-class View:
-    """A system, what it is compared with, and the measure's key."""
+def headlines(view: SystemView, ranking: bool = True) -> list[Headline]:
+    found = [*_ranking(view), *_scores(view)] if ranking else []
+    if view.against:
+        found += _slices(view, "Where they differ")
+    view = view.alone
+    return [*found, *_slices(view, "Where it is weak"), *_test_set(view), *_kinds(view), *_usage(view)]
 
-    analysis: Analysis
-    system: str
-    against: str | None = None
-    key: str | None = None
 
-    @classmethod
-    def opening(cls, analysis: Analysis, system: str | None = None, key: str | None = None) -> "View":
-        """The best system against the next, or a given one against the best."""
-        able = [name for name in analysis.ranked() if analysis.has_measure(name, key)]
-        system = system or next(iter(able), analysis.ranked()[0])
-        others = (name for name in able if name != system)
-        against = next((name for name in others if not analysis.obstacle(system, name, key)), None)
-        return cls(analysis, system, against, key)
-
-    @property
-    def alone(self) -> "View":
-        return View(self.analysis, self.system, None, self.key)
-
-    @property
-    def measure(self) -> Measure:
-        """The system's own."""
-        return self.analysis.measure(self.system, None, self.key)
-
-    @property
-    def slices(self) -> Findings:
-        return self.analysis.slices(self.system, self.against, self.key)
-
-    def span(self, interval: tuple[float, float], signed: bool = True) -> str:
-        return " to ".join(self.measure.figure(end, signed) for end in interval)
-
-    def headlines(self, ranking: bool = True) -> list[Headline]:
-        where = [
-            *(self.where("Where they differ") if self.against else []),
-            *self.alone.where("Where it is weak"),
-        ]
-        return [*(self._ranking() if ranking else []), *where, *self._kinds(), *self._usage()]
-
-    def where(self, topic: str) -> list[Headline]:
-        found = [
-            Headline(
-                topic=topic,
-                text=self._finding(each),
-                detail=self._evidence(each),
-                rows=each.rows,
-                query=each.search,
-                paired=bool(self.against),
-            )
-            for each in self.slices.slices[:_SHOWN]
-        ]
-        nothing = f"No weak slice of {self.system} stands out from chance."
-        if self.against:
-            nothing = f"No slice's gap to {self.against} differs from the rest's by more than chance."
-        if not self.slices.visible:
-            nothing = "No slice could be tested."
-        return found or [Headline(topic=topic, text=nothing, detail=self.reach())]
-
-    def reach(self) -> str:
-        """What was searched, and how large a gap could have been seen."""
-        found = self.slices
-        if not found.visible:
-            return (
-                f"That needs at least {2 * LEAST} different held-out sentences, some with a trait in common."
-            )
-        size, gap = found.visible
-        units = f" in {counted(found.documents, 'document')}" if found.documents else ""
-        tested = f"{counted(found.searched, 'slice')} of {counted(found.sentences, 'sentence')}{units}"
-        seen = (
-            f"A gap of {self.measure.figure(gap)} in a slice of {size:,} would be found about 4 times in 5."
+def verdict(view: SystemView, a: str, b: str, main: ScorePair | None = None) -> tuple[str, str]:
+    """The outcome and its figures, with `against` called `a`. Each metric that says otherwise is named."""
+    metric, (first, *others) = view.metric, view.gaps
+    main = main or first
+    winner, loser = (b, a) if main.favours > 0 else (a, b)
+    outcome = f"{winner} scores {'better' if metric.lower_is_better else 'higher'} than {loser}"
+    outcome = f"{outcome if main.favours else 'Neither is clearly better'} by {metric.name}"
+    objections = [*_dissent(view, main, others, a, b)]
+    figures = [
+        f"{metric.name} is {metric.format(main.a)} for {a} and {metric.format(main.b)} for {b} on "
+        f"{_sentences(view, main.sentences)}: {b} minus {a} is {_gain(view, main)}."
+    ]
+    plain = view.gap_without_typography if main.favours else None
+    if plain and plain.gain.value / main.gain.value < _LEFT_BY_TYPOGRAPHY:
+        objections.insert(0, "much of the gap is only typography")
+        tie = "" if plain.favours else ", which is a tie"
+        figures.append(f"With case, quotes, dashes and spacing made alike, it is {_gain(view, plain)}{tie}.")
+    shares = [share for gap, share in metric.human_agreement if abs(main.gain.value) >= gap]
+    if main.favours and shares and view.evaluation.task is Task.TRANSLATION:
+        figures.append(
+            f"In test sets that people rated, they agreed with {shares[-1]}% of gaps of this size."
         )
-        return f"{tested} were tested. " + (seen if gap else "Every sentence has the same score.")
+    return f"{outcome}, but {', and '.join(objections)}." if objections else f"{outcome}.", " ".join(figures)
 
-    def _finding(self, found: Finding) -> str:
-        where = f"where {'the ' * found.label.startswith('source')}{found.label}"
-        if not self.against:
-            return f"{self.system} is weaker {where}."
-        lower = self.measure.lower_is_better
-        inside, outside = (-value if lower else value for value in (found.inside.value, found.outside))
-        if min(inside, outside) > 0:
-            return f"{self.system} leads {self.against} by {'more' if inside > outside else 'less'} {where}."
-        if max(inside, outside) < 0:
-            return f"{self.system} trails {self.against} by {'less' if inside > outside else 'more'} {where}."
-        return (
-            f"{self.system} {'gains on' if inside > outside else 'loses ground to'} {self.against} {where}."
+
+def reach(view: SystemView) -> str:
+    """What was searched, and how large a gap could have been seen."""
+    found = view.findings
+    if not found.visible:
+        return f"That needs at least {2 * LEAST} different sentences, some with a trait in common."
+    size, gap = found.visible
+    units = f" in {counted(found.documents, 'document')}" if found.documents else ""
+    tested = (
+        f"{counted(found.searched, 'slice')} of {counted(found.sentences, 'sentence')}{units} were tested."
+    )
+    if not gap:
+        return f"{tested} Every sentence has the same score."
+    seen = f"A gap of {view.measure.format(gap)} in a slice of {size:,} would be found about 4 times in 5."
+    return f"{tested} {seen}"
+
+
+def unseen_note(sentences: int, seen: int, score: str | None) -> str:
+    """`score`, such as "BLEU is 31.0", is that of the others."""
+    leak = f"{seen:,} of the {sentences:,} sentences have a source that is also in the training data"
+    return (
+        f"{leak}. On the other {sentences - seen:,}, {score}."
+        if score
+        else f"{leak}, so no score is on unseen text."
+    )
+
+
+def slice_headline(view: SystemView, found: Finding, topic: str = "") -> Headline:
+    system, measure = view.system, view.measure
+    inside, outside = (measure.direction * value for value in (found.inside.value, found.outside))
+    if not view.against:
+        claim = f"{system} is weaker"
+    elif min(inside, outside) > 0:
+        claim = (
+            f"By {measure.name}, {system} leads {view.against} by {'more' if inside > outside else 'less'}"
         )
-
-    def _evidence(self, found: Finding) -> str:
-        name, figure, paired = self.measure.name, self.measure.figure, bool(self.against)
-        return (
-            f"{'Their gap in ' * paired}{name} averages {figure(found.inside.value, paired)} on these "
-            f"{len(found.rows):,} sentences and {figure(found.outside, paired)} on the rest: a difference of "
-            f"{figure(found.delta.value, True)} ({self.span(found.delta.interval)})."
+    elif max(inside, outside) < 0:
+        claim = (
+            f"By {measure.name}, {system} trails {view.against} by {'less' if inside > outside else 'more'}"
         )
+    else:
+        verb = "gains on" if inside > outside else "loses ground to"
+        claim = f"By {measure.name}, {system} {verb} {view.against}"
+    return _about(view, found, topic, claim)
 
-    def _ranking(self) -> list[Headline]:
-        found, table, metric = [], self.analysis.standings(), self.analysis.evaluation.metric
-        if len(table) > 2:
-            tops = {
-                each: [one.system for one in table if one.ranks[each][0] == 1]
-                for each in dict.fromkeys([metric, "chrf"])
-            }
-            best, tied = table[0], [name for name in tops[metric] if name != table[0].system]
-            text = f"{best.system} has the highest {METRIC_NAMES[metric]} of {len(table)} systems"
-            text += f", {best.scores[metric]:.1f}"
-            text += f", but cannot be told from {_named(tied)}." if tied else ", clear of all the others."
-            other = (
-                f"By chrF, {_named(tops['chrf'])} {'share first place' if tops['chrf'][1:] else 'is first'}."
-            )
-            detail = other if tops["chrf"] != tops[metric] else "chrF agrees." * (metric != "chrf")
-            found.append(Headline(topic="Which is better", text=text, detail=detail))
-        if self.against and (comparison := self.analysis.comparison(self.system, self.against)).scores:
-            text, detail = comparison.verdict_parts(self.against, self.system)
-            found.append(Headline(topic="Which is better", text=text, detail=detail))
-        elif own := next((each for each in table if each.system == self.system and len(table) < 3), None):
-            main, *others = (f"{METRIC_NAMES[name]} is {value:.1f}" for name, value in own.scores.items())
-            sentences = counted(int(self.analysis.atlas().held_out.sum()), "sentence")
-            found.append(
-                Headline(topic="Score", text=f"{main} on {sentences}.", detail="; ".join(others) + ".")
-            )
-        return found
 
-    def _kinds(self) -> list[Headline]:
-        kinds, total = self.analysis.kinds(self.system), int(self.analysis.atlas().held_out.sum())
-        common = sorted((kind for kind in kinds if kinds[kind]), key=lambda kind: -len(kinds[kind]))
-        topic, frequent = (
-            "What goes wrong",
-            [kind for kind in common[:_SHOWN] if len(kinds[kind]) >= _OFTEN * total],
-        )
-        found = [
-            Headline(
-                topic=topic,
-                text=f"{KINDS[kind].name}: {len(kinds[kind]):,} of {total:,} outputs.",
-                detail=KINDS[kind].rule,
-                rows=kinds[kind],
-                query=f"error:{kind}",
-            )
-            for kind in frequent
-        ]
-        if rest := common[len(frequent) :]:
-            rows = sorted(set[int]().union(*(kinds[kind] for kind in rest)))
-            found.append(
-                Headline(
-                    topic=topic,
-                    text=f"{'Other flags' if found else 'Flagged'}: {len(rows):,} of {total:,} outputs.",
-                    detail="; ".join(f"{KINDS[kind].name}: {len(kinds[kind]):,}" for kind in rest) + ".",
-                    rows=rows,
-                    query=" or ".join(f"error:{kind}" for kind in rest),
-                )
-            )
-        return found or [
-            Headline(topic=topic, text="No output is empty, copied, looping or of an odd length.")
+def _about(view: SystemView, found: Finding, topic: str, claim: str) -> Headline:
+    measure, paired = view.analysis.metrics.get(found.measure, view.measure), bool(view.against)
+    subject = f"Their gap in {measure.name}" if paired else measure.name
+    evidence = (
+        f"{subject} averages {measure.format(found.inside.value, paired)} on these {len(found.rows):,} "
+        f"sentences and {measure.format(found.outside, paired)} on the rest: a difference of "
+        f"{measure.format(found.delta.value, True)} ({measure.format_interval(found.delta.interval)})."
+    )
+    where = f"on {found.label}" if found.label.startswith("all sentences") else f"where {found.label}"
+    return Headline(
+        topic=topic,
+        text=f"{claim} {where.replace('where source', 'where the source')}.",
+        detail=f"{evidence} {found.reason}".strip(),
+        rows=found.rows,
+        query=found.search,
+        paired=paired,
+    )
+
+
+def _slices(view: SystemView, topic: str) -> list[Headline]:
+    if view.findings.slices:
+        return [slice_headline(view, found, topic) for found in view.findings.slices[:_SHOWN]]
+    if not view.findings.visible:
+        text = "No slice could be tested."
+    elif view.against:
+        text = f"No slice was found where the gap to {view.against} is clearly larger or smaller."
+    else:
+        text = f"No weak slice of {view.system} was found."
+    return [Headline(topic=topic, text=text, detail=reach(view))]
+
+
+def _test_set(view: SystemView) -> list[Headline]:
+    claim = f"{view.measure.name} is {'higher' if view.measure.lower_is_better else 'lower'}"
+    topic = "Gaps that may come from the test set"
+    return [_about(view, found, topic, claim) for found in view.findings.test_set[:_SHOWN]]
+
+
+def _ranking(view: SystemView) -> Iterator[Headline]:
+    metric, ranking = view.metric, view.analysis.ranking(view.metric)
+    if len(ranking) < 3:
+        return
+
+    def leaders(key: str) -> list[str]:
+        return [
+            rank.system for rank in view.analysis.ranking(view.analysis.metrics[key]) if rank.places[0] == 1
         ]
 
-    def _usage(self) -> list[Headline]:
-        usage, found = self.analysis.usage(self.system), []
-        for verb, phrases in [("underuses", usage.missed), ("overuses", usage.overused)]:
-            if phrases:
-                first = phrases[0]
-                rows = self.analysis.rows_of(first, self.system)
-                found.append(
-                    Headline(
-                        topic="What goes wrong",
-                        text=f"It {verb} {_named([f'“{each.text}”' for each in phrases[:_SHOWN]])}.",
-                        detail=f"It writes “{first.text}” {counted(first.made, 'time')}, where a "
-                        f"reference has it {counted(round(first.wanted), 'time')}.",
-                        rows=rows,
-                        query=listing(rows) if rows else "",
-                    )
-                )
-        return found
+    best, tied = ranking[0], [system for system in leaders(metric.key) if system != ranking[0].system]
+    text = f"{best.system} has the best {metric.name} of {len(ranking)} systems, {metric.format(best.score)}"
+    text += f", but cannot be told from {_named(tied)}." if tied else ", clear of all the others."
+    detail = ""
+    if second := next((each for each in view.evaluation.metrics.values() if each.key != metric.key), None):
+        theirs = leaders(second.key)
+        if set(theirs) == {best.system, *tied}:
+            detail = f"{second.name} agrees."
+        elif theirs:
+            detail = (
+                f"By {second.name}, {_named(theirs)} {'share first place' if theirs[1:] else 'is first'}."
+            )
+    yield Headline(topic="Which is better", text=text, detail=detail)
+
+
+def _scores(view: SystemView) -> Iterator[Headline]:
+    evaluation, metrics = view.evaluation, view.analysis.metrics
+
+    def stated(chosen: np.ndarray) -> list[str]:
+        scores = {
+            key: evaluation.score(view.system, metrics[key], chosen)
+            for key in (view.metric.key, *evaluation.metrics)
+        }
+        return [
+            f"{metrics[key].name} is {metrics[key].format(value)}"
+            for key, value in scores.items()
+            if value is not None
+        ]
+
+    topic = "Which is better" if view.against else "Score"
+    if view.against:
+        text, detail = verdict(view, view.against, view.system)
+        yield Headline(topic=topic, text=text, detail=detail)
+    elif scores := stated(evaluation.tested):
+        count = _sentences(view, int(np.isfinite(view.values).sum()))
+        yield Headline(
+            topic=topic, text=f"{scores[0]} on {count}.", detail=" ".join(f"{each}." for each in scores[1:])
+        )
+    if evaluation.seen.any():
+        rows, unseen = np.flatnonzero(evaluation.seen).tolist(), stated(evaluation.tested & ~evaluation.seen)
+        text = unseen_note(int(evaluation.tested.sum()), len(rows), next(iter(unseen), None))
+        yield Headline(topic=topic, text=text, rows=rows, query=listing(rows))
+
+
+def _dissent(view: SystemView, main: ScorePair, others: Sequence[ScorePair], a: str, b: str) -> Iterator[str]:
+    metrics, prose = view.analysis.metrics, view.evaluation.scorer.prose
+    for sign, shown in [(1, f"{b} ahead"), (-1, f"{a} ahead"), (0, "no clear difference")]:
+        # Few sentences match a reference word for word, so of their ties only the next metric's is news.
+        pairs = others[:1] if prose and not sign else others
+        names = [
+            f"{metrics[pair.metric].name} ({metrics[pair.metric].format(pair.gain.value, True)})"
+            for pair in pairs
+            if pair.favours == sign != main.favours
+        ]
+        if names:
+            yield f"{series(names, 'and')} {'show' if names[1:] else 'shows'} {shown}"
+
+
+def _kinds(view: SystemView) -> Iterator[Headline]:
+    kinds, total = view.analysis.kinds(view.system), int(view.evaluation.tested.sum())
+    found = sorted((kind for kind in kinds if kinds[kind]), key=lambda kind: -len(kinds[kind]))
+    frequent = [kind for kind in found[:_SHOWN] if len(kinds[kind]) >= _OFTEN * total]
+    for kind in frequent:
+        text = f"{KINDS[kind].name}: {len(kinds[kind]):,} of {total:,} outputs."
+        yield Headline(
+            topic=_WRONG, text=text, detail=KINDS[kind].rule, rows=kinds[kind], query=f"error:{kind}"
+        )
+    if rest := found[len(frequent) :]:
+        rows = sorted({row for kind in rest for row in kinds[kind]})
+        yield Headline(
+            topic=_WRONG,
+            text=f"{'Other flags' if frequent else 'Flagged'}: {len(rows):,} of {total:,} outputs.",
+            detail="; ".join(f"{KINDS[kind].name}: {len(kinds[kind]):,}" for kind in rest) + ".",
+            rows=rows,
+            query=" or ".join(f"error:{kind}" for kind in rest),
+        )
+    if not found:
+        detail = (
+            "The rules see faults of form, such as an empty or looping output. They do not judge meaning."
+        )
+        yield Headline(topic=_WRONG, text="No output is flagged.", detail=detail)
+
+
+def _usage(view: SystemView) -> Iterator[Headline]:
+    for how, phrases in [("less", view.usage.missed), ("more", view.usage.overused)]:
+        if not phrases:
+            continue
+        first, rows = phrases[0], view.rows_of(phrases[0])
+        words = _named([f"“{each.text}”" for each in phrases[:_SHOWN]])
+        yield Headline(
+            topic="Words" if view.evaluation.scorer.prose else _WRONG,
+            text=f"It writes {words} {how} often than the references do.",
+            detail=f"It writes “{first.text}” {counted(first.in_outputs, 'time')}, where a reference has it "
+            f"{counted(round(first.in_references), 'time')}.",
+            rows=rows,
+            query=listing(rows) if rows else "",
+            phrase=first.text,
+        )
+
+
+def _gain(view: SystemView, pair: ScorePair) -> str:
+    return f"{view.metric.format(pair.gain.value, True)} ({view.metric.format_interval(pair.gain.interval)})"
+
+
+def _sentences(view: SystemView, count: int) -> str:
+    return counted(count, f"{view.evaluation.split_name} sentence")
 
 
 def _named(names: list[str]) -> str:
-    names = [*names[:3], f"{len(names) - 3} others"] if len(names) > 4 else names
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    return series([*names[:3], f"{len(names) - 3} others"] if len(names) > 4 else names, "and")

@@ -1,76 +1,84 @@
-"""An Evaluation of systems that are known only by their outputs."""
+"""The Evaluation of systems that are known only by their outputs."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bitext import InputError
+from bitext import Corpus, InputError
 from bitext.outputs import SystemOutputs
-from bitext.wording import listed, places
+from bitext.wording import counted, listed, places
 from fitting import Monitor, Progress
 from fitting.monitor import SILENT
-from lems_analysis.evaluation import USER_COLUMN, Outputs
+from lems_analysis.evaluation import Evaluation, table_of
 from lems_analysis.executor import NO_EXECUTOR, Executor
+from lems_analysis.metrics import References, Texts
 from lems_analysis.ngram_vectors import ngram_vectors
-from lems_analysis.scores import Scorer, Statistics
+from lems_analysis.scores import Outputs, Scorer, Statistics
 
 _WIDEST = 8_192
 
 
-@dataclass(frozen=True, kw_only=True)
-class OutputsEvaluation:
-    name: str
-    metric: str
-    signatures: dict[str, str]
-    table: pd.DataFrame
-    systems: dict[str, Outputs]
-    spaces: dict[str, np.ndarray]
-    clusters: int = 0
-    executor: Executor = NO_EXECUTOR
-
-
-@dataclass(frozen=True)
-class Scores:
-    metric: str  # the main one
-    signatures: dict[str, str]
-    statistics: dict[str, Statistics]  # by system; empty without references
-
-
-def evaluation_of(data: SystemOutputs, vectors: np.ndarray | None = None) -> OutputsEvaluation:
+def evaluation_of(data: SystemOutputs, vectors: np.ndarray | None = None) -> Evaluation:
     """In memory. Without `vectors`, they come from character n-grams."""
-    scores, rows = scores_of(data), np.arange(len(data))
-    return OutputsEvaluation(
+    scorer = scorer_for(data)
+    vectors = ngram_vectors(data.sources) if vectors is None else checked_vectors(vectors, len(data))
+    signatures = scorer.signatures(data.references)
+    return assemble(
+        data,
+        scorer,
+        statistics_of(data, scorer),
         name=data.name,
-        metric=scores.metric,
-        signatures=scores.signatures,
-        table=table_of(data.sources, data.references, data.columns),
-        systems={
-            name: Outputs(rows=rows, texts=texts, statistics=scores.statistics[name])
-            for name, texts in data.systems.items()
-        },
-        spaces={
-            "after": ngram_vectors(data.sources) if vectors is None else checked_vectors(vectors, len(data))
-        },
+        signatures=signatures,
+        spaces={"after": vectors},
     )
 
 
-def scores_of(data: SystemOutputs, executor: Executor = NO_EXECUTOR, monitor: Monitor = SILENT) -> Scores:
-    """As sacreBLEU's own command would score the files."""
-    written = [text for texts in data.references or data.systems.values() for text in texts if text]
-    scorer, statistics = Scorer.verbatim(written or data.sources, executor), {}
-    for done, (name, texts) in enumerate(data.systems.items()):
+def scorer_for(data: SystemOutputs, executor: Executor = NO_EXECUTOR) -> Scorer:
+    """The references tell how targets are written. Without any, the outputs do."""
+    sides: References = [*data.references, *data.systems.values(), data.sources]
+    for side in sides:
+        if pairs := [(source, text) for source, text in zip(data.sources, side, strict=True) if text]:
+            return Scorer.for_files(Corpus.of(pairs), executor)
+    raise InputError(f"{data.name} holds no text. Give sources, and the outputs of a system.")
+
+
+def statistics_of(data: SystemOutputs, scorer: Scorer, monitor: Monitor = SILENT) -> dict[str, Statistics]:
+    """By system."""
+    statistics = {}
+    for done, (system, outputs) in enumerate(data.systems.items()):
         monitor.report(Progress(task="Scoring", done=done, total=len(data.systems)))
-        statistics[name] = scorer.statistics(texts, data.references) if data.references else {}
-    return Scores(scorer.main, scorer.signatures(data.references) if data.references else {}, statistics)
+        statistics[system] = scorer.statistics(Texts(data.sources, outputs, data.references))
+    return statistics
 
 
-def table_of(sources: list[str], references: list[list[str]], columns: dict[str, list[str]]) -> pd.DataFrame:
-    first, *further = references or [[""] * len(sources)]
-    columns = columns | {f"reference {number}": texts for number, texts in enumerate(further, start=2)}
-    ours = {"split": "test", "source": sources, "reference": first}
-    return pd.DataFrame(ours | {USER_COLUMN + name: cells for name, cells in columns.items()})
+def assemble(
+    data: SystemOutputs,
+    scorer: Scorer,
+    statistics: Mapping[str, Statistics],
+    routing: Mapping[str, list] | None = None,
+    **fields: Any,
+) -> Evaluation:
+    """`routing` has each sentence's `filter` and `confidence`. `fields` are the rest of the Evaluation's."""
+    unscored = [row for row, texts in enumerate(zip(*data.references, strict=True)) if not any(texts)]
+    notes = list(data.notes)
+    if unscored:
+        notes.append(f"Not scored, for lack of a reference: {counted(len(unscored), 'sentence')}.")
+    return Evaluation(
+        table=table_of(data.sources, data.references, data.columns).assign(**routing or {}),
+        systems={
+            system: Outputs(rows=np.arange(len(data)), texts=texts, statistics=statistics[system])
+            for system, texts in data.systems.items()
+        },
+        scorer=scorer,
+        ratings=data.scores,
+        spans=data.spans,
+        raw=data.raw,
+        notes=notes,
+        **fields,
+    )
 
 
 def read_vectors(path: Path) -> np.ndarray:

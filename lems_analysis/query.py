@@ -5,7 +5,6 @@ import re
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 import pandas as pd
@@ -13,9 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bitext import InputError
-from lems_analysis.evaluation import USER_COLUMN
+from lems_analysis.evaluation import USER_COLUMN, Evaluation
 from lems_analysis.kinds.placeholders import PLACEHOLDER
-from lems_analysis.words import WordIndex
 
 HELP = """\
 | write | to find |
@@ -35,8 +33,13 @@ SIDES = ("source", "reference", "output")
 # These are in RE2's syntax, which Arrow runs over a whole column at once.
 LETTER = r"\pL\pN\pM\x{200c}\x{200d}"
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+_AT_END = r"[{}][\s\p{{Pe}}\p{{Pf}}\p{{Pi}}\"']*$"
+ENDINGS = {
+    "question": ("a question mark at its end", _AT_END.format("?？؟")),
+    "exclamation": ("an exclamation mark at its end", _AT_END.format("!！")),
+}
 # What `has:` takes: how a slice is named for it, and its pattern.
-TRAITS = {
+TRAITS: dict[str, tuple[str, str | None]] = {
     "digit": ("a digit", r"\p{Nd}"),
     "capitals": ("a word in capitals", rf"(?:^|[^{LETTER}])\p{{Lu}}{{2,}}(?:$|[^{LETTER}])"),
     "name": ("a capitalised word inside", r"[\p{Ll},] \p{Lu}\p{Ll}"),
@@ -47,6 +50,7 @@ TRAITS = {
     "non_ascii": ("a character outside ASCII", r"[^\x00-\x7f]"),
     "lower_start": ("a small first letter", r"^\s*\p{Ll}"),
     "open_end": ("no final punctuation", rf"[{LETTER}]\s*$"),
+    **ENDINGS,
     "sentences": ("several sentences", r"\pL{3}[.!?] +\p{Lu}|[。！？]\pL"),
     "rare": ("a rare word", None),
     "unseen": ("a word unseen in training", None),
@@ -73,15 +77,14 @@ _TERM = re.compile(
 )
 
 
-class Searchable(Protocol):
-    @property
-    def sentences(self) -> pd.DataFrame: ...
+Kinds = Callable[[], Mapping[str, np.ndarray]]  # gives a mask for each kind of error, which takes time
 
-    @property
-    def words(self) -> WordIndex: ...
 
-    @property
-    def kinds(self) -> Mapping[str, np.ndarray]: ...
+@dataclass(frozen=True)
+class _Searched:
+    evaluation: Evaluation
+    sentences: pd.DataFrame
+    kinds: Kinds
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,8 +97,13 @@ class Term:
     sign: str | None
 
 
-def matching(query: str, among: Searchable) -> np.ndarray:
-    """A mask over the sentences. A query that cannot be understood is an InputError."""
+def matching(
+    query: str, evaluation: Evaluation, sentences: pd.DataFrame | None = None, kinds: Kinds = dict
+) -> np.ndarray:
+    """A mask over the sentences, which may have a system's columns. A bad query is an InputError."""
+    among = _Searched(
+        evaluation, evaluation.sentences.assign(output="") if sentences is None else sentences, kinds
+    )
     everything, groups = np.ones(len(among.sentences), bool), parse(query)
     found = np.logical_or.reduce(
         [
@@ -124,7 +132,8 @@ def parse(query: str) -> list[list[Term]]:
         if word in ("and", "or", "not") and len(found) > 1:
             if waiting == "not" or (word != "not" and (waiting or not groups[-1])):
                 raise InputError(f'“{word}” needs a term before it. To find the word itself, write "{word}".')
-            groups += [[]] * (word == "or")
+            if word == "or":
+                groups.append([])
             waiting = word
             continue
         is_quoted = bool(re.fullmatch(_QUOTED, value))
@@ -160,11 +169,10 @@ def listing(rows: Sequence[int]) -> str:
     return "row=" + ",".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else f"{run[0]}" for run in runs)
 
 
-def comparing(column: str, sign: str, value: object, among: Searchable) -> str:
+def comparing(column: str, sign: str, value: object) -> str:
     """The term for one of the table's columns, whatever its name and the value hold."""
-    name = column.removeprefix(USER_COLUMN)
-    name = name if _column(name, among) == column else column
-    name, text = (part if re.fullmatch(r"\w[\w.-]*", part) else quoted(part) for part in (name, str(value)))
+    plain = rf"(?:{USER_COLUMN})?\w[\w.-]*"
+    name, text = (part if re.fullmatch(plain, part) else quoted(part) for part in (column, str(value)))
     return name + sign + text
 
 
@@ -173,12 +181,12 @@ def containing(texts: pd.Series, pattern: str) -> np.ndarray:
     return np.array(pc.fill_null(found, False))
 
 
-def having(trait: str, among: Searchable) -> np.ndarray:
+def having(trait: str, evaluation: Evaluation) -> np.ndarray:
     if trait not in TRAITS:
         raise InputError(f"has: takes {', '.join(TRAITS)}; not {trait}.")
     if pattern := TRAITS[trait][1]:
-        return containing(among.sentences["source"], pattern)
-    presence, trained = among.words.presence, (among.sentences["split"] == "train").to_numpy()
+        return containing(evaluation.sentences["source"], pattern)
+    presence, trained = evaluation.words.presence, evaluation.trained
     if not trained.any():
         return presence @ (np.bincount(presence.indices, minlength=presence.shape[1]) == 1) & (
             trait == "rare"
@@ -193,24 +201,26 @@ def numbers_in(cells: pd.Series) -> np.ndarray:
     return pd.to_numeric(pd.Series(values), errors="coerce").to_numpy(float, na_value=np.nan)[codes]
 
 
-def _rows(term: Term, among: Searchable) -> np.ndarray:
+def _rows(term: Term, among: _Searched) -> np.ndarray:
     if term.name is not None and term.sign:
         return _compared(term.name, term.sign, term.value, among)
     if term.prefix == "has":
-        return having(term.value.lower(), among)
+        return having(term.value.lower(), among.evaluation)
     if term.prefix == "error":
-        if term.value.lower() not in among.kinds:
-            raise InputError(f"error: takes {', '.join(among.kinds)}; not {term.value}.")
-        return among.kinds[term.value.lower()]
+        if term.value.lower() not in among.kinds():
+            raise InputError(f"error: takes {', '.join(among.kinds())}; not {term.value}.")
+        return among.kinds()[term.value.lower()]
     sides = [term.prefix] if term.prefix else SIDES[:1] if term.quoted else SIDES
+    further = among.evaluation.reference_columns if "reference" in sides else []
+    columns = [name for name in dict.fromkeys([*sides, *further]) if name in among.sentences]
     pattern = text_pattern(term.value, whole=term.quoted)
-    return np.logical_or.reduce([containing(among.sentences[side], pattern) for side in sides])
+    return np.logical_or.reduce([containing(among.sentences[name], pattern) for name in columns])
 
 
-def _compared(name: str, sign: str, value: str, among: Searchable) -> np.ndarray:
+def _compared(name: str, sign: str, value: str, among: _Searched) -> np.ndarray:
     column, compare = _column(name, among), _COMPARISONS[sign]
     if column is None:
-        known = ["length", "row", *(each.removeprefix(USER_COLUMN) for each in among.sentences)]
+        known = ["length", "row", *among.sentences]
         raise InputError(
             f"There is no column {name}. Compare {', '.join(dict.fromkeys(known))}; "
             "or put the text in quotation marks to search for it."
@@ -221,10 +231,12 @@ def _compared(name: str, sign: str, value: str, among: Searchable) -> np.ndarray
             chosen[int(ends[0]) : int(ends[-1]) + 1] = True
         return chosen
     if column in ("length", "row"):
-        cells = pd.Series(among.words.lengths if column == "length" else np.arange(len(among.sentences)))
+        cells = pd.Series(among.evaluation.lengths if column == "length" else np.arange(len(among.sentences)))
     else:
         cells = among.sentences[column]
     numeric = cells.dtype.kind in "iuf"
+    if numeric and not value and compare in (operator.eq, operator.ne):
+        return cells.isna().to_numpy() ^ (compare is operator.ne)
     if compare in (operator.eq, operator.ne) and not numeric:
         codes, values = pd.factorize(cells.astype("string").fillna(""))
         same = values == value
@@ -236,7 +248,7 @@ def _compared(name: str, sign: str, value: str, among: Searchable) -> np.ndarray
             some = ", ".join(map(quoted, values[:8].str[:30])) + (" and more" if len(values) > 8 else "")
             raise InputError(f"No sentence has {name}={value}. Its values are {some}.")
         return np.asarray(same, bool)[codes] ^ (compare is operator.ne)
-    numbers = cells.to_numpy() if numeric else numbers_in(cells)
+    numbers = cells.to_numpy(float, na_value=np.nan) if numeric else numbers_in(cells)
     if np.isnan(_number(value)):
         raise InputError(f"{name}{sign} needs a number, not {value}.")
     if np.isnan(numbers).all():
@@ -244,10 +256,10 @@ def _compared(name: str, sign: str, value: str, among: Searchable) -> np.ndarray
     return compare(numbers, _number(value)) & ~np.isnan(numbers)
 
 
-def _column(name: str, among: Searchable) -> str | None:
+def _column(name: str, among: _Searched) -> str | None:
     """Our own columns come first. A user's `score` is reached as `column:score`."""
     columns = ["length", "row", *among.sentences]
-    wanted = [name, USER_COLUMN + name]
+    wanted = [name, name.removeprefix(USER_COLUMN), "filter" if name.lower() == "cluster" else name]
     exact = [each for each in wanted if each in columns]
     return next(iter(exact + [each for each in columns if each.lower() in map(str.lower, wanted)]), None)
 
@@ -277,10 +289,11 @@ def text_pattern(text: str, whole: bool) -> str:
             continue
         joined = at and spelling[at - 1] and spelling[at] and characters[at : at + 3] != list("n't")
         alike = next((each for each in _ALIKE if character in each), character)
-        parts += [
-            r"[\s\pZ]*" * (at > 0 and not joined),
-            "[" + "".join(rf"\x{{{ord(c):x}}}" for c in alike) + "]",
-        ]
+        if at > 0 and not joined:
+            parts.append(r"[\s\pZ]*")
+        parts.append("[" + "".join(rf"\x{{{ord(c):x}}}" for c in alike) + "]")
     edge = f"[^{LETTER}]|[{UNSPACED}]"
-    start, end = (f"(?:{mark}|{edge})" * bool(whole and spelling[at]) for mark, at in [("^", 0), ("$", -1)])
+    start, end = (
+        f"(?:{mark}|{edge})" if whole and spelling[at] else "" for mark, at in [("^", 0), ("$", -1)]
+    )
     return f"{start}(?i:{''.join(parts)}){end}"

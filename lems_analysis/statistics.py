@@ -16,7 +16,7 @@ ALPHA = 0.05
 _LEAST_P = 1e-12
 _ROUNDING = 1e-9  # differences below this are arithmetic, not models
 
-Metric = Callable[[np.ndarray], np.ndarray]  # summed counts (..., counts) -> scores (...)
+Score = Callable[[np.ndarray], np.ndarray]  # summed counts (..., counts) -> scores (...)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +42,7 @@ class Mean:
         return Mean(value=-self.value, interval=(-self.interval[1], -self.interval[0]))
 
 
-def sentence_values(counts: np.ndarray, score: Metric) -> np.ndarray:
+def sentence_values(counts: np.ndarray, score: Score) -> np.ndarray:
     """Each sentence's jackknife value, from counts (..., sentences, counts). Their mean is the score."""
     sentences = counts.shape[-2]
     total = counts.sum(axis=-2, keepdims=True, dtype=np.float64)
@@ -52,22 +52,22 @@ def sentence_values(counts: np.ndarray, score: Metric) -> np.ndarray:
     return score(total) + (sentences - 1) * (without.mean(axis=-1, keepdims=True) - without)
 
 
-def by_document(counts: np.ndarray, documents: np.ndarray | None) -> np.ndarray:
-    """Counts summed within documents, which then take the sentences' place in `sentence_values`."""
-    if documents is None or len(found := np.unique(documents)) < 2:
+def by_unit(counts: np.ndarray, units: np.ndarray | None) -> np.ndarray:
+    """Counts summed within units, such as documents, which then take the sentences' place in a test."""
+    if units is None or len(found := np.unique(units)) < 2:
         return counts
     sums = np.zeros((len(found), counts.shape[1]), counts.dtype)
-    np.add.at(sums, np.searchsorted(found, documents), counts)
+    np.add.at(sums, np.searchsorted(found, units), counts)
     return sums
 
 
-def difference(first: np.ndarray, second: np.ndarray, comparisons: int = 1) -> Estimate:
+def difference(first: np.ndarray, second: np.ndarray, comparisons: int = 1, bound: float = 100.0) -> Estimate:
     """How far `first` scores above `second`, given their `sentence_values`.
 
     Both are (seeds, sentences), paired both ways, or (sentences,) for two single models. The interval and
-    p-value are corrected for being one of `comparisons`.
+    p-value are corrected for being one of `comparisons`. No gap can be larger than `bound`.
     """
-    return _mean_of_table(np.atleast_2d(first - second), comparisons, bound=100.0)
+    return _mean_of_table(np.atleast_2d(first - second), comparisons, bound)
 
 
 def correlation(predictor: np.ndarray, values: np.ndarray) -> Estimate | None:

@@ -23,8 +23,8 @@ _FREQUENCIES = [0, 1, 2, 5, 10, 100, 1_000]
 @dataclass(frozen=True, kw_only=True)
 class Phrase:
     text: str
-    made: int  # times in the outputs
-    wanted: float  # and in what they are compared with: the mean, where there are several references
+    in_outputs: int
+    in_references: float  # their mean, or the count in the outputs of another system
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,21 +61,36 @@ class Tokens:
     def rows(self) -> np.ndarray:
         return np.repeat(np.arange(len(self.lengths)), self.lengths)
 
+    def count(self, phrase: str) -> np.ndarray:
+        """How many times each text has it."""
+        words = self.words.get_indexer(tokens(phrase))
+        starts = np.arange(max(len(self.ids) - len(words) + 1, 0))
+        for offset, word in enumerate(words):
+            starts = starts[
+                (self.ids[starts + offset] == word) & (self.rows[starts + offset] == self.rows[starts])
+            ]
+        return np.bincount(self.rows[starts], minlength=len(self.lengths))
 
-def usage(made: Tokens, wanted: Sequence[Tokens], units: np.ndarray, prose: bool) -> Usage:
+
+def usage(outputs: Tokens, references: Sequence[Tokens], units: np.ndarray, prose: bool) -> Usage:
     """A paired test of each n-gram's counts over `units`, which number the documents or distinct sentences.
 
     A unit of -1 is left out. Bonferroni's correction keeps the chance of any false phrase under ALPHA.
     Outside `prose`, as in logical forms, only single words count, and no variables.
     """
-    words, each = _shared([made, *wanted])
+    if not references:
+        return Usage(missed=[], overused=[])
+    words, each = _shared([outputs, *references])
     ids, sizes = np.concatenate(each), list(map(len, each))
-    side, row = np.repeat(np.arange(len(each)), sizes), np.concatenate([one.rows for one in (made, *wanted)])
+    side, row = (
+        np.repeat(np.arange(len(each)), sizes),
+        np.concatenate([one.rows for one in (outputs, *references)]),
+    )
     # A sentence that some reference leaves empty is compared with the others.
-    references = np.sum([one.lengths > 0 for one in wanted], axis=0)
-    weights = np.where(side == 0, 1.0, -1 / references.clip(min=1)[row])
+    present = np.sum([one.lengths > 0 for one in references], axis=0)
+    weights = np.where(side == 0, 1.0, -1 / present.clip(min=1)[row])
     sentence = np.append(side * len(units) + row, [-1] * _ORDERS)
-    starts = np.flatnonzero(((units >= 0) & ((references > 0) | (len(wanted) == 1)))[row])
+    starts = np.flatnonzero(((units >= 0) & (present > 0))[row])
     codes, tested, found = np.zeros(len(starts), np.int64), 0, []
     for order in range(_ORDERS if prose else 1):
         whole = sentence[starts + order] == sentence[starts]
@@ -104,7 +119,7 @@ def usage(made: Tokens, wanted: Sequence[Tokens], units: np.ndarray, prose: bool
             # Of a phrase and its parts, the surest stands for all.
             if sign * z > threshold and not any(spaced in other or other in spaced for other in kept):
                 text = ("" if all(map(UNSPACED_SCRIPT.match, parts)) else " ").join(parts)
-                kept[spaced] = Phrase(text=text, made=round(here), wanted=round(float(there), 1))
+                kept[spaced] = Phrase(text=text, in_outputs=round(here), in_references=round(float(there), 1))
             if len(kept) == _SHOWN:
                 break
         return list(kept.values())
@@ -112,14 +127,16 @@ def usage(made: Tokens, wanted: Sequence[Tokens], units: np.ndarray, prose: bool
     return Usage(missed=surest(-1), overused=surest(1))
 
 
-def accuracy_by_frequency(made: Tokens, wanted: Tokens, counted: Tokens) -> list[Band]:
-    """A word is right if its sentence's reference has it. Its frequency is its count in `counted`."""
-    words, (outputs, references, known) = _shared([made, wanted, counted])
-    if not len(references):
+def accuracy_by_frequency(outputs: Tokens, references: Tokens, corpus: Tokens) -> list[Band]:
+    """A word is right if its sentence's reference has it. Its frequency is its count in `corpus`."""
+    words, (output_ids, reference_ids, known) = _shared([outputs, references, corpus])
+    if not len(reference_ids):
         return []
     here, there = (
-        csr_array((np.ones(len(ids)), (side.rows, ids)), (len(made.lengths), len(words)))[wanted.lengths > 0]
-        for side, ids in [(made, outputs), (wanted, references)]
+        csr_array((np.ones(len(ids)), (side.rows, ids)), (len(outputs.lengths), len(words)))[
+            references.lengths > 0
+        ]
+        for side, ids in [(outputs, output_ids), (references, reference_ids)]
     )
     band = np.searchsorted(_FREQUENCIES, np.bincount(known, minlength=len(words)), "right") - 1
     right, said, meant = (

@@ -1,7 +1,7 @@
 """The slices where a system is weak, or where two systems' gap is unlike the rest's, and never chance."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -36,6 +36,8 @@ class Finding:
     outside: float
     delta: Mean  # inside - outside
     p_value: float  # corrected for every slice that was searched, and never under LEAST_P
+    measure: str = ""  # the key of the metric that its figures are in
+    reason: str = ""  # why it is put down to the system, or to the test set
 
     @property
     def search(self) -> str:
@@ -49,6 +51,7 @@ class Finding:
 @dataclass(frozen=True, kw_only=True)
 class Findings:
     slices: list[Finding]  # surest first
+    test_set: list[Finding] = field(default_factory=list)  # gaps that are no fault of the system
     sentences: int
     documents: int | None
     searched: int
@@ -125,11 +128,11 @@ class _Search:
     ) -> None:
         self.candidates, self.used, self.tested, self.paired = candidates, used, tested, paired
         self.values, self.each = values[used], [candidates.each[at] for at in tested]
-        self.documents = None if candidates.documents is None else candidates.documents[used]
+        self.units = None if candidates.units is None else candidates.units[used]
         self.members = candidates.members[tested][:, np.flatnonzero(used)]
         self.sizes, self.costs = np.diff(self.members.indptr), candidates.costs()[tested]
         self.planned = np.array([each.planned for each in self.each])
-        self.test = PermutationTest(self.members, normal_scores(self.values), self.documents)
+        self.test = PermutationTest(self.members, normal_scores(self.values), self.units)
         self.extremes = self._permuted(self._strength())
 
     def _strength(self) -> np.ndarray:
@@ -174,13 +177,13 @@ class _Search:
             scores = np.zeros(len(strata))
             for stratum in np.unique(strata):
                 scores[strata == stratum] = normal_scores(self.values[strata == stratum])
-            self.test = PermutationTest(self.members, scores / max(scores.std(), 1e-12), self.documents)
+            self.test = PermutationTest(self.members, scores / max(scores.std(), 1e-12), self.units)
 
     def _excess_spread(self) -> np.ndarray:
         """Two equal systems differ more widely on some sentences, such as short ones. That is no finding."""
         members, scores, sizes = self.members, self.test.scores, self.sizes
         own = (members @ scores**2 - (members @ scores) ** 2 / sizes) / (sizes - 1)
-        lengths = self.candidates.atlas.words.lengths[self.candidates.rows][self.used]
+        lengths = self.candidates.evaluation.lengths[self.candidates.rows][self.used]
         bins = np.searchsorted(np.quantile(lengths, [0.05, 0.15, 0.3, 0.5, 0.75]), lengths)
         usual = pd.Series(scores).groupby(bins).transform("var").fillna(1).to_numpy()
         return np.sqrt(np.maximum(own, members @ usual / sizes).clip(min=1))
@@ -201,7 +204,7 @@ class _Search:
                 first, second = sorted([base, other])
                 candidate = self.each[first] & self.each[second]
                 mask = self.candidates.mask(self.tested[base]) & self.candidates.mask(self.tested[other])
-        if candidate.kind == "column":
+        if candidate.kind == "column" or self.candidates.vectors is None:
             return candidate, mask
         region, strength = self._grown(mask, sign)
         if candidate.kind == "region":
@@ -220,6 +223,7 @@ class _Search:
         sentence's side comes from a fit without its document, so that its own output has no say in it.
         """
         used, features, groups = self.used, self.candidates.vectors, self.candidates.documents
+        assert features is not None
         if groups is None or groups.max() < 2 * _FOLDS:
             groups = pd.factorize(self.candidates.frame["source"])[0]
         else:
@@ -246,12 +250,12 @@ def _finding(
     candidates: Candidates, candidate: Candidate, values: np.ndarray, mask: np.ndarray, p_value: float
 ) -> Finding:
     known, rows = np.isfinite(values), candidates.rows[mask]
-    documents = candidates.documents
+    documents = candidates.units
     label = candidate.label
     if candidate.kind == "region":
-        chosen = np.zeros(len(candidates.atlas), bool)
+        chosen = np.zeros(len(candidates.evaluation), bool)
         chosen[rows] = True
-        words = [f"“{each.word}”" for each in candidates.atlas.words.distinctive(chosen, 4)]
+        words = [f"“{each.word}”" for each in candidates.evaluation.words.distinctive(chosen, 4)]
         example = candidates.frame["source"][mask].iloc[0][:60]
         label = f"source is in the region of {', '.join(words)}" if words else f"source is like “{example}”"
     return Finding(

@@ -10,7 +10,6 @@ from dataclasses import replace
 
 from bitext.datasets import load_dataset
 from bitext.outputs import SystemOutputs
-from lems_analysis.evaluation import USER_COLUMN
 from lems_analysis.ngram_vectors import ngram_vectors
 from lems_app.bundled import BUNDLED
 from lems_app.cli.jobs import carry_out
@@ -105,7 +104,7 @@ def _two_systems(store: Store, run: Manifest) -> Manifest:
             "lems": frame["output"][~seen].tolist(),
             "nearest neighbour": frame["reference"].iloc[nearest].tolist(),
         },
-        columns={name: frame[USER_COLUMN + name][~seen].tolist() for name in trained.dataset.test.columns},
+        columns={name: frame[name][~seen].tolist() for name in trained.dataset.test.columns},
     )
     return _with_map(store, _finished(store, InspectionRequest.of(store, data, facts=trained.dataset.facts)))
 

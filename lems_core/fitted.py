@@ -13,9 +13,8 @@ from bitext.spelling import Spelling
 from bitext.splits import evenly
 from fitting.devices import pick_device
 from fitting.settings import picked
-from lems_analysis.evaluation import Outputs
 from lems_analysis.executor import Executor
-from lems_analysis.scores import Scorer
+from lems_analysis.scores import Outputs, Scorer
 from lems_analysis.vectors import Neighbourhood
 from lems_core.backbone import Backbone, Decoding, Filter, Hypothesis, load_backbone, no_progress
 from lems_core.config import LEMSConfig
@@ -54,7 +53,7 @@ class Fitted:
 
     @cached_property
     def scorer(self) -> Scorer:
-        return Scorer.suiting(self.train.targets, self.backbone.executor)
+        return Scorer.for_corpus(self.train, self.backbone.executor)
 
     @cached_property
     def source_spelling(self) -> Spelling:
@@ -84,12 +83,7 @@ class Fitted:
         sources = [self.backbone.respell(sentence) for sentence in sentences]
         probabilities = self.partition.route(*self.backbone.encode(sources)[1:], columns or {})
         chosen = probabilities.argmax(axis=1) if filter is None else np.full(len(sources), filter)
-        outputs = [""] * len(sources)
-        for index, decoder in enumerate(self.filters):
-            rows = [row for row in np.flatnonzero(chosen == index) if sources[row].strip()]
-            found = n_best(self.backbone, decoder, [sources[row] for row in rows], config, prefix, decoded)
-            for row, ranked in zip(rows, found, strict=True):
-                outputs[row] = ranked[0].text
+        outputs = self._decoded(sources, chosen, config, prefix, decoded)
         return [
             Prediction(source=source, output=output, filter=int(index), probabilities=routing.tolist())
             for source, output, index, routing in zip(sentences, outputs, chosen, probabilities, strict=True)
@@ -118,19 +112,49 @@ class Fitted:
         self,
         pairs: Corpus,
         rows: np.ndarray | None = None,
-        filter: int | None = None,
+        filters: np.ndarray | None = None,
         decoded: Callable[[int], None] = no_progress,
     ) -> Outputs:
-        """Outputs for the pairs, or for some rows of them, with the counts behind every score."""
+        """Outputs for the pairs, or for some rows, with their counts. `filters` may give each pair's."""
         rows = np.arange(len(pairs)) if rows is None else rows
         some = pairs.take(rows.tolist())
-        found = self.predictions(some.sources, filter, columns=some.columns, decoded=decoded)
-        texts = self.backbone.as_scored([each.output for each in found], self.scorer)
-        return Outputs(rows=rows, texts=texts, statistics=self.scorer.of_rows(texts, pairs, rows))
+        if filters is None:
+            outputs = [
+                each.output for each in self.predictions(some.sources, columns=some.columns, decoded=decoded)
+            ]
+        else:
+            outputs = self._decoded(
+                [*map(self.backbone.respell, some.sources)], filters[rows], self.config, "", decoded
+            )
+        return self.scorer.scored(self.backbone.as_scored(outputs, self.scorer), pairs, rows)
+
+    def require_lengths(self, pairs: Corpus) -> None:
+        """The output for a source that was cut short would be scored as the output for all of it."""
+        for number, source in enumerate(pairs.sources, start=1):
+            try:
+                self.backbone.require_length(source)
+            except InputError as error:
+                raise InputError(f"Pair {number:,} cannot be scored. {error}") from None
 
     def require_filter(self, filter: int | None) -> None:
         if filter is not None and not 0 <= filter < len(self.filters):
             raise InputError(f"This model's filters are numbered 0 to {len(self.filters) - 1}, not {filter}.")
+
+    def _decoded(
+        self,
+        sources: list[str],
+        filters: np.ndarray,
+        config: LEMSConfig,
+        prefix: str,
+        decoded: Callable[[int], None],
+    ) -> list[str]:
+        outputs = [""] * len(sources)
+        for index, decoder in enumerate(self.filters):
+            rows = [row for row in np.flatnonzero(filters == index) if sources[row].strip()]
+            found = n_best(self.backbone, decoder, [sources[row] for row in rows], config, prefix, decoded)
+            for row, ranked in zip(rows, found, strict=True):
+                outputs[row] = ranked[0].text
+        return outputs
 
 
 def n_best(
@@ -155,7 +179,7 @@ def _executable_first(outputs: list[Hypothesis], executor: Executor) -> list[Hyp
             break
         result = executor.execute(output.text)
         if result.error is None and not result.unknown_names:
-            score = output.log_probability - _EMPTY_ANSWER_COST * (not result.answer)
+            score = output.log_probability - (0 if result.answer else _EMPTY_ANSWER_COST)
             if score > best_score:
                 best, best_score = index, score
     return [outputs[best], *outputs[:best], *outputs[best + 1 :]]

@@ -121,6 +121,7 @@ class LEMS:
         corpus = Corpus.of(pairs)
         if not len(corpus):
             raise InputError("There are no pairs to score.")
+        self.fitted.require_lengths(corpus)
         return corpus_scores(self.fitted.scored(corpus).statistics)
 
     def readable(self, text: str, *, source: bool = False) -> str:
@@ -148,9 +149,13 @@ class LEMS:
 
     @classmethod
     def load(cls, folder: str | Path, device: str = "auto") -> Self:
-        folder = Path(folder)
+        """A folder that `save` wrote, or a run that `lems export` wrote."""
+        if not (folder := Path(folder)).exists():
+            raise InputError(f"There is no file or folder {folder}.")
         if not (folder / "model.json").is_file():
-            raise InputError(f"{folder} holds no saved model: it has no model.json.")
+            from lems_app.api import exported_model
+
+            return cls.of(exported_model(folder, device).fitted)
         record = json.loads((folder / "model.json").read_bytes())
         if record["format"] > FORMAT:
             raise InputError(f"{folder} was saved by a later version of LEMS Explorer. Upgrade to open it.")

@@ -109,5 +109,5 @@ class Steps:
         """A sample, with its targets spelt as the training targets are, or its losses would mean little."""
         if not self.dev:
             return self.dev
-        spelt = replace(self.dev, targets=Scorer.suiting(self.train.targets).spelt(self.dev.targets))
+        spelt = replace(self.dev, targets=Scorer.for_corpus(self.train).spelt(self.dev.targets))
         return sample(spelt, _DEV_SAMPLE)

@@ -10,8 +10,9 @@ from sklearn.metrics import adjusted_rand_score
 from bitext import Corpus
 from bitext.datasets import load_facts
 from fitting import Monitor
-from lems_analysis.atlas import Atlas
-from lems_app.experiments.inspection import EvaluationRequest, inspect, open_evaluation
+from lems_analysis.analysis import Analysis
+from lems_app.experiments.inspection import inspect, open_evaluation
+from lems_app.experiments.new_test_set import EvaluationRequest
 from lems_app.store import Store
 from lems_core import LEMSConfig
 from lems_core.config import MIXTURES
@@ -63,21 +64,21 @@ def evaluation(request, tmp_path_factory):
     if request.param == "other systems":
         return inspect(
             test.sources, {"copy": test.sources, "right": test.targets}, [test.targets], store=store
-        )
+        ).evaluation
     manifest = tiny_request(store).run(store, Monitor())
     if request.param == "new test set":
         manifest = EvaluationRequest.of(store, manifest, test, "test", "kept", "cpu").run(store, Monitor())
-    return open_evaluation(store, manifest)
+    return open_evaluation(store, manifest).evaluation
 
 
 def test_an_evaluation_has_a_vector_for_each_sentence_and_counts_for_each_output(evaluation):
     table = evaluation.table
-    assert {"split", "source", "reference"} <= set(table) and ("filter" in table) == (evaluation.clusters > 0)
+    assert {"split", "source", "reference"} <= set(table) and ("filter" in table) == (evaluation.filters > 0)
     assert {len(vectors) for vectors in evaluation.spaces.values()} == {len(table)}
     for system, outputs in evaluation.systems.items():
         assert set(np.flatnonzero(table["split"] != "train")) <= set(outputs.rows)
-        assert len(outputs.statistics[evaluation.metric]) == len(outputs.texts) == len(outputs.rows)
-        decoded = Atlas(evaluation, system).sentences.dropna(subset="output")
+        assert len(outputs.statistics[evaluation.scorer.main]) == len(outputs.texts) == len(outputs.rows)
+        decoded = Analysis(evaluation).sentences(system).dropna(subset="output")
         assert decoded["correct"].tolist() == (decoded["output"] == decoded["reference"]).tolist()
 
 

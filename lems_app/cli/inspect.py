@@ -1,34 +1,45 @@
 """`lems inspect`, and what can be asked of any run's outputs: `slices`, `errors` and `report`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import lems_app as lems
 from bitext import InputError
+from bitext.wording import counted
 from lems_app.cli import options as shared
+from lems_app.cli.jobs import JobRunner
 from lems_app.cli.output import Json, print_json, print_table, say, show
 
 if TYPE_CHECKING:
     from bitext.readers import ReadOptions
-    from lems_analysis.headlines import Headline, View
-    from lems_app.figures.errors import Table
+    from lems_analysis.headlines import Headline
+    from lems_analysis.regressions import Verdict
+    from lems_app.experiments.explorable import Explorable
+    from lems_app.figures.errors import TitledTable
 
-System = Annotated[str | None, typer.Option(metavar="NAME", help="Which system.", show_default="the first")]
+REGRESSED = 3  # the exit status of a check that fails
+_EXAMPLES = 3
+
+System = Annotated[str | None, typer.Option(metavar="NAME", help="Which system.", show_default="the best")]
 Against = Annotated[str | None, typer.Option(metavar="NAME", help="Another system, or another run.")]
 Measure = Annotated[
     str | None,
-    typer.Option(metavar="NAME", help="chrf, exact or a column of scores; -NAME where lower is better."),
+    typer.Option(metavar="NAME", help="A metric, or a column of scores; -NAME where lower is better."),
 ]
+Split = Annotated[str | None, typer.Option(help="Of a trained run: test, dev or both.", show_default="test")]
 
 
 @shared.reads_files
 def inspect(
     data: Annotated[
-        str,
-        typer.Argument(metavar="SOURCE", help="A file of sources, a table, WMT's XML or a data set's name."),
+        list[str],
+        typer.Argument(
+            metavar="SOURCE", help="A file of sources, a table, one or more logs, or a data set's name."
+        ),
     ],
     ref: Annotated[
         list[str] | None, typer.Option(metavar="FILE", help="References, or their column.")
@@ -40,6 +51,16 @@ def inspect(
         list[str] | None,
         typer.Option(metavar="NAME=FILE", help="A value for each sentence: its document, domain or score."),
     ] = None,
+    measure: Measure = None,
+    baseline: Annotated[
+        str | None, typer.Option(metavar="SYSTEM", help="Say whether each other system is worse than this.")
+    ] = None,
+    check: Annotated[
+        bool, typer.Option("--check", help=f"Exit with {REGRESSED} if one is, overall or in a slice.")
+    ] = False,
+    verbatim: Annotated[
+        bool, typer.Option("--verbatim", help="Score the outputs with their reasoning and special tokens.")
+    ] = False,
     vectors: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Your own sentence vectors, as .npy or Parquet.")
     ] = None,
@@ -59,45 +80,60 @@ def inspect(
     """Score any systems' outputs, find where they fail, and keep that as a run. Options may be repeated."""
     from bitext.datasets import load_facts
     from bitext.outputs import read_outputs
-    from lems_analysis.headlines import View
     from lems_analysis.outputs import read_vectors
-    from lems_app.cli.jobs import carry_out
-    from lems_app.experiments.inspection import Inspection, InspectionRequest
-    from lems_app.figures.errors import systems_table
-    from lems_app.store import Store
 
-    if page and detach:
-        raise InputError("--report waits for the result. After --detach, use `lems report`.")
+    if detach and (page or baseline):
+        raise InputError(f"{'--report' if page else '--baseline'} waits for the result. Leave out --detach.")
+    if check and not baseline:
+        raise InputError("--check compares with a baseline. Name it with --baseline SYSTEM.")
     outputs = read_outputs(
-        data,
+        data if data[1:] else data[0],
         references=ref or (),
         systems=_named(system, "--system"),
         columns=_named(column, "--column"),
         options=options,
+        verbatim=verbatim,
+        allow_shifted=options.allow_shifted,
         report=say,
     )
-    store, given = Store(), read_vectors(vectors) if vectors else None
-    with store.in_use():
-        request = InspectionRequest.of(
-            store, outputs, vectors=given, encoder=encoder, facts=facts and load_facts(facts), name=name
-        )
-        if not (manifest := carry_out(store, request, detach, as_json)):
-            return
-    inspection = Inspection(store, manifest)
+    if baseline and baseline not in outputs.systems:
+        raise InputError(f"The baseline {baseline} is not one of the systems: {', '.join(outputs.systems)}.")
+    found = lems.inspect(
+        outputs,
+        vectors=read_vectors(vectors) if vectors else None,
+        encoder=encoder,
+        facts=facts and load_facts(facts),
+        name=name,
+        analyse=not baseline,
+        runner=JobRunner(detach, as_json),
+    )
+    metric = found.analysis.metric(measure)
+    verdicts = found.verdicts(baseline, measure) if baseline else {}
     if page:
-        _write(View.opening(inspection.analysis), page)
+        found.report(page, against=baseline, measure=measure)
+        say(f"Wrote {page}.")
     if as_json:
-        details = {key: manifest.details[key] for key in ("systems", "signatures", "sentences")}
-        print_json({"run": manifest.id, "name": manifest.name} | details)
+        record = {
+            "run": found.manifest.id,
+            "name": found.name,
+            "systems": found.scores,
+            "measure": metric.key,
+        }
+        record |= {
+            "signatures": found.evaluation.signatures,
+            "sentences": len(outputs),
+            "notes": found.evaluation.notes,
+        }
+        judged = {name: _verdict_record(found, verdict) for name, verdict in verdicts.items()}
+        print_json(record | {"verdicts": judged} if baseline else record)
+    elif baseline:
+        for verdict in verdicts.values():
+            _print_verdict(verdict)
     else:
-        view = View.opening(inspection.analysis)
-        if view.analysis.standings():
-            _print(systems_table(view))
-        _tell(view.headlines())
-        show()
-        for metric, signature in inspection.signatures.items():
-            show(f"{metric}: {signature}")
-    say(f"Kept as {manifest.name}. See it on the Errors page of `lems app`, or in a `lems report`.")
+        _print_summary(found, measure)
+    say(f"Kept as {found.name}. See it on the Errors page of `lems app`, or in a `lems report`.")
+    if check and any(verdict.regressed for verdict in verdicts.values()):
+        raise typer.Exit(REGRESSED)
 
 
 def slices(
@@ -105,91 +141,103 @@ def slices(
     system: System = None,
     against: Against = None,
     measure: Measure = None,
+    split: Split = None,
     as_json: Json = False,
 ) -> None:
     """The slices where a system is weak, or where its gap to another stands out, beyond chance."""
-    from lems_app.figures.errors import slices_table
+    from lems_app.figures.errors import gaps_table, slices_table
 
-    view = _view(run, system, against, measure)
-    if not as_json:
-        show(f"{view.system} minus {view.against}" if view.against else view.system)
-        if not system and (count := len(view.analysis.evaluation.systems)) > 1:
-            say(f"This is the first of {count} systems. Choose another with --system.")
-        _print(slices_table(view))
-        for each in view.slices.slices:
-            if each.query:
-                show(f"Query for “{each.label}”: {each.query}")
-        return
-    found = view.slices
-    records = [
-        {
-            "label": each.label,
-            "query": each.query,
-            "rows": _input_rows(view, each.rows),
-            "delta": each.delta.value,
-            "interval": each.delta.interval,
-            "p_value": each.p_value,
-            "inside": each.inside.value,
-            "outside": each.outside,
-        }
-        for each in found.slices
-    ]
-    visible = found.visible and dict(zip(["sentences", "gap"], found.visible, strict=True))
-    about = {"system": view.system, "against": view.against, "measure": view.measure.name}
-    print_json({"slices": records, **about, "searched": found.searched, "visible": visible})
-
-
-def errors(run: shared.Run, system: System = None, as_json: Json = False) -> None:
-    """A system's kinds of error, the words that it misses or overuses, and its accuracy by word frequency."""
-    from lems_app.figures.errors import frequency_table, kinds_table, usage_table
-
-    view = _view(run, system)
-    analysis = view.analysis
+    opened = _opened(run)
+    view = opened.view(system, _other(opened, against), measure, split)
+    found = view.findings
     if as_json:
-        kinds = {kind: _input_rows(view, rows) for kind, rows in analysis.kinds(view.system).items()}
-        record: dict[str, Any] = {"kinds": kinds, "system": view.system}
-        frequencies = [asdict(band) for band in analysis.frequencies(view.system)]
-        print_json(record | asdict(analysis.usage(view.system)) | {"frequencies": frequencies})
+        print_json(
+            {
+                "slices": [*map(opened.slice_record, found.slices)],
+                "test_set": [*map(opened.slice_record, found.test_set)],
+                "system": view.system,
+                "against": view.against,
+                "measure": view.measure.name,
+                "split": view.evaluation.split,
+                "searched": found.searched,
+                "visible": found.visible and dict(zip(["sentences", "gap"], found.visible, strict=True)),
+            }
+        )
         return
-    for table in [kinds_table, *[usage_table, frequency_table] * bool(analysis.standings())]:
-        _print(table(view))
+    show(f"{view.system} minus {view.against}" if view.against else view.system)
+    if not system and (count := len(view.evaluation.own_systems)) > 1:
+        say(f"This is the best of {count} systems. Choose another with --system.")
+    _print(slices_table(view))
+    if found.test_set:
+        _print(gaps_table(view))
+    for each in (*found.slices, *found.test_set):
+        show(f"\n{each.label}. {each.reason}".rstrip())
+        if each.query:
+            show(f"  Its query: {each.query}")
+
+
+def errors(run: shared.Run, system: System = None, split: Split = None, as_json: Json = False) -> None:
+    """A system's kinds of error, the words that it misses or overuses, and its accuracy by word frequency."""
+    from lems_analysis.kinds import KINDS
+    from lems_app.figures import errors as tables
+
+    opened = _opened(run)
+    view = opened.view(system, split=split)
+    if not as_json:
+        show(view.system)
+        makers = tables.kinds_table, tables.categories_table, tables.edits_table, tables.usage_table
+        for table in [make(view) for make in (*makers, tables.frequency_table)]:
+            if len(table.frame):
+                _print(table)
+        return
+    # A rule that does not apply to this task flags nothing.
+    kinds: dict[str, list[int]] = {
+        key: [] for key, kind in KINDS.items() if kind.tasks
+    } | view.analysis.kinds(view.system)
+    spans = [asdict(span) for span in view.analysis.spans(view.system) if view.evaluation.tested[span.row]]
+    phrases = {
+        side: [{"text": each.text, "made": each.in_outputs, "wanted": each.in_references} for each in found]
+        for side, found in vars(view.usage).items()
+    }
+    print_json(
+        {"system": view.system, "kinds": {kind: opened.input_rows(rows) for kind, rows in kinds.items()}}
+        | phrases
+        | {
+            "frequencies": [*map(asdict, view.frequencies)],
+            "edits": [asdict(edit) | {"rows": opened.input_rows([*edit.rows])} for edit in view.edits()],
+            "spans": [span | {"row": opened.input_rows([span["row"]])[0]} for span in spans],
+        }
+    )
 
 
 def report(
     run: shared.Run,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="Where to write, such as report.html.")],
-    system: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Which system.", show_default="the best")
-    ] = None,
+    system: System = None,
     against: Against = None,
     measure: Measure = None,
+    split: Split = None,
     as_json: Json = False,
 ) -> None:
     """Write the Errors page as one HTML file that opens offline. It holds example sentences."""
-    from lems_analysis.headlines import View
-    from lems_app.experiments.summaries import group_verdict
-    from lems_app.store import Store
-
-    view, verdict = _view(run, system, against, measure), group_verdict(Store().find(run))
-    _write(view if against else View.opening(view.analysis, system, measure), file, verdict)
+    opened = _opened(run)
+    opened.report(file, system, against=_other(opened, against), measure=measure, split=split)
+    say(f"Wrote {file}.")
     if as_json:
         print_json({"file": str(file)})
 
 
-def _input_rows(view: "View", rows: list[int]) -> list[int]:
-    from lems_analysis.evaluation import USER_COLUMN
+def _opened(run: str) -> "Explorable":
+    opened = lems.open(run)
+    if opened.manifest.kind != "evaluation":
+        opened.store.find(opened.manifest.id, "run")  # says what it is instead
+    return opened
 
-    column = view.analysis.evaluation.table.get(USER_COLUMN + shared.INPUT_ROW)
-    return rows if column is None else [*map(int, column.iloc[rows])]
 
-
-def _write(view: "View", file: Path, verdict: Sequence[str] = ()) -> None:
-    from lems_app.figures.report import report
-
-    if file.suffix.lower() not in (".html", ".htm") and file.is_file():
-        raise InputError(f"{file} exists, and is not a web page. Give a name that ends in .html.")
-    file.write_text(report(view, verdict), "utf-8", "backslashreplace")
-    say(f"Wrote {file}.")
+def _other(opened: "Explorable", against: str | None) -> "str | Explorable | None":
+    """A name that is none of its systems may be another run's."""
+    runs = {key for manifest in opened.store.manifests() for key in (manifest.id, manifest.name)}
+    return _opened(against) if against and against in runs - set(opened.evaluation.systems) else against
 
 
 def _named(assignments: list[str] | None, flag: str) -> dict[str, str]:
@@ -208,32 +256,67 @@ def _named(assignments: list[str] | None, flag: str) -> dict[str, str]:
     return named
 
 
-def _view(run: str, system: str | None, against: str | None = None, measure: str | None = None) -> "View":
-    from lems_analysis.atlas import Atlas
-    from lems_analysis.headlines import View
-    from lems_app.experiments.inspection import analysis_of, open_evaluation
-    from lems_app.store import Store
-
-    store = Store()
-    analysis = analysis_of(open_evaluation(store, store.find(run)))
-    if not analysis.atlas(system).held_out.any():
-        raise InputError(
-            f"{run} has no dev or test split. Try it on one: lems evaluate RUN FILE --keep NAME."
-        )
-    known = {key for manifest in store.manifests() for key in (manifest.id, manifest.name)}
-    if against in known and against not in analysis.evaluation.systems:
-        analysis.guests[str(against)] = Atlas(open_evaluation(store, store.find(str(against))))
-    return View(analysis, analysis.atlas(system).system, against, measure)
+def _verdict_record(opened: "Explorable", verdict: "Verdict") -> dict[str, Any]:
+    gain = verdict.overall.gain
+    plain = verdict.view.gap_without_typography if verdict.overall.favours else None
+    return {
+        "measure": verdict.overall.metric,
+        "delta": gain.value,
+        "interval": gain.interval,
+        "p_value": gain.p_value,
+        "outcome": verdict.outcome,
+        "without_typography": plain and {"delta": plain.gain.value, "interval": plain.gain.interval},
+        "slices": [*map(opened.slice_record, verdict.slices)],
+        "broken": opened.input_rows(verdict.broken),
+        "fixed": opened.input_rows(verdict.fixed),
+    }
 
 
-def _print(table: "Table") -> None:
+def _print_summary(opened: "Explorable", measure: str | None) -> None:
+    from lems_analysis.headlines import headlines
+    from lems_app.figures.errors import systems_table
+
+    view = opened.view(measure=measure).against_best
+    _print(systems_table(view))
+    _tell(headlines(view))
+    show()
+    for metric, signature in view.evaluation.signatures.items():
+        show(f"{metric}: {signature}")
+
+
+def _print_verdict(verdict: "Verdict") -> None:
+    from lems_analysis import headlines
+    from lems_app.figures.markup import shortened
+
+    view, baseline = verdict.view, str(verdict.view.against)
+    behind = f", and it fell behind in {counted(len(verdict.slices), 'slice')}" if verdict.slices else ""
+    outcome = {"better": "is better than", "worse": "is worse than", "tie": "ties with"}[verdict.outcome]
+    show(f"\n{view.system} {outcome} {baseline} overall{behind}.")
+    show("  " + " ".join(headlines.verdict(view, baseline, view.system, verdict.overall)))
+    _tell(headlines.slice_headline(view, each, "Where it fell behind") for each in verdict.slices)
+    old, new = (view.analysis.sentences(system) for system in (baseline, view.system))
+    for change, rows in [("From right to wrong", verdict.broken), ("From wrong to right", verdict.fixed)]:
+        show(f"\n{change}: {counted(len(rows), 'output')}.")
+        for row in rows[:_EXAMPLES]:
+            texts = {f"row {row}": new["source"], baseline: old["output"], view.system: new["output"]}
+            show(
+                "\n".join(
+                    f"  {label}: {shortened(' '.join(side.iloc[row].split()), 200)}"
+                    for label, side in texts.items()
+                )
+            )
+
+
+def _print(table: "TitledTable") -> None:
     show(f"\n{table.title}")
     if len(table.frame):
         print_table(list(table.frame), table.frame.itertuples(index=False))
-    show(f"{'None stands out from chance. ' * table.frame.empty}{table.about}")
+    show(table.about if len(table.frame) else f"None stands out from chance. {table.about}")
 
 
-def _tell(headlines: list["Headline"]) -> None:
-    topics = [each.topic for each in headlines]
-    for at, each in enumerate(headlines):
-        show(f"\n{each.topic}\n" * (topics.index(each.topic) == at) + f"  {each.text} {each.detail}".rstrip())
+def _tell(headlines: Iterable["Headline"]) -> None:
+    topic = None
+    for each in headlines:
+        if each.topic != topic:
+            show(f"\n{(topic := each.topic)}")
+        show(f"  {each.text} {each.detail}".rstrip())

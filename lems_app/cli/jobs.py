@@ -4,7 +4,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -118,6 +118,22 @@ def _choose(part: str | None, verb: str, fitting: list["Status"]) -> "Job":
         choices = ", ".join(f"{status.id} ({status.title})" for status in found)
         raise InputError(f"Say which job to {verb}: {choices}.")
     return Job(Store(), found[0].id)
+
+
+@dataclass(frozen=True)
+class JobRunner:
+    """Runs the library's requests as jobs. The command ends as soon as a detached one has started."""
+
+    detach: bool = False
+    as_json: bool = False
+
+    def say(self, message: str) -> None:
+        say(message)
+
+    def carry_out(self, store: "Store", request: "Request") -> "Manifest":
+        if manifest := carry_out(store, request, self.detach, self.as_json):
+            return manifest
+        raise typer.Exit
 
 
 def carry_out(store: "Store", request: "Request", detach: bool, as_json: bool = False) -> "Manifest | None":

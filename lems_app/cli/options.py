@@ -2,24 +2,18 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial, wraps
 from inspect import Parameter, Signature, signature
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from bitext import Dataset, InputError
-from lems_app.cli.output import say
+from bitext import InputError
 from lems_core.config import PRESETS, LEMSConfig
 
 if TYPE_CHECKING:
     from bitext.readers import ReadOptions
-    from lems_app.experiments.stages import Recipe
-    from lems_app.jobs.slurm import Cluster
-    from lems_app.store import Store
-
-INPUT_ROW = "input row"  # a column, where some lines of a test set were skipped
 
 Command = Callable[..., None]
 
@@ -117,38 +111,17 @@ class Training:
     device: Device = "auto"
     options: "ReadOptions"
 
-    def changed_settings(self, **flags: object) -> dict[str, Any]:
-        return parse_settings(
+    def arguments(self, **flags: object) -> dict[str, Any]:
+        """For `lems_app.train` and `lems_app.study`."""
+        settings = parse_settings(
             self.settings, route_by=self.route_by, model=self.model, prompt=self.prompt, **flags
         )
-
-    def dataset(self, config: LEMSConfig) -> Dataset:
-        from bitext.datasets import load_dataset, load_facts
-        from lems_core.geo import Geobase
-
-        dev, test, limit = self.dev or (), self.test or (), self.limit or config.most_pairs
-        dataset = load_dataset(self.data, dev=dev, test=test, options=self.options, limit=limit, report=say)
-        if self.facts:
-            facts = load_facts(self.facts)
-            Geobase.from_text(facts)  # refuse a faulty file before the training, not after it
-            dataset = replace(dataset, facts=facts)
-        return dataset
-
-    def recipe(
-        self, store: "Store", dataset: Dataset, config: LEMSConfig, cluster: "Cluster | None" = None
-    ) -> "Recipe":
-        from lems_app.experiments.stages import Recipe
-        from lems_core.backbone import backbone_class
-
-        data = store.put_dataset(dataset)
-        recipe = (
-            cluster.recipe(store, data, config) if cluster else Recipe.of(store, data, config, self.device)
-        )
-        backbone = backbone_class(config)
-        for caution in backbone.cautions(recipe.config, list(dataset.splits.values())):
-            say(f"Warning: {caution}")
-        announce_download(backbone.download(recipe.config))
-        return recipe
+        LEMSConfig.preset(self.preset, **settings)  # refuses an unknown setting, such as `name`
+        ours = {
+            name: getattr(self, name)
+            for name in ("data", "preset", "facts", "limit", "name", "device", "options")
+        }
+        return settings | ours | {"dev": self.dev or (), "test": self.test or ()}
 
 
 def _flag_group(name: str, build: Callable[..., object], command: Command) -> Command:
@@ -196,8 +169,3 @@ def _value(text: str) -> Any:
         except ValueError:
             continue
     return text
-
-
-def announce_download(download: str | None) -> None:
-    if download:
-        say(f"This downloads {download}, once.")

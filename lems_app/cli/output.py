@@ -4,13 +4,16 @@ import json
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+if TYPE_CHECKING:
+    from lems_app.experiments.held_out import HeldOutScores
+
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")]
 
-_encode = json.JSONEncoder(ensure_ascii=False).encode
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 # A terminal obeys control codes, and many programs end a line at the last two.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]")
 
@@ -60,15 +63,25 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
 
 def print_scores(scores: dict[str, dict[str, float]]) -> None:
     """`scores` holds a column of metrics for each split."""
-    from lems_analysis.scores import METRIC_NAMES
+    from lems_analysis.metrics import METRICS
 
     if not scores:
         show("No pairs were held out, so there are no scores.")
         return
     show(" " * 20 + "".join(f"{split:>8}" for split in scores))
-    for metric, name in METRIC_NAMES.items():
-        if cells := [f"{column[metric]:>8.1f}" for column in scores.values() if metric in column]:
-            show(f"{name:<20}{''.join(cells)}")
+    for key, metric in METRICS.items():
+        if cells := [f"{column[key]:>8.1f}" for column in scores.values() if key in column]:
+            show(f"{metric.name:<20}{''.join(cells)}")
+
+
+def print_unseen(scores: "HeldOutScores | None") -> None:
+    if scores and scores.seen:
+        show(scores.unseen_note)
+
+
+def unseen_record(scores: "HeldOutScores | None") -> dict[str, Any]:
+    """Where some sources are also in the training data, the scores on the others."""
+    return {"unseen": scores.unseen | {"pairs": scores.pairs - scores.seen}} if scores and scores.seen else {}
 
 
 def print_settings(config: type, wanted: Callable[[str], bool] = bool) -> None:

@@ -3,22 +3,32 @@
 import sys
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from io import BufferedReader
 from itertools import count
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
-from bitext import Corpus, InputError
+import lems_app as lems
+from bitext import InputError
 from bitext.wording import counted
 from lems_app.cli import options as shared
-from lems_app.cli.output import Json, json_line, print_json, print_scores, printable, say, show
+from lems_app.cli.jobs import JobRunner
+from lems_app.cli.output import (
+    Json,
+    json_line,
+    print_json,
+    print_scores,
+    print_unseen,
+    printable,
+    say,
+    show,
+    unseen_record,
+)
 
 if TYPE_CHECKING:
     from bitext.readers import ReadOptions
-    from lems_core import LEMS
 
 _LONGEST_LINE = 2**18  # bytes
 
@@ -31,7 +41,10 @@ def predict(
     as_json: Json = False,
 ) -> None:
     """Give an output for each line of standard input. A refused line gets an empty one, and a message."""
-    model, numbers, refused = open_model(run, device), count(1), 0
+    from lems_app.api import open_model
+    from lems_app.store import Store
+
+    model, numbers, refused = open_model(run, device, Store(), JobRunner()), count(1), 0
     for lines in _input_batches():
         sentences = [line for line in lines if isinstance(line, str)]
         outputs = iter(model.fitted.predictions_or_errors(sentences, filter, beam))
@@ -68,32 +81,17 @@ def evaluate(
     options: "ReadOptions",
 ) -> None:
     """Score a run on all the pairs of a file, or on a data set's test split."""
-    from bitext.datasets import NAMED_SETS, load_dataset, load_pairs
-
-    if len(data) == 1 and data[0] in NAMED_SETS:
-        splits = load_dataset(data, options=options, report=say).splits
-        if (split := split or "test") not in splits:
-            raise InputError(f"{data[0]} has no {split} split. Choose from: {', '.join(splits)}.")
-        pairs = splits[split]
-    elif split:
-        raise InputError("--split is for a named data set. A file is scored whole.")
-    else:
-        reading = load_pairs(data, options, say)
-        pairs = reading.corpus
-        if reading.rows != [*range(len(pairs))]:
-            pairs = replace(pairs, columns=pairs.columns | {shared.INPUT_ROW: [*map(str, reading.rows)]})
-    if keep is not None:
-        _keep(run, pairs, Path(data[0]).name, keep, device, as_json)
-        return
-    model = open_model(run, device)
-    references = model.fitted.scorer.references(pairs)
-    if references[0] != pairs.targets:
-        say("The references are spelt unlike the training targets, and are respelt to match.")
-    scores = model.evaluate(pairs)
+    found = lems.evaluate(
+        run, data, split=split, keep=keep, device=device, options=options, runner=JobRunner()
+    )
     if as_json:
-        print_json(scores | {"pairs": len(pairs), "signatures": model.fitted.scorer.signatures(references)})
+        record = found.metrics | {"pairs": found.pairs, "signatures": found.signatures} | unseen_record(found)
+        print_json(record | {"run": found.kept.manifest.id} if found.kept else record)
     else:
-        print_scores({split or "all": scores})
+        print_scores({split or "all": found.metrics})
+        print_unseen(found)
+    if found.kept:
+        say(f"Kept as {found.kept.name}. See it on the Errors page of `lems app`.")
 
 
 def geo(
@@ -119,43 +117,6 @@ def geo(
             print_json({"error": error} if answer is None else {"answer": answer})
         else:
             show(f"error: {error}" if answer is None else ", ".join(map(str, answer)) or "(none)")
-
-
-def _keep(run: str, pairs: Corpus, dataset: str, name: str, device: str, as_json: bool) -> None:
-    from lems_app.cli.jobs import carry_out
-    from lems_app.experiments.inspection import EvaluationRequest
-    from lems_app.experiments.runs import Run
-    from lems_app.store import Store
-
-    store = Store()
-    with store.in_use():
-        trained = store.find(run, "run")
-        shared.announce_download(Run(store, trained).download)
-        request = EvaluationRequest.of(store, trained, pairs, dataset, name, device)
-        manifest = carry_out(store, request, detach=False)
-    assert manifest is not None
-    [scores] = manifest.details["systems"].values()
-    if as_json:
-        print_json(
-            scores | {"pairs": len(pairs), "signatures": manifest.details["signatures"], "run": manifest.id}
-        )
-    else:
-        print_scores({"all": scores})
-    say(f"Kept as {manifest.name}. See it on the Errors page of `lems app`.")
-
-
-def open_model(run: str, device: str) -> "LEMS":
-    from lems_app.experiments.runs import Run
-    from lems_app.store import Store
-
-    if len(run) < 255 and (Path(run) / "model.json").is_file():
-        from lems_core import LEMS
-
-        return LEMS.load(run, device)
-    store = Store()
-    stored = Run(store, store.find(run, "run"), device)
-    shared.announce_download(stored.download)
-    return stored.model
 
 
 def _input_batches() -> Iterator[list[str | InputError]]:

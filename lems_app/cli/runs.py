@@ -77,33 +77,39 @@ def compare(
     """The settings that differ, and the scores with their significance. --json adds the sentences."""
     from dataclasses import asdict
 
-    from lems_analysis.atlas import Atlas
-    from lems_analysis.comparison import Comparison, shared_splits
+    from lems_analysis.exports import disagreements
+    from lems_analysis.headlines import verdict
     from lems_app.experiments.runs import Run as StoredRun
     from lems_app.experiments.runs import differing_settings
+    from lems_app.figures.errors import scores_table
     from lems_app.store import Store
 
     store = Store()
-    first, second = (Atlas(StoredRun(store, store.find(run, "run"))) for run in (a, b))
-    comparison = Comparison(first, second, split or next(iter(shared_splits(first, second)), "dev or test"))
-    settings = differing_settings(first.evaluation, second.evaluation)
+    first, second = (StoredRun(store, store.find(run, "run")) for run in (a, b))
+    shared = (
+        each
+        for each in second.evaluation.splits
+        if second.analysis.on(each).with_run(first.evaluation, a).evaluation.decoded(a).any()
+    )
+    view = second.view(against=first, split=split or next(shared, None))
+    settings, outcome = differing_settings(first, second), " ".join(verdict(view, "A", "B"))
     if as_json:
         print_json(
             {
-                "split": comparison.split,
-                "sentences": len(comparison.pairs),
+                "split": view.evaluation.split,
+                "sentences": int(view.compared.sum()),
                 "settings": settings,
-                "scores": [asdict(pair) for pair in comparison.scores],
-                "verdict": comparison.verdict,
-                "disagreements": comparison.disagreements.to_dict("records"),
+                "scores": [*map(asdict, view.gaps)],
+                "verdict": outcome,
+                "disagreements": disagreements(view).to_dict("records"),
             }
         )
         return
     print_table(["Setting", "A", "B"], [(name, *values) for name, values in settings.items()])
     show()
-    rows = [pair.cells for pair in comparison.scores]
-    print_table(list(rows[0]), [list(row.values()) for row in rows])
-    show(f"\n{comparison.verdict} Each run is one seed; a study allows for seeds too.")
+    scores = scores_table(view).frame.iloc[:, [0, 2, 1, 3, 4, 5]]
+    print_table(["Metric", "A", "B", "B − A", *scores.columns[4:]], scores.itertuples(index=False))
+    show(f"\n{outcome} Each run is one seed; a study allows for seeds too.")
 
 
 @app.command()
@@ -126,7 +132,8 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write a run or a study, with its data, to one file."""
-    from lems_app.cli.predict import open_model
+    from lems_app.api import open_model
+    from lems_app.cli.jobs import JobRunner
     from lems_app.experiments.runs import Run as StoredRun
     from lems_app.store import Store
     from lems_app.store.archive import export_run
@@ -139,7 +146,7 @@ def export(
         if manifest.kind == "run" and StoredRun(store, manifest).config.exports_filters:
             say("For one filter as a PEFT adapter, with no sentences, add --filter N.")
     else:
-        open_model(run, "cpu").export_filter(filter, file)
+        open_model(run, "cpu", store, JobRunner()).export_filter(filter, file)
         say(f"Wrote filter {filter} of {manifest.name} to {file}. Its README.md shows how to use it.")
     if as_json:
         print_json({"run": manifest.id, "file": str(file)})

@@ -4,18 +4,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import lems_app as lems
 from bitext import InputError
 from lems_app.cli import options as shared
-from lems_app.cli.jobs import carry_out
+from lems_app.cli.jobs import JobRunner
 from lems_app.cli.output import Json, print_json, print_table, show
 from lems_app.experiments.study.design import (
     DEFAULT_COUNTS,
     DEFAULT_SEEDS,
-    Arm,
-    checked_variants,
     parse_counts,
 )
-from lems_core.config import VARIANTS, LEMSConfig
+from lems_core.config import VARIANTS
 
 if TYPE_CHECKING:
     from lems_app.experiments.study.stored import Study
@@ -60,27 +59,22 @@ def study(
     as_json: Json = False,
 ) -> None:
     """Find how many filters help, against baselines and controls. Only what is new is trained."""
-    from lems_app.experiments.study.request import StudyRequest
-    from lems_app.experiments.study.stored import Study
-    from lems_app.jobs.slurm import Cluster, SlurmStudy
-    from lems_app.store import Store
+    from lems_app.jobs.slurm import Cluster
 
-    cluster = Cluster.of(sbatch or (), training.device) if slurm or sbatch else None
-    counts = parse_counts(filters)
-    kinds = checked_variants(filter(None, map(str.strip, variants.split(","))))
-    arms = tuple(Arm.of(**shared.parse_settings(text.split(","))) for text in compare or [])
-    changed = training.changed_settings()
-    if changed.keys() & {"filters", "variant"}:
+    arguments = training.arguments()
+    if arguments.keys() & {"filters", "variant"}:
         raise InputError("A study tries several counts and variants: use --filters and --variants.")
-    config = LEMSConfig.preset(training.preset, **changed, filters=counts[-1])
-    store, dataset = Store(), training.dataset(config)
-    recipe = training.recipe(store, dataset, config, cluster)
-    request = StudyRequest(recipe, counts, seeds, kinds, arms, training.name, workers)
-    request = request.with_groups(dataset.train)
-    request.check(store)
-    placed = SlurmStudy(request, cluster.sbatch) if cluster else request
-    if manifest := carry_out(store, placed, detach, as_json):
-        (_print_json if as_json else _print_for_people)(Study(store, manifest))
+    found = lems.study(
+        **arguments,
+        filters=parse_counts(filters),
+        seeds=seeds,
+        variants=[*filter(None, map(str.strip, variants.split(",")))],
+        compare=[shared.parse_settings(text.split(",")) for text in compare or []],
+        workers=workers,
+        cluster=Cluster.of(sbatch or (), training.device) if slurm or sbatch else None,
+        runner=JobRunner(detach, as_json),
+    )
+    (_print_json if as_json else _print_for_people)(found)
 
 
 def _print_json(found: "Study") -> None:

@@ -4,9 +4,19 @@ from typing import Annotated
 
 import typer
 
+import lems_app as lems
 from lems_app.cli import options as shared
-from lems_app.cli.jobs import carry_out
-from lems_app.cli.output import Json, print_json, print_scores, print_settings, say, show
+from lems_app.cli.jobs import JobRunner, carry_out
+from lems_app.cli.output import (
+    Json,
+    print_json,
+    print_scores,
+    print_settings,
+    print_unseen,
+    say,
+    show,
+    unseen_record,
+)
 from lems_core.config import ALL_VARIANTS, EXPERIMENTAL, LEMSConfig
 
 
@@ -29,17 +39,11 @@ def train(
 ) -> None:
     """Train a LEMS model and score it. A run that is already trained returns at once."""
     from lems_analysis.vectors import COLLAPSED_RANK
-    from lems_app.experiments.runs import Run, RunRequest
     from lems_app.experiments.summaries import describe_groups
-    from lems_app.store import Store
 
-    settings = training.changed_settings(filters=filters, seed=seed, variant=variant)
-    store, config = Store(), LEMSConfig.preset(training.preset, **settings)
-    request = RunRequest(training.recipe(store, training.dataset(config), config), training.name)
-    manifest = carry_out(store, request, detach, as_json)
-    if manifest is None:
-        return
-    run = Run(store, manifest)
+    arguments = training.arguments(filters=filters, seed=seed, variant=variant)
+    run = lems.train(**arguments, runner=JobRunner(detach, as_json))
+    manifest = run.manifest
     rank, silhouette, sizes = (run.latent[key] for key in ("effective_rank", "silhouette", "cluster_sizes"))
     if rank < COLLAPSED_RANK:
         say(f"The latent space has collapsed (effective rank {rank:.1f}), so its clusters say little.")
@@ -47,11 +51,13 @@ def train(
         say("A cluster is empty, so its filter was not trained. Ask for fewer filters.")
     for finding in manifest.details.get("findings", []):
         say(finding)
+    held_out = run.test_scores
     if as_json:
         shown = {key: manifest.details[key] for key in ("metric", "metrics", "latent", "signatures")}
-        print_json({"run": manifest.id, "name": manifest.name} | shown)
+        print_json({"run": manifest.id, "name": manifest.name} | shown | unseen_record(held_out))
         return
     print_scores(run.scores)
+    print_unseen(held_out)
     separation = "" if silhouette is None else f", silhouette {silhouette:.2f}"
     show(f"Clusters of {', '.join(f'{size:,}' for size in sizes)}{separation}, effective rank {rank:.1f}.")
     if groups := run.latent.get("groups"):
@@ -76,14 +82,12 @@ def train_filter(
     as_json: Json = False,
 ) -> None:
     """Give some sentences their own filter, and compare it with one decoder inside the group and outside."""
-    from lems_analysis.atlas import Atlas
     from lems_app.experiments.group import GroupRequest
     from lems_app.experiments.runs import Run
     from lems_app.store import Store
 
     store = Store()
-    atlas = Atlas(Run(store, store.find(run, "run")))
-    request = GroupRequest.matching(atlas, query, not planned, name, epochs)
+    request = GroupRequest.matching(Run(store, store.find(run, "run")), query, not planned, name, epochs)
     if manifest := carry_out(store, request, detach, as_json):
         found = manifest.details["group"] | {"verdict": manifest.details["findings"]}
         if as_json:

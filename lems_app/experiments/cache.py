@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +10,11 @@ import numpy as np
 from bitext import Dataset
 from bitext.splits import sample_rows
 from fitting import Monitor, Progress
-from lems_analysis.evaluation import Outputs
+from lems_analysis.scores import Outputs
 from lems_analysis.vectors import effective_rank, silhouette
 from lems_app.experiments.results import Clustering, Scored, save_vectors
 from lems_app.store import Store
+from lems_core.backbone import Vectors
 from lems_core.partition import Partition
 from lems_core.steps import Steps, T
 
@@ -56,19 +58,24 @@ class CachedSteps(Steps):
             ),
         )
 
-    def _held_out_sources(self) -> list[list[str]]:
-        return [[*map(self.backbone.respell, pairs.sources)] for pairs in self.dataset.held_out.values()]
+    @cached_property
+    def _held_out_vectors(self) -> list[Vectors]:
+        backbone = self.backbone
+        return [
+            backbone.encode([*map(backbone.respell, pairs.sources)])
+            for pairs in self.dataset.held_out.values()
+        ]
 
     def _vectors(self, out: Path) -> None:
-        splits = [self.train.sources, *self._held_out_sources()]
+        backbone = self.backbone
         self.announce("Encoding")
-        save_vectors([self.backbone.encode(sources, np.float16)[:2] for sources in splits], out)
+        splits = [backbone.encode(self.train.sources, np.float16), *self._held_out_vectors]
+        save_vectors([vectors[:2] for vectors in splits], out)
 
     def _clustering(self, partition: Partition) -> Clustering:
-        encoded = map(self.backbone.encode, self._held_out_sources())
         routed = [
             partition.route(vectors.after, vectors.fingerprints, pairs.columns)
-            for vectors, pairs in zip(encoded, self.dataset.held_out.values(), strict=True)
+            for vectors, pairs in zip(self._held_out_vectors, self.dataset.held_out.values(), strict=True)
         ]
         probabilities = np.vstack([partition.responsibilities, *routed])
         return Clustering(
@@ -90,7 +97,7 @@ class CachedSteps(Steps):
 
     def _score(self, rows_of: dict[str, np.ndarray], out: Path) -> None:
         splits = {split: self._outputs(split, rows) for split, rows in rows_of.items()}
-        Scored.of(splits, self.fitted.scorer, self.dataset).save(out)
+        Scored.of_splits(splits, self.fitted.scorer, self.dataset).save(out)
 
     def _outputs(self, split: str, rows: np.ndarray) -> Outputs:
         fitted, done = self.fitted, 0
@@ -101,4 +108,12 @@ class CachedSteps(Steps):
             self.monitor.report(Progress(task=f"Scoring {split}", done=done, total=len(rows)))
 
         decoded(0)
-        return fitted.scored(self.dataset.splits[split], rows, decoded=decoded)
+        return fitted.scored(self.dataset.splits[split], rows, self._routed(split), decoded)
+
+    def _routed(self, split: str) -> np.ndarray | None:
+        """Each held-out sentence's filter, as the partition's stage has it."""
+        if split == "train":
+            return None
+        labels = Clustering.load(self.store.path(self.stages["partition"])).labels
+        ends = np.cumsum([*map(len, self.dataset.splits.values())])
+        return np.split(labels, ends)[[*self.dataset.splits].index(split)]

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import partial
 from hashlib import sha256
 from operator import eq
 from typing import Any, Self
@@ -12,11 +11,12 @@ import numpy as np
 from bitext import InputError
 from bitext.wording import counted
 from fitting import Monitor
-from lems_analysis.atlas import Atlas
-from lems_analysis.scores import METRIC_NAMES, score
-from lems_analysis.slices import Slices
+from lems_analysis.evaluation import Evaluation
+from lems_analysis.metrics import METRICS
+from lems_analysis.selections import rests_on_scores
 from lems_analysis.statistics import difference, sentence_values
 from lems_analysis.vectors import directions
+from lems_analysis.view import SystemView
 from lems_app.experiments.request import name_for
 from lems_app.experiments.results import TYPING, Scored, load_group, save_group, scoring_of
 from lems_app.experiments.runs import Run, RunRequest
@@ -73,19 +73,20 @@ class GroupRequest(RunRequest):
     @classmethod
     def matching(
         cls,
-        atlas: Atlas[Run],
+        run: Run,
         query: str,
         optimistic: bool,
         name: str | None = None,
         epochs: int | None = None,
     ) -> Self:
-        members = atlas.matching(query)
-        if Slices(atlas).rests_on_scores(query, members):
+        view = SystemView.of(run.analysis)
+        members = view.matching(query)
+        if rests_on_scores(view, query, members):
             raise InputError(
                 "A filter's sentences must be chosen by their sources and columns, since a new sentence has "
                 'no output, reference or score yet. Put words in quotation marks, such as "river".'
             )
-        return cls.of(atlas.evaluation, members, query, optimistic, name, epochs)
+        return cls.of(run, members, query, optimistic, name, epochs)
 
     def finished(self, store: Store) -> bool:
         manifest = store.get(self.id)
@@ -112,11 +113,11 @@ class GroupRequest(RunRequest):
         texts = ([text for split in splits for text in of.splits[split].texts] for of in (ours, theirs))
         same, lines = np.array([*map(eq, *texts)]), []
         for side, whose, rows in [("inside", "its", inside), ("outside", "the other", ~inside)]:
-            values = [sentence_values(each[rows], partial(score, ours.metric)) for each in counts]
+            values = [sentence_values(each[rows], METRICS[ours.metric].score) for each in counts]
             gain, (new, old, *_) = difference(values[0], values[1]), (float(each.mean()) for each in values)
             found[side] = {"sentences": int(rows.sum()), "filters": new, "single": old, "gain": asdict(gain)}
             sentences = f"{rows.sum():,} {' and '.join(splits)} sentences"
-            outcome = _outcome(METRIC_NAMES[ours.metric], sentences, bool(same[rows].all()), *values)
+            outcome = _outcome(METRICS[ours.metric].name, sentences, bool(same[rows].all()), *values)
             lines.append(f"{side.capitalize()} the group, {whose} filter {outcome}")
         if inside.sum() < _FEW:
             lines.append(f"{inside.sum()} sentences are too few to show any but a large gain.")
@@ -166,11 +167,14 @@ def _substitute_for(device: str) -> str:
     return "" if device in present_devices() else str(pick_device())
 
 
-def members_near(atlas: Atlas, rows: Sequence[int]) -> np.ndarray:
-    """A region that held-out rows describe: those, and training sentences whose nearest is one of them."""
-    members = np.isin(np.arange(len(atlas)), rows)
-    unit, held_out = directions(atlas.vectors - atlas.neighbourhood.centre), np.flatnonzero(atlas.held_out)
-    trained = np.flatnonzero(~atlas.held_out)
+def members_near(evaluation: Evaluation, rows: Sequence[int]) -> np.ndarray:
+    """A region that tested rows describe: those, and other sentences whose nearest is one of them."""
+    members = np.isin(np.arange(len(evaluation)), rows)
+    unit, held_out = (
+        directions(evaluation.vectors - evaluation.neighbourhood.centre),
+        np.flatnonzero(evaluation.tested),
+    )
+    trained = np.flatnonzero(~evaluation.tested)
     for part in np.array_split(trained, max(1, len(trained) * len(held_out) // 2**24)):
         members[part] = members[held_out[(unit[part] @ unit[held_out].T).argmax(axis=1)]]
     return members

@@ -3,138 +3,210 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from safetensors.numpy import save
 
-from bitext import Corpus, Dataset, InputError
-from bitext.corpus import FURTHER_REFERENCE
-from bitext.outputs import SystemOutputs
+from bitext import InputError
+from bitext.outputs import SystemOutputs, read_outputs
 from fitting import Monitor, Progress
 from fitting.monitor import SILENT
-from fitting.records import load_record, save_record
 from lems_analysis.analysis import Analysis
-from lems_analysis.evaluation import Outputs
-from lems_analysis.executor import Executor
+from lems_analysis.evaluation import Evaluation
 from lems_analysis.ngram_vectors import ngram_vectors
-from lems_analysis.outputs import Scores, checked_vectors, scores_of, table_of
-from lems_analysis.scores import corpus_scores
-from lems_analysis.words import WordIndex
-from lems_app.experiments.request import FlatRecord, default_name, name_for
-from lems_app.experiments.results import Spaces, save_vectors
-from lems_app.experiments.runs import Run
+from lems_analysis.outputs import assemble, checked_vectors, scorer_for, statistics_of
+from lems_analysis.regressions import Verdict, verdicts
+from lems_analysis.scores import Outputs, Scorer
+from lems_analysis.view import prepare
+from lems_app.experiments.explorable import Explorable
+from lems_app.experiments.request import FlatRecord, InProcess, Runner, default_name, name_for
+from lems_app.experiments.results import Scored, Spaces
+from lems_app.experiments.runs import SCORING_REVISION, Run
 from lems_app.store import Manifest, Store, stage_id
 from lems_app.store.manifest import checked_name
 from lems_core.geo import executor_for
 
-if TYPE_CHECKING:
-    from lems_core import LEMS
-
-__all__ = ["Inspection", "inspect"]
-
 KIND = "evaluation"
-REVISION = 1  # raise it when the same outputs would get other scores, vectors or findings
-_OF_RUN = "run "  # before the roles of the stages that a model brings
-_DECODED_AT_ONCE = 500
+OF_RUN = "run "  # before the roles of the stages that a model brings
+REVISION = 2  # raise it when the same outputs would get other scores or findings
+_VECTORS_REVISION = 1
 
 
 def inspect(
-    sources: Sequence[str] | SystemOutputs,
-    systems: Mapping[str, Sequence[str]] | None = None,
-    references: Sequence[Sequence[str]] = (),
+    sources: Sequence[str] | str | Path | SystemOutputs,
+    systems: Mapping[str, Any] | None = None,
+    references: Sequence[Any] = (),
     *,
-    columns: Mapping[str, Sequence[object]] | None = None,
-    vectors: np.ndarray | None = None,
-    encoder: str | None = None,
-    name: str | None = None,
+    columns: Mapping[str, Any] | None = None,
+    verbatim: bool = False,
+    allow_shifted: bool = False,
     store: Store | None = None,
+    runner: Runner | None = None,
+    **options: Any,
 ) -> "Inspection":
-    """Scores, analyses and stores systems' outputs: lists, or what `bitext.outputs.read_outputs` gave."""
-    if not isinstance(sources, SystemOutputs):
-        sources = SystemOutputs(
-            name=name or "outputs",
-            sources=_listed(sources),
-            references=[_listed(texts) for texts in references],
-            systems={system: _listed(texts) for system, texts in (systems or {}).items()},
-            columns={title: list(map(str, cells)) for title, cells in (columns or {}).items()},
-        )
-    store = store or Store()
+    """Scores, analyses and stores systems' outputs, as `lems inspect` does.
+
+    `sources`, and each system, reference and column, are lists. Or they are files and their columns, as
+    `bitext.outputs.read_outputs` takes them, or `sources` is what that gave.
+    `options` are those of `InspectionRequest.planned`, such as `vectors`, `encoder` and `name`.
+    """
+    store, runner = store or Store(), runner or InProcess()
+    reading: dict[str, Any] = {"systems": systems or {}, "references": references, "columns": columns or {}}
+    reading |= {"verbatim": verbatim, "allow_shifted": allow_shifted}
+    if isinstance(sources, str | Path):
+        sources = read_outputs(sources, report=runner.say, **reading)
+    elif not isinstance(sources, SystemOutputs):
+        sources = SystemOutputs.of(sources, name=options.get("name") or "outputs", **reading)
+        for note in sources.notes:
+            runner.say(note)
     with store.in_use():
-        request = InspectionRequest.of(store, sources, vectors=vectors, encoder=encoder, name=name)
-        return Inspection(store, request.run(store, SILENT))
+        return Inspection(store, runner.carry_out(store, InspectionRequest.of(store, sources, **options)))
 
 
-def open_evaluation(store: Store, manifest: Manifest) -> "Run | Inspection":
+def open_evaluation(store: Store, manifest: Manifest) -> Explorable:
     if manifest.kind not in ("run", KIND):
         store.find(manifest.id, "run")  # says what it is instead
     return Inspection(store, manifest) if manifest.kind == KIND else Run(store, manifest)
 
 
-def analysis_of(evaluation: "Run | Inspection") -> Analysis:
-    return evaluation.analysis if isinstance(evaluation, Inspection) else Analysis(evaluation)
+def with_corrected_scores(store: Store, manifest: Manifest) -> Manifest:
+    """The manifest of an earlier version may hold scores that are now known to be wrong."""
+    if manifest.kind not in ("run", KIND) or manifest.details.get("scoring_revision") == SCORING_REVISION:
+        return manifest
+    if manifest.kind == KIND:
+        return replace(manifest, details=manifest.details | Inspection(store, manifest).details)
+    run = Run(store, manifest)
+    return replace(manifest, details=manifest.details | {"metric": run.metric, "metrics": run.scores})
 
 
-class Inspection:
-    """A stored evaluation. Each part is read when it is first asked for."""
-
-    def __init__(self, store: Store, manifest: Manifest) -> None:
-        self.store, self.manifest, self.name = store, manifest, manifest.name
-        self.metric: str = manifest.details["metric"]
-        self.signatures: dict[str, str] = manifest.details["signatures"]
-        self.scores: dict[str, dict[str, float]] = manifest.details["systems"]  # by system, then by metric
-        self.clusters = self.run.clusters if self.run else 0
+class Inspection(Explorable):
+    """Stored outputs. Scores and findings of an earlier version are worked out again, in memory."""
 
     @cached_property
     def run(self) -> Run | None:
         """The trained run that made the outputs, if one did. It lives on here after it is deleted."""
         if not (record := self.manifest.details.get("run")):
             return None
-        roles = [role for role in self.manifest.stages if role.startswith(_OF_RUN)]
-        stages = {role.removeprefix(_OF_RUN): self.manifest.stages[role] for role in roles}
+        roles = [role for role in self.manifest.stages if role.startswith(OF_RUN)]
+        stages = {role.removeprefix(OF_RUN): self.manifest.stages[role] for role in roles}
         return Run(self.store, Manifest(**record, stages=stages))
 
-    @property
-    def model(self) -> "LEMS | None":
-        return self.run.model if self.run else None
+    @cached_property
+    def evaluation(self) -> Evaluation[Run]:
+        stage, run = self._scores_stage, self.run
+        scored = Scored.load(self.store.path(stage)) if self.store.has(stage) else self._scored(SILENT)
+        return assemble(
+            self._data,
+            self._scorer,
+            {system: outputs.statistics for system, outputs in scored.splits.items()},
+            self._record["routing"],
+            id=self.manifest.id,
+            name=self.name,
+            signatures=scored.signatures,
+            spaces=Spaces(lambda: self.store.path(self.vectors_stage)),
+            filters=run.filters if run else 0,
+            run=run,
+            training_sources=run.dataset.train.sources if run else (),
+        )
 
     @cached_property
     def analysis(self) -> Analysis:
-        if "analysis" not in self.manifest.stages:
-            return Analysis(self)
-        return Analysis.from_json(self, (self._folder("analysis") / "analysis.json").read_bytes())
-
-    @cached_property
-    def executor(self) -> Executor:
-        return executor_for(self._record["facts"])
-
-    @cached_property
-    def table(self) -> pd.DataFrame:
-        parts = (self._record[part] for part in ("sources", "references", "columns"))
-        return table_of(*parts).assign(**self._record["routing"])
-
-    @cached_property
-    def systems(self) -> dict[str, Outputs]:
-        statistics, rows = _load_scores(self._folder("scores")).statistics, np.arange(len(self.table))
-        return {
-            name: Outputs(rows=rows, texts=texts, statistics=statistics[name])
-            for name, texts in self._record["systems"].items()
-        }
+        if "vectors" not in self.manifest.stages or not self.store.has(self._analysis_stage):
+            return Analysis(self.evaluation)
+        answers = self.store.path(self._analysis_stage) / "analysis.json"
+        return Analysis.from_json(self.evaluation, answers.read_bytes())
 
     @property
-    def spaces(self) -> Spaces:
-        return Spaces(self._folder("vectors"))
+    def vectors_stage(self) -> str:
+        """A check against a baseline makes none, so it is made here, when a map or a region needs it."""
+        if "vectors" not in self.manifest.stages:
+            stage = _vectors_stage(self._data.sources, None)
+            self.store.build(stage, lambda out, work: _save_vectors(ngram_vectors(self._data.sources), out))
+            self.manifest = self.store.attach(self.manifest.id, "vectors", stage)
+        return self.manifest.stages["vectors"]
+
+    @cached_property
+    def scores(self) -> dict[str, dict[str, float]]:
+        """By system, then by metric."""
+        return {system: self.evaluation.scores(system) for system in self.evaluation.systems}
+
+    def table(self) -> pd.DataFrame:
+        return pd.DataFrame(self.scores).T.reindex(self.analysis.ranked())
+
+    def verdicts(self, baseline: str, measure: str | None = None) -> dict[str, Verdict]:
+        """Whether each other system is worse than `baseline`, overall or in a slice."""
+        return verdicts(Analysis(self.evaluation, regions=False), baseline, measure)
+
+    @property
+    def details(self) -> dict[str, Any]:
+        """What its manifest holds, so that a list of runs opens no stage."""
+        evaluation, best = self.evaluation, None
+        metric = next(iter(evaluation.metrics.values()), None)
+        if metric and (
+            scores := {name: each[metric.key] for name, each in self.scores.items() if metric.key in each}
+        ):
+            system = max(scores, key=lambda name: metric.direction * scores[name])
+            best = f"{metric.name} {metric.format(scores[system])} for {system}"
+        return {
+            "sentences": len(evaluation),
+            "metric": metric.key if metric else evaluation.scorer.main,
+            "signatures": evaluation.signatures,
+            "systems": self.scores,
+            "best": best,
+            "scoring_revision": SCORING_REVISION,
+        }
+
+    def complete(self, monitor: Monitor, analyse: bool = True) -> Manifest:
+        """The last steps of a request: score and analyse the outputs, and store the manifest."""
+        stages = {"scores": self._scores_stage}
+        self.store.build(self._scores_stage, lambda out, work: self._scored(monitor).save(out))
+
+        def save_answers(out: Path, work: Path) -> None:
+            prepare(self.analysis, monitor)
+            (out / "analysis.json").write_text(self.analysis.to_json(), "ascii")
+
+        if analyse:
+            self.store.build(self._analysis_stage, save_answers)
+            stages["analysis"] = self._analysis_stage
+        manifest = self.manifest
+        return self.store.save(
+            replace(manifest, stages=manifest.stages | stages, details=manifest.details | self.details)
+        )
+
+    def _scored(self, monitor: Monitor) -> Scored:
+        """Without the texts, which are in the stage `outputs`."""
+        data, rows = self._data, np.arange(len(self._data))
+        statistics = statistics_of(data, self._scorer, monitor)
+        systems = {
+            name: Outputs(rows=rows, texts=[], statistics=counts) for name, counts in statistics.items()
+        }
+        return Scored.of(systems, self._scorer, data.references)
+
+    @cached_property
+    def _scorer(self) -> Scorer:
+        return self.run.scorer if self.run else scorer_for(self._data, executor_for(self._record["facts"]))
+
+    @property
+    def _scores_stage(self) -> str:
+        metrics = [metric.key for metric in self._scorer.metrics]
+        return stage_id("scores", outputs=self.manifest.stages["outputs"], metrics=metrics, revision=REVISION)
+
+    @property
+    def _analysis_stage(self) -> str:
+        return stage_id("analysis", scores=self._scores_stage, vectors=self.vectors_stage, revision=REVISION)
+
+    @cached_property
+    def _data(self) -> SystemOutputs:
+        return SystemOutputs.from_json(self._record)
 
     @cached_property
     def _record(self) -> dict[str, Any]:
-        return _load_outputs(self._folder("outputs"))
-
-    def _folder(self, role: str) -> Path:
-        return self.store.path(self.manifest.stages[role])
+        return _load_outputs(self.store.path(self.manifest.stages["outputs"]))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -147,6 +219,7 @@ class InspectionRequest(FlatRecord):
     vectors: str
     encoder: str | None = None
     name: str | None = None
+    analyse: bool = True  # or else only score, and leave the rest until it is asked for
 
     @classmethod
     def planned(
@@ -157,24 +230,23 @@ class InspectionRequest(FlatRecord):
         encoder: str | None = None,
         facts: str | None = None,
         name: str | None = None,
+        analyse: bool = True,
     ) -> Self:
         """Checks the inputs, and writes nothing."""
         if vectors is None:
-            stage = stage_id(
-                "vectors", sources=data.sources, encoder=encoder and _version(encoder), revision=REVISION
-            )
+            stage = _vectors_stage(data.sources, encoder)
         elif encoder:
             raise InputError("Give your own vectors or an encoder, not both.")
         else:
             given = checked_vectors(vectors, len(data))
             stage = stage_id("vectors", shape=given.shape, given=hashlib.sha256(given.data).hexdigest())
-        outputs = stage_id("outputs", text=_outputs_text(data, facts))
         return cls(
             dataset=data.name,
-            outputs=outputs,
+            outputs=stage_id("outputs", text=outputs_text(data, facts)),
             vectors=stage,
             encoder=encoder,
             name=name and checked_name(name),
+            analyse=analyse,
         )
 
     @classmethod
@@ -185,8 +257,9 @@ class InspectionRequest(FlatRecord):
             store.build(
                 request.vectors, lambda out, work: _save_vectors(checked_vectors(vectors, len(data)), out)
             )
-        text = _outputs_text(data, options.get("facts"))
-        store.build(request.outputs, lambda out, work: (out / "outputs.json").write_text(text, "ascii"))
+        store.build(
+            request.outputs, lambda out, work: save_outputs(outputs_text(data, options.get("facts")), out)
+        )
         return request
 
     @property
@@ -201,169 +274,62 @@ class InspectionRequest(FlatRecord):
         return "cpu (analysis)"  # a queue of its own, or seconds of work would wait for a training
 
     def finished(self, store: Store) -> bool:
-        return _is_whole(store, self.id)
+        return is_whole(store, self.id, "analysis" if self.analyse else "scores")
 
     def run(self, store: Store, monitor: Monitor) -> Manifest:
-        record = _load_outputs(store.path(self.outputs))
-        data = SystemOutputs(**{part: record[part] for part in SystemOutputs.__dataclass_fields__})
-
         def encode(out: Path, work: Path) -> None:
             monitor.report(Progress(task="Making sentence vectors", done=0, total=1))
+            sources = _load_outputs(store.path(self.outputs))["sources"]
             if self.encoder:
                 from lems_core.sentence_encoder import sentence_vectors
 
-                _save_vectors(sentence_vectors(self.encoder, data.sources, monitor), out)
+                _save_vectors(sentence_vectors(self.encoder, sources, monitor), out)
             else:
-                _save_vectors(ngram_vectors(data.sources), out)
+                _save_vectors(ngram_vectors(sources), out)
 
-        def score(out: Path, work: Path) -> None:
-            _save_scores(scores_of(data, executor_for(record["facts"]), monitor), out)
-
-        scores = stage_id("scores", outputs=self.outputs, revision=REVISION)
-        store.build(self.vectors, encode)
-        store.build(scores, score)
-        stages = {"outputs": self.outputs, "vectors": self.vectors, "scores": scores}
-        details = {"dataset": self.dataset, "sentences": len(data), "encoder": self.encoder}
+        stages = {"outputs": self.outputs}
+        if self.analyse or self.encoder or store.has(self.vectors):
+            store.build(self.vectors, encode)
+            stages["vectors"] = self.vectors
         name = name_for(store, self.id, self.name, default_name(self.dataset))
-        return _analysed(store, self.id, name, stages, details, monitor)
+        details = {"dataset": self.dataset, "encoder": self.encoder}
+        manifest = Manifest(id=self.id, kind=KIND, name=name, stages=stages, details=details)
+        return Inspection(store, manifest).complete(monitor, self.analyse)
 
 
-@dataclass(frozen=True, kw_only=True)
-class EvaluationRequest(FlatRecord):
-    """A trained run on the test split of a stored data set."""
-
-    kind: ClassVar[str] = KIND
-    trained: str  # the run's id
-    data: str
-    name: str
-    device: str
-
-    @classmethod
-    def of(cls, store: Store, run: Manifest, pairs: Corpus, dataset: str, name: str, device: str) -> Self:
-        from fitting.devices import pick_device
-
-        name, data = checked_name(name), store.put_dataset(Dataset(name=dataset, train=Corpus(), test=pairs))
-        return cls(trained=run.id, data=data, name=name, device=str(pick_device(device)))
-
-    @property
-    def id(self) -> str:
-        return stage_id(KIND, run=self.trained, data=self.data, name=self.name)
-
-    def title(self, store: Store) -> str:
-        return self.name
-
-    def finished(self, store: Store) -> bool:
-        return _is_whole(store, self.id)
-
-    def run(self, store: Store, monitor: Monitor) -> Manifest:
-        run, dataset = Run(store, store.find(self.trained, "run"), self.device), store.dataset(self.data)
-        pairs = dataset.test
-        outputs = stage_id("outputs", run=self.trained, system=run.name, data=self.data, revision=REVISION)
-        stages = {"outputs": outputs} | {role: stage_id(role, of=outputs) for role in ("vectors", "scores")}
-
-        def encode(out: Path, work: Path) -> None:
-            backbone = run.model.fitted.backbone
-            before, after, _ = backbone.encode([*map(backbone.respell, pairs.sources)])
-            save_vectors([(before.astype(np.float16), after.astype(np.float16))], out)
-
-        def score(out: Path, work: Path) -> None:
-            scorer, [texts] = run.model.fitted.scorer, _load_outputs(store.path(outputs))["systems"].values()
-            references = scorer.references(pairs)
-            statistics = {run.name: scorer.statistics(texts, references)}
-            _save_scores(Scores(scorer.main, scorer.signatures(references), statistics), out)
-
-        store.build(outputs, lambda out, work: _decode(run, dataset, out, monitor))
-        store.build(stages["vectors"], encode)
-        store.build(stages["scores"], score)
-        stages |= {
-            _OF_RUN + role: stage for role, stage in run.manifest.stages.items() if role != "projection"
-        }
-        behind = {key: value for key, value in asdict(run.manifest).items() if key != "stages"}
-        details = {"dataset": dataset.name, "sentences": len(pairs), "run": behind}
-        return _analysed(store, self.id, self.name, stages, details, monitor)
+def is_whole(store: Store, run_id: str, last: str) -> bool:
+    """Whether an evaluation's stages are all there, up to the role `last`."""
+    stages = manifest.stages if (manifest := store.get(run_id)) else {}
+    return last in stages and all(store.has(stage) for role, stage in stages.items() if role != "projection")
 
 
-def _version(encoder: str) -> str:
-    from lems_core.sentence_encoder import encoder_version
-
-    return encoder_version(encoder)
-
-
-def _decode(run: Run, dataset: Dataset, out: Path, monitor: Monitor) -> None:
-    fitted, pairs, found = run.model.fitted, dataset.test, []
-    for start in range(0, len(pairs), _DECODED_AT_ONCE):
-        monitor.report(Progress(task="Decoding", done=start, total=len(pairs)))
-        some = pairs.take(range(len(pairs))[start : start + _DECODED_AT_ONCE])
-        found += fitted.predictions(some.sources, columns=some.columns)
-    # The training sentences are not in the table, so what is new to the model has to be a column.
-    known = WordIndex(pd.Series(run.dataset.train.sources, dtype="str")).words
-    words = WordIndex(pd.Series([*map(fitted.backbone.respell, pairs.sources)], dtype="str"))
-    unseen = np.where(words.presence @ ~words.words.isin(known), "yes", "no").tolist()
-    columns = {name: cells for name, cells in pairs.columns.items() if not FURTHER_REFERENCE.fullmatch(name)}
-    data = SystemOutputs(
-        name=dataset.name,
-        sources=pairs.sources,
-        references=[[text or "" for text in texts] for texts in fitted.scorer.references(pairs)],
-        systems={run.name: fitted.backbone.as_scored([each.output for each in found], fitted.scorer)},
-        columns=columns if "unseen_word" in columns else columns | {"unseen_word": unseen},
-    )
-    routing: dict[str, list[Any]] = {
-        "filter": [each.filter for each in found],
-        "confidence": [each.probabilities[each.filter] for each in found],
-    }
-    (out / "outputs.json").write_text(_outputs_text(data, run.dataset.facts, routing), "ascii")
+def outputs_text(data: SystemOutputs, facts: str | None, routing: Mapping[str, list] | None = None) -> str:
+    """Empty parts are left out, so that plain outputs keep the id that format 2 gave them."""
+    optional = ["spans", "raw", "notes"]
+    if all(isinstance(cells[0], str) for cells in data.columns.values()):
+        optional.append("scores")
+    record = {key: part for key, part in data.to_json().items() if part or key not in optional}
+    return json.dumps(record | {"facts": facts, "routing": routing or {}})
 
 
-def _analysed(
-    store: Store, run_id: str, name: str, stages: dict[str, str], details: dict[str, Any], monitor: Monitor
-) -> Manifest:
-    """The last steps of both requests."""
-    scores = _load_scores(store.path(stages["scores"]))
-    systems = {system: corpus_scores(counts) for system, counts in scores.statistics.items()}
-    details = details | {"metric": scores.metric, "signatures": scores.signatures, "systems": systems}
-
-    def manifest(stages: dict[str, str]) -> Manifest:
-        return Manifest(id=run_id, kind=KIND, name=name, stages=stages, details=details)
-
-    def analyse(out: Path, work: Path) -> None:
-        analysis = Inspection(store, manifest(stages)).analysis
-        analysis.prepare(monitor)
-        (out / "analysis.json").write_text(analysis.to_json(), "ascii")
-
-    stage = stage_id("analysis", scores=stages["scores"], vectors=stages["vectors"], revision=REVISION)
-    store.build(stage, analyse)
-    return store.save(manifest(stages | {"analysis": stage}))
-
-
-def _is_whole(store: Store, run_id: str) -> bool:
-    manifest = store.get(run_id)
-    return bool(
-        manifest and all(store.has(stage) for role, stage in manifest.stages.items() if role != "projection")
-    )
-
-
-def _listed(texts: Sequence[str]) -> Any:
-    """One string stays as it is, for SystemOutputs to refuse."""
-    return texts if isinstance(texts, str) else list(texts)
-
-
-def _outputs_text(data: SystemOutputs, facts: str | None, routing: Mapping[str, list] | None = None) -> str:
-    return json.dumps(vars(data) | {"facts": facts, "routing": routing or {}})
+def save_outputs(text: str, folder: Path) -> None:
+    (folder / "outputs.json").write_text(text, "ascii")
 
 
 def _load_outputs(folder: Path) -> dict[str, Any]:
     return json.loads((folder / "outputs.json").read_bytes())
 
 
+def _vectors_stage(sources: list[str], encoder: str | None) -> str:
+    version = None
+    if encoder:
+        from lems_core.sentence_encoder import encoder_version
+
+        version = encoder_version(encoder)
+    return stage_id("vectors", sources=sources, encoder=version, revision=_VECTORS_REVISION)
+
+
 def _save_vectors(vectors: np.ndarray, folder: Path) -> None:
     """Scaled to suit half precision."""
     scaled = vectors / max(float(np.abs(vectors).max()), 1e-30)
     (folder / "vectors.safetensors").write_bytes(save({"after": np.ascontiguousarray(scaled, np.float16)}))
-
-
-def _save_scores(scores: Scores, folder: Path) -> None:
-    save_record(scores, folder / "scores.safetensors", {"Scores": Scores})
-
-
-def _load_scores(folder: Path) -> Scores:
-    return load_record(folder / "scores.safetensors", {"Scores": Scores})

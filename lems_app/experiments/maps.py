@@ -10,9 +10,9 @@ from safetensors.numpy import load_file, save
 
 from bitext import InputError
 from fitting import Monitor
-from lems_analysis.projection import Projection, umap_points
+from lems_analysis.projection import Projection, pca, umap_points
 from lems_app.experiments.request import FlatRecord
-from lems_app.experiments.results import load_vectors
+from lems_app.experiments.results import Spaces, load_vectors
 from lems_app.store import Manifest, Store, stage_id
 
 REVISION = 1  # raise it when stored maps have to be made again
@@ -21,6 +21,12 @@ REVISION = 1  # raise it when stored maps have to be made again
 def stored_umap(folder: Path, vectors: np.ndarray, space: str = "after", dimensions: int = 2) -> Projection:
     points = load_file(folder / "umap.safetensors")[f"{space} {dimensions}"]
     return Projection(method="umap", points=points, vectors=vectors)
+
+
+def best_projection(store: Store, vectors_stage: str) -> Projection:
+    """In 2-D: UMAP if it has been made, and otherwise PCA."""
+    vectors, stage = Spaces(store.path(vectors_stage))["after"], umap_stage(vectors_stage)
+    return stored_umap(store.path(stage), vectors) if store.has(stage) else pca(vectors, 2)
 
 
 def umap_stage(vectors_stage: str) -> str:

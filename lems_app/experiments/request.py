@@ -1,9 +1,10 @@
 """What every experiment offers, so that it can run here, in a detached worker or on a cluster."""
 
+import sys
 from dataclasses import asdict, dataclass
 from typing import Any, ClassVar, Protocol, Self
 
-from fitting import Monitor
+from fitting import Monitor, Progress
 from lems_app.store import Manifest, Store
 
 
@@ -33,6 +34,32 @@ class Request(Protocol):
 
     def run(self, store: Store, monitor: Monitor) -> Manifest:
         """Do what is left to do. This may be killed at any moment, and called again."""
+
+
+class Runner(Protocol):
+    """Tells the user what is going on, and gets a request done. The command line's runs it as a job."""
+
+    def say(self, message: str) -> None: ...
+
+    def carry_out(self, store: Store, request: Request) -> Manifest: ...
+
+
+class InProcess:
+    """The library's runner."""
+
+    def say(self, message: str) -> None:
+        print(message, file=sys.stderr)
+
+    def carry_out(self, store: Store, request: Request) -> Manifest:
+        announced = set()
+
+        def announce(progress: Progress) -> None:
+            if progress.task not in announced:
+                announced.add(progress.task)
+                self.say(progress.task)
+
+        with store.in_use():
+            return request.run(store, Monitor(report=announce))
 
 
 @dataclass(frozen=True)

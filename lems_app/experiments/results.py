@@ -1,8 +1,8 @@
 """The results in a run's stages, which open without torch. Rows run through train, dev, then test."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self
@@ -14,11 +14,14 @@ from safetensors.numpy import load_file, save
 from bitext import Dataset
 from bitext.spelling import typed_otherwise
 from bitext.splits import evenly
+from bitext.terms import are_queries
 from fitting.records import load_record, save_record
-from lems_analysis.evaluation import Outputs
-from lems_analysis.scores import Scorer, corpus_scores
+from lems_analysis.metrics import References
+from lems_analysis.metrics.bleu import sentence_tokenisers
+from lems_analysis.scores import Outputs, Scorer, corpus_scores
 
-TYPING = "typing"  # a departure that needs a new backbone, since each keeps its own way of reading sources
+TYPING = "typing"  # a correction that needs a new backbone, since each keeps its own way of reading sources
+_FORMAT_2_METRICS = {"denotation", "bleu", "chrf", "exact", "token", "cer"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,24 +46,29 @@ class Clustering:
 
 @dataclass(frozen=True, kw_only=True)
 class Scored:
+    """The stage `scores`. Its parts are a run's splits, or an inspection's systems."""
+
     metric: str  # the main one
     signatures: dict[str, str]
-    scores: dict[str, dict[str, float]]  # by split, then by metric
-    splits: dict[str, Outputs]  # rows count within the split
+    scores: dict[str, dict[str, float]]  # by part, then by metric
+    splits: dict[str, Outputs]  # by part, within which its rows count
 
     @classmethod
-    def of(cls, splits: dict[str, Outputs], scorer: Scorer, dataset: Dataset) -> Self:
-        scores = {split: corpus_scores(outputs.statistics) for split, outputs in splits.items()}
+    def of(cls, parts: dict[str, Outputs], scorer: Scorer, references: References) -> Self:
+        scores = {name: corpus_scores(outputs.statistics) for name, outputs in parts.items()}
+        return cls(metric=scorer.main, signatures=scorer.signatures(references), scores=scores, splits=parts)
+
+    @classmethod
+    def of_splits(cls, splits: dict[str, Outputs], scorer: Scorer, dataset: Dataset) -> Self:
         *_, last = dataset.splits.values()
-        signatures = scorer.signatures(scorer.references(last))
-        return cls(metric=scorer.main, signatures=signatures, scores=scores, splits=splits)
+        return cls.of(splits, scorer, scorer.references(last))
 
     def again(self, scorer: Scorer, dataset: Dataset) -> Self:
         splits = {
-            split: replace(found, statistics=scorer.of_rows(found.texts, dataset.splits[split], found.rows))
+            split: scorer.scored(found.texts, dataset.splits[split], found.rows)
             for split, found in self.splits.items()
         }
-        return self.of(splits, scorer, dataset)
+        return self.of_splits(splits, scorer, dataset)
 
     def save(self, folder: Path) -> None:
         save_record(self, folder / "scores.safetensors", _KINDS)
@@ -74,10 +82,25 @@ _KINDS = {"Clustering": Clustering, "Scored": Scored, "Outputs": Outputs}
 
 
 def scoring_of(dataset: Dataset) -> tuple[str, ...]:
+    """The corrections since format 1 that apply to this data. They are part of the id of its scores."""
     if not (train := dataset.train):
         return ()
-    departures = Scorer.suiting(train.targets).departures(list(dataset.held_out.values()))
-    return (*departures, TYPING) if typed_otherwise(evenly(train.sources, 1_000)) else departures
+    scorer, held_out = Scorer.for_corpus(train), dataset.held_out.values()
+    tokenisers = {
+        name for pairs in held_out for name in sentence_tokenisers([pairs.targets], scorer.bleu_tokeniser)
+    }
+    corrections = {
+        "zh": scorer.bleu_tokeniser == "zh",
+        "references": any(scorer.references(pairs) != [pairs.targets] for pairs in held_out),
+        "pieces": bool(scorer.segmenter),
+        "letters": bool(scorer.letters),
+        "queries": are_queries(evenly(train.targets, 1_000)),
+        TYPING: typed_otherwise(evenly(train.sources, 1_000)),
+        "scripts": scorer.bleu_tokeniser.endswith("mecab") or bool(tokenisers - {scorer.bleu_tokeniser}),
+        "copies": any(len(set(pairs.sources)) < len(pairs) for pairs in held_out),
+    }
+    added = [metric.key for metric in scorer.metrics if metric.key not in _FORMAT_2_METRICS]
+    return (*(name for name, applies in corrections.items() if applies), *added)
 
 
 def save_group(members: np.ndarray, folder: Path) -> None:
@@ -99,7 +122,7 @@ def with_group(dataset: Dataset, group_stage: Path, column: str) -> Dataset:
 
 
 def save_vectors(splits: list[tuple[np.ndarray, np.ndarray]], folder: Path) -> None:
-    before, after = (np.vstack(parts) for parts in zip(*splits, strict=True))
+    before, after = (np.vstack(parts, dtype=np.float16) for parts in zip(*splits, strict=True))
     (folder / "vectors.safetensors").write_bytes(save({"before": before, "after": after}))
 
 
@@ -112,10 +135,9 @@ def load_vectors(vectors_stage: Path) -> tuple[np.ndarray, np.ndarray]:
 class Spaces(Mapping[str, np.ndarray]):
     """A stage's vectors `before` and `after` T. Each may take a gigabyte, so it is read when asked for."""
 
-    def __init__(self, vectors_stage: Path) -> None:
-        self._path = vectors_stage / "vectors.safetensors"
-        with safe_open(self._path, "numpy") as file:
-            self._names = sorted(file.keys(), reverse=True)
+    def __init__(self, vectors_stage: Path | Callable[[], Path]) -> None:
+        """A function may make the stage, when the first vector is needed."""
+        self._stage = vectors_stage
 
     def __getitem__(self, name: str) -> np.ndarray:
         if name not in self._names:
@@ -127,6 +149,15 @@ class Spaces(Mapping[str, np.ndarray]):
 
     def __len__(self) -> int:
         return len(self._names)
+
+    @cached_property
+    def _path(self) -> Path:
+        return (self._stage() if callable(self._stage) else self._stage) / "vectors.safetensors"
+
+    @cached_property
+    def _names(self) -> list[str]:
+        with safe_open(self._path, "numpy") as file:
+            return sorted(file.keys(), reverse=True)
 
 
 @lru_cache(maxsize=4)

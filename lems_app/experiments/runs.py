@@ -1,6 +1,7 @@
 """Training one LEMS model into the store, and reading it back."""
 
 import shutil
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -8,25 +9,31 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 
-from bitext import Dataset
+from bitext import Corpus, Dataset
+from bitext.corpus import FURTHER_REFERENCE
+from bitext.outputs import typed_columns
 from bitext.wording import counted
 from fitting import Monitor
-from lems_analysis.evaluation import USER_COLUMN, Outputs, sentences_with_outputs
+from lems_analysis.evaluation import Evaluation, table_of
 from lems_analysis.executor import Executor
-from lems_analysis.scores import Scorer, Statistics
+from lems_analysis.kinds import flag_errors
+from lems_analysis.scores import Outputs, Scorer
+from lems_analysis.task import task_of
+from lems_app.experiments.explorable import Explorable
+from lems_app.experiments.held_out import HeldOutScores
 from lems_app.experiments.request import default_name, name_for
-from lems_app.experiments.results import Clustering, Scored, Spaces, load_vectors, scoring_of
-from lems_app.experiments.stages import ROLES, Recipe
+from lems_app.experiments.results import TYPING, Clustering, Scored, Spaces, scoring_of
+from lems_app.experiments.stages import Recipe
 from lems_app.store import Manifest, Store, stage_id
 from lems_core.geo import executor_for
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from lems_core import LEMS
 
 _COMMON = 0.02  # of the outputs
+SCORING_REVISION = 3  # a manifest without it may hold scores that are now known to be wrong
 
 
 @dataclass(frozen=True)
@@ -41,7 +48,9 @@ class RunRequest:
 
     def title(self, store: Store) -> str:
         config = self.recipe.config
-        count = "up to " * (config.clusters > config.filters) + counted(config.clusters, "filter")
+        count = counted(config.clusters, "filter")
+        if config.clusters > config.filters:
+            count = f"up to {count}"
         traits = filter(None, [*config.traits, config.variant, count])
         return self.name or f"{store.dataset(self.recipe.data).name}: {', '.join(traits)}"
 
@@ -64,8 +73,7 @@ class RunRequest:
         )
 
     def run(self, store: Store, monitor: Monitor) -> Manifest:
-        for role in ROLES:
-            self.recipe.build(role, store, monitor)
+        self.recipe.build_all(store, monitor)
         scored = Scored.load(store.path(self.recipe.scores))
         clustering = Clustering.load(store.path(self.recipe.partition))
         dataset = store.dataset(self.recipe.data)
@@ -82,6 +90,7 @@ class RunRequest:
                 "mixture": clustering.mixture,
                 "groups": clustering.groups,
             },
+            "scoring_revision": SCORING_REVISION,
             "findings": _decoding_faults(scored, dataset),
         }
         name = name_for(store, self.id, self.name, self._default_name(dataset.name, len(clustering.sizes)))
@@ -94,28 +103,22 @@ class RunRequest:
         return default_name(
             dataset,
             *config.traits,
-            config.variant * (config.variant != "lems"),
-            config.mixture * (config.mixture != "gaussian"),
-            config.tuning * config.tunes_transform,
+            "" if config.variant == "lems" else config.variant,
+            "" if config.mixture == "gaussian" else config.mixture,
+            config.tuning if config.tunes_transform else "",
             f"by-{config.route_by[:20]}" if config.route_by else f"k{filters}",
-            f"seed{config.seed}" * (config.seed != 0),
+            f"seed{config.seed}" if config.seed else "",
         )
 
 
 def _decoding_faults(scored: Scored, dataset: Dataset) -> list[str]:
     """A word on outputs that loop or are cut off, where they are common."""
-    import pandas as pd
-
-    from lems_analysis.old_kinds import kinds_of_error
-
     if not scored.splits:
         return []
     *_, (split, outputs) = scored.splits.items()
     pairs = dataset.splits[split].take(outputs.rows.tolist())
-    kinds = kinds_of_error(
-        pd.DataFrame({"source": pairs.sources, "reference": pairs.targets, "output": outputs.texts})
-    )
-    faulty = int((kinds["repeated"] | kinds["cut_off"]).sum())
+    spans = flag_errors(pairs.sources, outputs.texts, [pairs.targets], task_of(pairs.sources, pairs.targets))
+    faulty = len({span.row for span in spans if span.category in ("repeated", "cut_off")})
     if faulty < max(_COMMON * len(pairs), 3):
         return []
     return [
@@ -124,20 +127,16 @@ def _decoding_faults(scored: Scored, dataset: Dataset) -> list[str]:
     ]
 
 
-class Run:
-    """A stored run, as an Evaluation. Each part is read when it is first asked for."""
+class Run(Explorable):
+    """A trained model in the store, with its data and its outputs."""
 
     def __init__(self, store: Store, manifest: Manifest, device: str = "cpu") -> None:
-        self.store, self.manifest, self.device, self.name = store, manifest, device, manifest.name
+        super().__init__(store, manifest)
+        self.device = device
         self.recipe = Recipe.from_json(manifest.details["recipe"])
         self.config = self.recipe.config
         self.latent: dict[str, Any] = manifest.details["latent"]
-        self.clusters = len(self.latent["cluster_sizes"])
-
-    @property
-    def run(self) -> Self:
-        """The trained run that made the outputs, as an Inspection also says."""
-        return self
+        self.filters = len(self.latent["cluster_sizes"])
 
     @property
     def metric(self) -> str:
@@ -150,6 +149,15 @@ class Run:
     @property
     def signatures(self) -> dict[str, str]:
         return self._scored["scores"].signatures
+
+    @property
+    def test_scores(self) -> HeldOutScores | None:
+        """On test, or else on dev."""
+        if not (splits := self._scored["scores"].splits):
+            return None
+        *_, (split, outputs) = splits.items()
+        pairs, train = self.dataset.splits[split], self.dataset.train
+        return HeldOutScores.of(outputs.statistics, self.metric, self.signatures, pairs, train)
 
     @cached_property
     def dataset(self) -> Dataset:
@@ -176,7 +184,11 @@ class Run:
         folders = [self._folder(role) for role in ("backbone", "partition", "filters")]
         fitted = Fitted.load(folders, self.config, self.dataset.train, self.device)
         return LEMS.of(
-            replace(fitted, dev=self.dataset.dev, train_latent=self.spaces["after"][: len(fitted.train)])
+            replace(
+                fitted,
+                dev=self.dataset.dev,
+                train_latent=Spaces(self._folder("vectors"))["after"][: len(fitted.train)],
+            )
         )
 
     def zipped_filter(self, filter: int) -> bytes:
@@ -184,83 +196,97 @@ class Run:
             self.model.export_filter(filter, exported := Path(folder, "filter"))
             return Path(shutil.make_archive(str(exported), "zip", exported)).read_bytes()
 
-    @cached_property
-    def vectors(self) -> tuple[np.ndarray, np.ndarray]:
-        """h and T(h), in the order of `sentences`."""
-        return load_vectors(self._folder("vectors"))
+    def predict(self, sentences: Sequence[str], **options: Any) -> list[str]:
+        """As `LEMS.predict`."""
+        return self.model.predict(sentences, **options)
+
+    def table(self) -> pd.DataFrame:
+        return pd.DataFrame(self.scores).T
 
     @property
-    def spaces(self) -> Spaces:
-        return Spaces(self._folder("vectors"))
-
-    def statistics(self, split: str) -> Statistics:
-        """The counts of the split's sentences that have an output, in order."""
-        return self._scored["recall" if split == "train" else "scores"].splits[split].statistics
+    def sentences(self) -> pd.DataFrame:
+        """Every pair. `output`, `correct` and `score` are missing outside a sample of the training pairs."""
+        return self.analysis.table(self.name)
 
     @cached_property
-    def table(self) -> "pd.DataFrame":
-        import pandas as pd
+    def scorer(self) -> Scorer:
+        return Scorer.for_corpus(self.dataset.train, self.executor)
 
-        frames = [
-            pd.DataFrame(
-                {"split": split, "source": pairs.sources, "reference": pairs.targets}
-                | ({"reference": self._scorer.spelt(pairs.targets)} if self._scoring else {})
-                | {USER_COLUMN + name: cells for name, cells in pairs.columns.items()}
-            )
-            for split, pairs in self.dataset.splits.items()
-        ]
-        clustering = Clustering.load(self._folder("partition"))
-        return pd.concat(frames, ignore_index=True).assign(
-            filter=clustering.labels.astype(int), confidence=clustering.confidence
+    @cached_property
+    def evaluation(self) -> Evaluation["Run"]:
+        splits, clustering = self.dataset.splits, Clustering.load(self._folder("partition"))
+        pairs = _joined([self._as_scored(each) for each in splits.values()])
+        own = {name: cells for name, cells in pairs.columns.items() if not FURTHER_REFERENCE.fullmatch(name)}
+        columns, ratings = typed_columns(own, [self.name])
+        references = [[text or None for text in texts] for texts in pairs.references]
+        return Evaluation(
+            id=self.manifest.id,
+            name=self.name,
+            table=table_of(pairs.sources, references, columns).assign(
+                split=pd.array([*splits], "str").repeat([*map(len, splits.values())]),
+                filter=clustering.labels.astype(int),
+                confidence=clustering.confidence,
+            ),
+            systems={self.name: self._outputs()},
+            scorer=self.scorer,
+            signatures=self.signatures,
+            spaces=Spaces(self._folder("vectors")),
+            ratings=ratings,
+            split="dev" if self.dataset.dev and not self.dataset.test else "test",
+            filters=self.filters,
+            run=self,
+            training_sources=self.dataset.train.sources,
         )
 
-    @cached_property
-    def systems(self) -> dict[str, Outputs]:
+    def _as_scored(self, pairs: Corpus) -> Corpus:
+        if not self._corrections:
+            return pairs
+        further = {
+            name: self.scorer.spelt(cells)
+            for name, cells in pairs.columns.items()
+            if FURTHER_REFERENCE.fullmatch(name)
+        }
+        return Corpus(pairs.sources, self.scorer.spelt(pairs.targets), pairs.columns | further)
+
+    def _outputs(self) -> Outputs:
         decoded = self._scored["recall"].splits | self._scored["scores"].splits
         parts = [decoded[split] for split in self.dataset.splits]
         starts = np.cumsum([0, *map(len, self.dataset.splits.values())])
-        outputs = Outputs(
+        return Outputs(
             rows=np.concatenate([part.rows + start for part, start in zip(parts, starts, strict=False)]),
             texts=[text for part in parts for text in part.texts],
             statistics={
-                name: np.vstack([part.statistics[name] for part in parts]) for name in parts[0].statistics
+                key: np.vstack([part.statistics[key] for part in parts]) for key in parts[0].statistics
             },
         )
-        return {self.name: outputs}
 
     @cached_property
-    def sentences(self) -> "pd.DataFrame":
-        """Every pair. `output`, `correct` and `score` are missing outside a sample of the training pairs."""
-        return sentences_with_outputs(self, self.name)
-
-    @cached_property
-    def _scorer(self) -> Scorer:
-        return Scorer.suiting(self.dataset.train.targets, self.executor)
-
-    @cached_property
-    def _scoring(self) -> tuple[str, ...]:
-        return (
-            self.recipe.scoring if "scoring" in self.manifest.details["recipe"] else scoring_of(self.dataset)
-        )
+    def _corrections(self) -> set[str]:
+        return set(scoring_of(self.dataset)) - {TYPING}
 
     @cached_property
     def _scored(self) -> dict[str, Scored]:
         """Outputs that an earlier version scored wrongly are scored again."""
         stored = {role: Scored.load(self._folder(role)) for role in ("scores", "recall")}
-        if self._scoring == self.recipe.scoring:
+        if self._corrections == set(self.recipe.scoring) - {TYPING}:
             return stored
-        return {role: scored.again(self._scorer, self.dataset) for role, scored in stored.items()}
+        return {role: scored.again(self.scorer, self.dataset) for role, scored in stored.items()}
 
     def _folder(self, role: str) -> Path:
         return self.store.path(self.manifest.stages[role])
 
 
-def with_corrected_scores(store: Store, manifest: Manifest) -> Manifest:
-    """The manifest of a run of format 1 may hold scores that are now known to be wrong."""
-    if manifest.kind != "run" or "scoring" in manifest.details["recipe"]:
-        return manifest
-    run = Run(store, manifest)
-    return replace(manifest, details=manifest.details | {"metric": run.metric, "metrics": run.scores})
+def _joined(splits: list[Corpus]) -> Corpus:
+    """A split that lacks a column gets empty cells."""
+    names = dict.fromkeys(name for pairs in splits for name in pairs.columns)
+    return Corpus(
+        [source for pairs in splits for source in pairs.sources],
+        [target for pairs in splits for target in pairs.targets],
+        {
+            name: [cell for pairs in splits for cell in pairs.columns.get(name, [""] * len(pairs))]
+            for name in names
+        },
+    )
 
 
 def differing_settings(a: Run, b: Run) -> dict[str, tuple[Any, Any]]:

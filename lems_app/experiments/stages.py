@@ -26,7 +26,7 @@ class Recipe:
     data: str
     config: LEMSConfig  # resolved
     device: str
-    scoring: tuple[str, ...] = ()  # how its data is scored otherwise than format 1 scored it
+    scoring: tuple[str, ...] = ()  # the corrections since format 1 that apply to its data
     group: str = ""  # a stage that marks some sentences, which is laid over the data as the column `route_by`
     runs_on: str = ""  # trains the rest, where the backbone was made on a `device` that this machine lacks
 
@@ -132,6 +132,13 @@ class Recipe:
         if not store.has(stage := getattr(self, role)):
             self.steps(store, monitor).build(role)
         return store.path(stage)
+
+    def build_all(self, store: Store, monitor: Monitor) -> None:
+        """Makes the stages that are missing, and opens the model once for all of them."""
+        if missing := [role for role in ROLES if not store.has(getattr(self, role))]:
+            steps = self.steps(store, monitor)
+            for role in missing:
+                steps.build(role)
 
     def steps(self, store: Store, monitor: Monitor) -> "CachedSteps":
         from fitting.devices import pick_device

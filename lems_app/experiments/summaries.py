@@ -3,7 +3,7 @@
 from typing import Any
 
 from bitext.wording import counted
-from lems_analysis.scores import METRIC_NAMES
+from lems_analysis.metrics import METRICS
 from lems_app.store import Manifest
 from lems_core import LEMSConfig
 
@@ -18,15 +18,11 @@ def summary(manifest: Manifest) -> str:
         parts += [
             ", ".join(config.traits),
             f"{config.variant}, {counted(filters, 'filter')}",
-            scores and f"{METRIC_NAMES[metric]} {', '.join(scores)}",
+            scores and f"{METRICS[metric].name} {', '.join(scores)}",
         ]
     elif manifest.kind == "evaluation":
-        systems, metric = details["systems"], details["metric"]
-        best = max(systems, key=lambda name: systems[name].get(metric, 0))
-        parts += [
-            f"{counted(details['sentences'], 'sentence')}, {counted(len(systems), 'system')}",
-            systems[best] and f"{METRIC_NAMES[metric]} {systems[best][metric]:.1f} for {best}",
-        ]
+        systems = counted(len(details["systems"]), "system")
+        parts += [f"{counted(details['sentences'], 'sentence')}, {systems}", details.get("best")]
     elif manifest.kind == "study":
         parts.append(details["verdict"])
     else:

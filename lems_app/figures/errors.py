@@ -1,296 +1,329 @@
 """An analysis as tables, each as HTML for the page and the report, and as a frame to export."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from html import escape
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
-import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from lems_analysis.comparison import Comparison
-from lems_analysis.headlines import Headline, View
+from bitext.outputs.spans import Severity
+from lems_analysis.edits import Edit
+from lems_analysis.headlines import Headline, reach
 from lems_analysis.kinds import KINDS
-from lems_analysis.scores import METRIC_NAMES
-from lems_analysis.usage import Phrase
-from lems_analysis.weak_slices import LEAST_P
-from lems_app.figures.markup import differences, output_style, table, text_html
+from lems_analysis.view import SystemView
+from lems_analysis.weak_slices import LEAST_P, Finding
+from lems_app.figures.markup import joined, table, text_html
+
+SEVERITIES: tuple[Severity, ...] = ("critical", "major", "minor")
+_NONE = Markup("<p>None stands out from chance.</p>")
+_BOLD = Markup("<b>{}</b>").format
 
 
 @dataclass(frozen=True)
-class Table:
+class TitledTable:
     title: str
     about: str
     frame: pd.DataFrame
-    html: str
+    html: Markup
 
 
-def headline_html(headline: Headline) -> str:
-    detail = _note(headline.detail)
-    return f'<div class="lems-headline"><b>{text_html(headline.text)}</b>{detail}</div>'
-
-
-def systems_table(view: View) -> Table:
-    standings, evaluation = view.analysis.standings(), view.analysis.evaluation
-    kinds = {each.system: view.analysis.kinds(each.system).values() for each in standings}
-    records, rows = [], []
-    for each in standings:
-        places = {metric: "–".join(map(str, dict.fromkeys(ranks))) for metric, ranks in each.ranks.items()}
-        flagged, ties = len(set[int]().union(*kinds[each.system])), ", ".join(each.ties[evaluation.metric])
-        record: dict[str, object] = {"System": each.system}
-        for metric, value in each.scores.items():
-            record |= {METRIC_NAMES[metric]: round(value, 1), f"{METRIC_NAMES[metric]} place": places[metric]}
-        records.append(record | {"Flagged outputs": flagged})
-        name = f"<b>{text_html(each.system)}</b>" if each.system == view.system else text_html(each.system)
-        scores = [f"{value:.1f} {_note(f'#{places[metric]}')}" for metric, value in each.scores.items()]
-        rows.append([name, *scores, f"{flagged:,}", _note(ties)])
-    headings = ["System", *map(METRIC_NAMES.__getitem__, standings[0].scores), "Flagged outputs", "Ties with"]
-    about = (
-        "After each score come the places that the system could hold, given its ties. "
-        f"The tests are paired over {_units(view)}, and corrected for the number of pairs of systems."
+def headline_html(headline: Headline) -> Markup:
+    return Markup('<div class="lems-headline">{}{}</div>').format(
+        _BOLD(text_html(headline.text)), note(headline.detail)
     )
-    return Table("Systems", about, pd.DataFrame(records), _html(headings, rows))
 
 
-def scores_table(comparison: Comparison, a: str, b: str) -> Table:
-    reach = max(1.0, *(abs(end) for pair in comparison.scores for end in pair.gain.interval))
-    bar, records, rows = _bars(-reach, reach, 0), [], []
-    for pair in comparison.scores:
-        name, first, second, *rest = pair.cells.values()
-        records.append([name, round(pair.b, 1), round(pair.a, 1), round(pair.gain.value, 1), *rest[1:]])
-        rows.append(
-            [
-                name,
-                second,
-                first,
-                *map(escape, rest),
-                bar(pair.gain.value, pair.gain.interval, bool(pair.gain.sign)),
-            ]
-        )
-    headings = ["Metric", b, a, "Gap", "95% interval", "p"]
+def note(value: object) -> Markup:
+    return text_html(value, "lems-muted")
+
+
+def systems_table(view: SystemView) -> TitledTable:
+    analysis = view.analysis
+    metrics = {view.metric.key: view.metric} | {
+        key: each for key, each in view.evaluation.metrics.items() if key != view.metric.key
+    }
+    rankings = {metric: ranking for metric in metrics.values() if (ranking := analysis.ranking(metric))}
+    ties = {rank.system: ", ".join(rank.ties) for rank in next(iter(rankings.values()), [])}
+    records, rows = [], []
+    for system in analysis.ranked(view.metric):
+        record: dict[str, object] = {"System": system}
+        cells = [_BOLD(text_html(system)) if system == view.system else text_html(system)]
+        for metric, ranking in rankings.items():
+            if not (rank := next((rank for rank in ranking if rank.system == system), None)):
+                cells.append(note("none"))
+                continue
+            places = "–".join(map(str, dict.fromkeys(rank.places)))
+            record |= {metric.name: round(rank.score, metric.decimals), f"{metric.name} place": places}
+            cells.append(joined([metric.format(rank.score), " ", note(f"#{places}")]))
+        flagged = len({row for found in analysis.kinds(system).values() for row in found})
+        records.append(record | {"Flagged outputs": flagged})
+        rows.append([*cells, f"{flagged:,}", note(ties.get(system, ""))])
+    headings = ["System", *(metric.name for metric in rankings), "Flagged outputs", "Ties with"]
+    about = (
+        "After each score come the places that the system could hold, given its ties. The tests are paired "
+        f"over {view.evaluation.unit_name}s, and corrected for the number of pairs of systems."
+    )
+    return TitledTable("Systems", about, pd.DataFrame(records), table(headings, rows))
+
+
+def scores_table(view: SystemView) -> TitledTable:
+    named = [(view.analysis.metrics[pair.metric].name, pair) for pair in view.gaps]
+    if plain := view.gap_without_typography:
+        named.insert(1, (f"{view.metric.name}, typography made alike", plain))
+    cells, bars = [], []
+    for name, pair in named:
+        metric, gain = view.analysis.metrics[pair.metric], pair.gain
+        p_value = f"{gain.p_value:.3f}" if gain.p_value >= 0.001 else "< 0.001"
+        figures = metric.format(pair.b), metric.format(pair.a), metric.format(gain.value, True)
+        cells.append([name, *figures, metric.format_interval(gain.interval), p_value])
+        # Scores out of 100 share one scale.
+        alike = [each for _, each in named if view.analysis.metrics[each.metric].bounds == metric.bounds]
+        most = max(abs(end) for each in alike for end in each.gain.interval)
+        bars.append(_bars(-most, most, 0)(gain.value, gain.interval, bool(gain.sign)))
+    headings = ["Metric", view.system, str(view.against), "Gap", "95% interval", "p"]
     about = (
         "The intervals cover the choice of test sentences, one metric at a time. They do not cover the "
         "luck of training: another seed can move a score as much as a setting does."
     )
-    frame = pd.DataFrame(records, columns=["Metric", f"B: {b}", f"A: {a}", *headings[3:]])
-    return Table("Scores", about, frame, _html([*headings, ""], rows))
+    return _titled("Scores", about, headings, cells, bars)
 
 
-def slices_table(view: View) -> Table:
-    found, signed = view.slices.slices, bool(view.against)
+def slices_table(view: SystemView) -> TitledTable:
+    title = "Slices where the gap is unlike the rest's" if view.against else "Weak slices"
+    return _findings(
+        view, view.findings.slices, title, f"{reach(view)} At most 1 analysis in 20 shows a slice by chance."
+    )
+
+
+def gaps_table(view: SystemView) -> TitledTable:
+    about = (
+        f"{view.measure.name} is worse here by more than chance, but nothing else shows that the outputs "
+        "are. A sound output overlaps little with a free reference, so read the examples first."
+    )
+    return _findings(view, view.findings.test_set, "Gaps that may come from the test set", about)
+
+
+def groups_table(view: SystemView) -> TitledTable:
+    groups, measure, paired = view.groups, view.measure, bool(view.against)
+    sure = {each.query for each in view.findings.slices}
+    rule = 0 if paired or not groups else groups[0].mean.value
+    ends = [rule, *(end for each in groups for end in each.mean.interval)]
+    bar = _bars(min(ends), max(ends), rule)
+    cells = [
+        [
+            each.by,
+            each.label,
+            f"{each.sentences:,}",
+            measure.format(each.mean.value, paired),
+            measure.format_interval(each.mean.interval, paired),
+        ]
+        for each in groups
+    ]
+    rows = [
+        [
+            note(by) if at and by != groups[at - 1].by else "",
+            *map(text_html, rest),
+            bar(each.mean.value, each.mean.interval, each.query in sure),
+        ]
+        for at, (each, (by, *rest)) in enumerate(zip(groups, cells, strict=True))
+    ]
+    headings = [
+        "By",
+        "Group",
+        "Sentences",
+        f"Gap in {measure.name}" if paired else measure.name,
+        "95% interval",
+    ]
+    about = (
+        f"{f'{view.system} minus {view.against}, as means' if paired else 'Means'} over sentences, with "
+        f"intervals over {view.evaluation.unit_name}s. A group is in colour only if it is listed above."
+    )
+    return TitledTable(
+        "By column and length", about, _frame(cells, headings, names=2), table([*headings, ""], rows)
+    )
+
+
+def kinds_table(view: SystemView) -> TitledTable:
+    systems = [*filter(None, [view.system, view.against])]
+    flagged = [view.analysis.flagged(system) for system in systems]
+    counts = {
+        KINDS[kind]: [int(view.compared[each[kind]].sum()) if kind in each else 0 for each in flagged]
+        for kind in KINDS
+        if any(kind in each for each in flagged)
+    }
+    rows = [[kind.name, *map(_count, found), note(kind.rule)] for kind, found in counts.items()]
+    frame = pd.DataFrame(
+        [[kind.name, *found] for kind, found in counts.items()], columns=["Kind of error", *systems]
+    )
+    about = "A program flags these outputs, so read the examples. What a reference also does is not counted."
+    return TitledTable("Kinds of error", about, frame, table(["Kind", *systems, "Rule"], rows))
+
+
+def categories_table(view: SystemView) -> TitledTable:
+    found = view.categories
+    counts = {key: Counter(span.severity for span in spans) for key, spans in found.items()}
+    severities = [severity for severity in SEVERITIES if any(severity in each for each in counts.values())]
+    cells = [
+        [
+            category,
+            origin,
+            *(f"{counts[origin, category][each]:,}" for each in severities),
+            f"{len({span.row for span in spans}):,}",
+        ]
+        for (origin, category), spans in found.items()
+    ]
+    headings = ["Category", "Marked by", *map(str.capitalize, severities), "Outputs"]
+    about = "Errors that people or a model marked. An error that several raters marked counts once for each."
+    return _titled("Marked errors", about, headings, cells)
+
+
+def edits_table(view: SystemView, rows: Sequence[int] | None = None) -> TitledTable:
+    cells = [
+        [edit.kind.capitalize(), edit.reference, edit.output, f"{edit.count:,}", f"{len(edit.rows):,}"]
+        for edit in view.edits(rows)
+    ]
+    about = "What the system writes in place of its nearest reference. The commonest come first."
+    return _titled("Common edits", about, ["Edit", "Reference", "Output", "Times", "Outputs"], cells, names=3)
+
+
+def edit_label(edit: Edit) -> str:
+    if edit.reference and edit.output:
+        return f"“{edit.reference}” becomes “{edit.output}”"
+    return f"“{edit.reference}” is dropped" if edit.reference else f"“{edit.output}” is added"
+
+
+def usage_table(view: SystemView) -> TitledTable:
+    other = view.against or "a reference"
+    sides = {"Less often": view.usage.missed, "More often": view.usage.overused}
+    cells = [[side, each.text, each.in_outputs, each.in_references] for side in sides for each in sides[side]]
+    halves = [
+        table(
+            [side, view.system, other],
+            [
+                [text_html(each.text), f"{each.in_outputs:,}", f"{each.in_references:,.0f}"]
+                for each in phrases
+            ],
+        )
+        for side, phrases in sides.items()
+        if phrases
+    ]
+    return TitledTable(
+        f"Words used more or less than in {other}",
+        "How many times each is written. Only differences that hold after correction are listed. "
+        "Another word need not be an error.",
+        pd.DataFrame(cells, columns=["Use", "Phrase", f"Times in {view.system}", f"In {other}"]),
+        Markup('<div class="lems-halves">{}</div>').format(joined(halves)) if halves else _NONE,
+    )
+
+
+def frequency_table(view: SystemView) -> TitledTable:
+    bands, bar = view.frequencies, _bars(0, 100, None)
+    headings = ["Frequency", "Words", "Precision", "Recall", "F1"]
+    cells = [
+        [each.frequency, f"{each.words:,}", *map("{:.1f}".format, (each.precision, each.recall, each.f1))]
+        for each in bands
+    ]
+    if view.against in view.evaluation.own_systems:
+        headings.append(f"F1 of {view.against}")
+        for row, band in zip(cells, replace(view.alone, system=view.against).frequencies, strict=True):
+            row.append(f"{band.f1:.1f}")
+    corpus = "the training targets" if view.evaluation.trained.any() else "the references"
+    about = (
+        f"A word is right if the sentence's first reference has it. Its frequency is its count in {corpus}."
+    )
+    return _titled(
+        "Word accuracy by frequency",
+        about,
+        headings,
+        cells,
+        [bar(each.f1, (0, each.f1), False) for each in bands],
+    )
+
+
+def _findings(view: SystemView, findings: list[Finding], title: str, about: str) -> TitledTable:
+    paired, cells = bool(view.against), []
+    for each in findings:
+        measure = view.analysis.metrics.get(each.measure, view.measure)
+        inside = measure.format(each.inside.value, paired)
+        cells.append(
+            [
+                each.label,
+                measure.name,
+                f"{len(each.rows):,}",
+                f"{inside} ({measure.format_interval(each.inside.interval)})" if paired else inside,
+                measure.format(each.outside, paired),
+                measure.format(each.delta.value, True),
+                measure.format_interval(each.delta.interval),
+                f"≤ {LEAST_P}" if each.p_value <= LEAST_P else f"{each.p_value:.3f}",
+            ]
+        )
     headings = [
         "Slice",
+        "Measure",
         "Sentences",
-        "Gap here" if signed else view.measure.name,
+        "Gap here" if paired else "Here",
         "The rest",
         "Difference",
         "95% interval",
         "p",
     ]
-    cells = [
-        [
-            each.label,
-            f"{len(each.rows):,}",
-            view.measure.figure(each.inside.value, signed) + f" ({view.span(each.inside.interval)})" * signed,
-            view.measure.figure(each.outside, signed),
-            view.measure.figure(each.delta.value, True),
-            view.span(each.delta.interval),
-            f"{'≤ ' * (each.p_value <= LEAST_P)}{each.p_value:.3f}",
-        ]
-        for each in found
-    ]
-    about = f"{view.reach()} At most 1 analysis in 20 shows a slice by chance."
-    title = "Slices where the gap is unlike the rest's" if signed else "Weak slices"
-    html = (
-        _html(headings, [map(text_html, row) for row in cells])
-        if found
-        else "<p>None stands out from chance.</p>"
-    )
-    return Table(title, about, _frame(cells, headings), html)
-
-
-def groups_table(view: View) -> Table:
-    groups, signed = view.analysis.groups(view.system, view.against, view.key), bool(view.against)
-    sure = {each.query for each in view.slices.slices}
-    ends = [end for each in groups for end in each.mean.interval] + [0] * (signed or not groups)
-    bar = _bars(min(ends), max(ends), 0 if signed or not groups else groups[0].mean.value)
-    headings = [
-        "By",
-        "Group",
-        "Sentences",
-        f"Gap in {view.measure.name}" if signed else view.measure.name,
-        "95% interval",
-    ]
-    cells, rows = [], []
-    for at, each in enumerate(groups):
-        figures = [view.measure.figure(each.mean.value, signed), view.span(each.mean.interval, signed)]
-        cells.append([each.by, each.label, f"{each.sentences:,}", *figures])
-        by = _note(each.by) if at and each.by != groups[at - 1].by else ""
-        rows.append(
-            [by, *map(text_html, cells[-1][1:]), bar(each.mean.value, each.mean.interval, each.query in sure)]
-        )
-    about = (
-        f"{f'{view.system} minus {view.against}, as means' if signed else 'Means'} over sentences, with "
-        f"intervals over {_units(view)}. A group is in colour only if it stands out after correction."
-    )
-    return Table("By column and length", about, _frame(cells, headings), _html([*headings, ""], rows))
-
-
-def kinds_table(view: View) -> Table:
-    systems = [view.system, *[view.against] * bool(view.against)]
-    found = [view.analysis.kinds(str(system)) for system in systems]
-    cells = [
-        [KINDS[kind].name, *(len(each.get(kind, [])) for each in found), KINDS[kind].rule]
-        for kind in found[0]
-    ]
     rows = [
         [
-            name,
-            *(f"<b>{count:,}</b>" if count else _note(0) for count in counts),
-            _note(rule),
+            Markup("{}<br>{}").format(text_html(label), note(each.reason))
+            if each.reason
+            else text_html(label),
+            *rest,
         ]
-        for name, *counts, rule in cells
+        for each, (label, *rest) in zip(findings, cells, strict=True)
     ]
-    headings = ["Kind", *map(str, systems), "Rule"]
-    about = (
-        "Simple rules flag these outputs, so read the examples. What a reference also does is not counted."
-    )
-    frame = pd.DataFrame([row[:-1] for row in cells], columns=["Kind of error", *headings[1:-1]])
-    return Table("Kinds of error", about, frame, _html(headings, rows))
-
-
-def usage_table(view: View) -> Table:
-    usage, other = view.analysis.usage(view.system, view.against), view.against or "a reference"
-    sides: dict[str, list[Phrase]] = {"Less often": usage.missed, "More often": usage.overused}
-    cells = [[side, each.text, each.made, each.wanted] for side in sides for each in sides[side]]
-    halves = [
-        _html(
-            [side, view.system, other],
-            [[text_html(each.text), f"{each.made:,}", f"{each.wanted:,.0f}"] for each in phrases],
-        )
-        for side, phrases in sides.items()
-        if phrases
-    ]
-    return Table(
-        f"Words used more or less than in {other}",
-        "How many times each is written. Only differences that hold after correction are listed.",
-        pd.DataFrame(cells, columns=["Use", "Phrase", f"Times in {view.system}", f"In {other}"]),
-        f'<div class="lems-halves">{"".join(halves)}</div>'
-        if halves
-        else "<p>None stands out from chance.</p>",
+    return TitledTable(
+        title, about, _frame(cells, headings, names=2), table(headings, rows) if rows else _NONE
     )
 
 
-def frequency_table(view: View) -> Table:
-    bands, bar = view.analysis.frequencies(view.system), _bars(0, 100, None)
-    headings = ["Frequency", "Words", "Precision", "Recall", "F1"]
-    cells = [
-        [
-            each.frequency,
-            f"{each.words:,}",
-            *(f"{value:.1f}" for value in (each.precision, each.recall, each.f1)),
-        ]
-        for each in bands
-    ]
-    if view.against and view.against not in view.analysis.guests:
-        headings.append(f"F1 of {view.against}")
-        cells = [
-            [*row, f"{each.f1:.1f}"]
-            for row, each in zip(cells, view.analysis.frequencies(view.against), strict=True)
-        ]
-    rows = [[*row, bar(each.f1, (0, each.f1), False)] for row, each in zip(cells, bands, strict=True)]
-    counted = "the references" if view.analysis.atlas().held_out.all() else "the training targets"
-    about = (
-        f"A word is right if the sentence's first reference has it. Its frequency is its count in {counted}."
+def _titled(
+    title: str,
+    about: str,
+    headings: list[str],
+    cells: list[list[str]],
+    bars: Sequence[Markup] = (),
+    names: int = 1,
+) -> TitledTable:
+    rows = [[*map(text_html, row), *bars[at : at + 1]] for at, row in enumerate(cells)]
+    return TitledTable(
+        title, about, _frame(cells, headings, names), table([*headings, ""] if bars else headings, rows)
     )
-    return Table("Word accuracy by frequency", about, _frame(cells, headings), _html([*headings, ""], rows))
 
 
-def examples_table(view: View, rows: Sequence[int] | np.ndarray, shown: int) -> Table:
-    """The worst first, or those on which two systems differ most. The frame has all, and the HTML `shown`."""
-    analysis, rows = view.analysis, np.asarray(rows, int)
-    measure = analysis.measure(view.system, view.against, view.key)
-    frame = analysis.atlas(view.system).sentences.iloc[rows][["source", "output", "reference"]]
-    values, figure = measure.values[rows], f"Gap in {measure.name}" if view.against else measure.name
-    order = -values if measure.lower_is_better else values
-    if view.against:
-        theirs = analysis.comparison(view.system, view.against).pairs.set_index("row_b")["output_a"]
-        frame.insert(2, "other output", theirs.reindex(rows, fill_value=""))
-        # A slice's examples show the way in which it departs from the whole.
-        known = measure.values[np.isfinite(measure.values)]
-        lean = np.nansum(values - known.mean()) if 0 < len(rows) <= len(known) / 2 else 0
-        order = -np.sign(lean) * values if lean else -np.abs(values)
-    frame = (
-        frame.assign(score=values.round(4))
-        .iloc[np.argsort(order, kind="stable")]
-        .rename_axis("row")
-        .reset_index()
-    )
-    referenced, code = bool(analysis.atlas().outputs.statistics), output_style(analysis.evaluation)
-
-    def differing(one: str, other: str) -> str:
-        return differences(one, other or one, code) if one.strip() else _note("(empty)")
-
-    html = []
-    for row, source, output, other, *rest in (
-        frame.drop_duplicates(["source", "output"]).head(shown).itertuples(index=False)
-    ):
-        score = "" if np.isnan(rest[-1]) else view.measure.figure(rest[-1], bool(view.against))
-        cells = [_note(row), text_html(source[:5_000]), differing(output, other)]
-        cells += [differing(other, output)] * bool(view.against or referenced)
-        html.append([*cells, *[text_html(rest[0], code)] * bool(view.against and referenced), score])
-    headings = [
-        "Row",
-        "Source",
-        view.system,
-        *[view.against] * bool(view.against),
-        *["Reference"] * referenced,
-    ]
-    first = "Those that differ most" if view.against else "The worst"
-    sides = "two outputs" if view.against else "output and the reference"
-    about = f"{first} come first." + f" Marks show where the {sides} differ." * bool(
-        view.against or referenced
-    )
-    about += f" These are {len(html)} of {len(frame):,}." * (len(frame) > len(html))
-    examples = _html([*map(str, headings), figure if len(figure) < 16 else "Score"], html)
-    return Table("Examples", about, frame, f'<div class="lems-examples">{examples}</div>')
+def _count(count: int) -> Markup:
+    return _BOLD(f"{count:,}") if count else note(0)
 
 
-def _note(value: object) -> str:
-    return text_html(value, "lems-muted")
-
-
-def _units(view: View) -> str:
-    return "sentences" if view.analysis.documents is None else "documents"
-
-
-def _frame(cells: list[list[str]], headings: list[str]) -> pd.DataFrame:
-    """Figures become numbers again, so that a spreadsheet can use them. The first column names the rows."""
+def _frame(cells: list[list[str]], headings: list[str], names: int) -> pd.DataFrame:
+    """Figures become numbers again, so that a spreadsheet can use them. The first columns hold `names`."""
     frame = pd.DataFrame(cells, columns=headings)
-    for at in range(1 + (headings[0] == "By"), len(headings)):
+    for at in range(names, len(headings)):
         numbers = pd.to_numeric(frame.iloc[:, at].astype(str).str.replace(",", ""), errors="coerce")
         if numbers.notna().all():
             frame.isetitem(at, numbers)
     return frame
 
 
-def _html(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
-    return str(table(headings, [map(Markup, row) for row in rows]))
-
-
-def _bars(low: float, high: float, rule: float | None) -> Callable[[float, tuple[float, float], bool], str]:
+def _bars(
+    low: float, high: float, rule: float | None
+) -> Callable[[float, tuple[float, float], bool], Markup]:
     """Draws a point with its interval, on a scale that a table's rows share."""
 
     def place(value: float) -> float:
         return 100 * (value - low) / (high - low) if high > low else 50
 
-    def bar(value: float, interval: tuple[float, float], sure: bool) -> str:
+    def bar(value: float, interval: tuple[float, float], sure: bool) -> Markup:
         left, right = map(place, interval)
-        line = "" if rule is None else f'<u style="left:{place(rule):.1f}%"></u>'
-        return (
-            f'<div class="lems-interval{" lems-sure" * sure}">{line}'
-            f'<i style="left:{left:.1f}%;width:{right - left:.1f}%"></i>'
-            f'<b style="left:{place(value):.1f}%"></b></div>'
-        )
+        line = "" if rule is None else Markup('<u style="left:{:.1f}%"></u>').format(place(rule))
+        return Markup(
+            '<div class="lems-interval {}">{}<i style="left:{:.1f}%;width:{:.1f}%"></i>'
+            '<b style="left:{:.1f}%"></b></div>'
+        ).format("lems-sure" if sure else "", line, left, right - left, place(value))
 
     return bar

@@ -9,7 +9,7 @@ from markupsafe import Markup
 from bitext.tokenisers import UNSPACED_SCRIPT
 from lems_analysis.evaluation import Evaluation
 
-_PIECE = regex.compile(rf"(\s*)({UNSPACED_SCRIPT.pattern}|(?:(?!{UNSPACED_SCRIPT.pattern})\w)+|\S)")
+_PIECE = regex.compile(rf"(\s*+)({UNSPACED_SCRIPT.pattern}|(?:(?!{UNSPACED_SCRIPT.pattern})\w)+|\S|\Z)")
 _LONGEST = 5_000  # characters that are compared and shown
 
 
@@ -27,7 +27,7 @@ def text_html(text: object, style: str = "") -> Markup:
 
 
 def output_style(evaluation: Evaluation) -> str:
-    return "" if evaluation.metric == "bleu" else "lems-code"
+    return "" if evaluation.scorer.prose else "lems-code"
 
 
 def table(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> Markup:
@@ -41,7 +41,7 @@ def table(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> Markup:
 
 def differences(text: str, other: str, style: str = "") -> Markup:
     """`text`, with a <mark> on the words that `other` lacks, and an empty one where `other` has more."""
-    pieces, others = _PIECE.findall(text[:_LONGEST]), _PIECE.findall(other[:_LONGEST])
+    pieces, others = _pieces(text), _pieces(other)
     matcher = SequenceMatcher(
         None, [word for _, word in pieces], [word for _, word in others], autojunk=len(others) > 400
     )
@@ -55,3 +55,8 @@ def differences(text: str, other: str, style: str = "") -> Markup:
     if len(text) > _LONGEST:
         html.append(" …")
     return text_html(joined(html), style)
+
+
+def _pieces(text: str) -> list[tuple[str, str]]:
+    """Each word, with the space before it. Final spaces match too, or each would be tried in turn."""
+    return [(space, word) for space, word in _PIECE.findall(text[:_LONGEST]) if word]

@@ -1,104 +1,90 @@
-"""An analysis as one HTML page, which loads nothing and runs nothing."""
+"""An analysis as one HTML page, which loads nothing and runs nothing, and as a card in a notebook."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from html import escape
 from importlib.resources import files
-from itertools import groupby
 
+import pandas as pd
+from jinja2 import Environment, StrictUndefined
+from markupsafe import Markup
+
+from bitext.marks import without_control_codes
 from bitext.wording import counted
-from lems_analysis.headlines import View
+from lems_analysis.headlines import Headline, headlines
+from lems_analysis.view import SystemView
 from lems_app.figures import errors
-from lems_app.figures.errors import Table
+from lems_app.figures.errors import TitledTable
+from lems_app.figures.examples import examples_table
+from lems_app.figures.markup import joined
 
 _EXAMPLES = 8
-_STYLE = """
-:root { color-scheme: light dark; }
-body { font: 16px/1.5 system-ui, sans-serif; max-width: 68rem; margin: 2rem auto; padding: 0 1.2rem; }
-h1 { margin-bottom: 0; } h2 { margin-top: 2.6rem; } h3 { margin: 1.8rem 0 0; } h3 + p { margin-top: 0.1rem; }
-h4 { margin: 1.3rem 0 0.3rem; font-size: 0.8rem; opacity: 0.62; }
-summary { cursor: pointer; color: #7a72e8; } .lems-headline { margin-top: 0.6rem; }
-.system { border-top: 1px solid #8884; padding: 0.6rem 0; } .system > summary { font-weight: 600; }
-.lems-muted { opacity: 0.68; font-size: 0.9rem; } .lems-code { font-family: monospace; }
-.lems-text { white-space: pre-wrap; overflow-wrap: break-word; unicode-bidi: isolate; }
-mark { background: rgb(230 159 0 / 0.24); color: inherit; border-radius: 3px; } mark:empty { padding: 0 2px; }
-.lems-scroll { overflow: auto; } tr + tr { border-top: 1px solid #8883; }
-table { width: 100%; border-collapse: collapse; font-size: 0.93rem; font-variant-numeric: tabular-nums; }
-th { text-align: left; font-size: 0.8rem; opacity: 0.62; white-space: nowrap; }
-th, td { padding: 0.2rem 0.9rem 0.2rem 0; vertical-align: baseline; }
-"""
 
 
-def stylesheet() -> str:
-    return files(__package__).joinpath("errors.css").read_text("utf-8")
+def stylesheet() -> Markup:
+    return Markup(_resource("errors.css"))
 
 
-def report(view: View, verdict: Sequence[str] = ()) -> str:
+def report(view: SystemView, verdict: Sequence[str] = ()) -> str:
     """Any verdict on the run's own training, the view in full, and then each other system, folded."""
-    analysis, evaluation = view.analysis, view.analysis.evaluation
-    sentences = counted(int(analysis.atlas().held_out.sum()), "held-out sentence")
-    parts = [
-        f"<h1>{escape(evaluation.name)}</h1>",
-        _note(f"{sentences}, analysed by LEMS Explorer."),
-        *(f"<p>{escape(line)}</p>" for line in verdict),
-        _headlines(view),
-    ]
-    if len(analysis.standings()) > 1:
-        parts.append(_section(errors.systems_table(view)))
-    if view.against:
-        comparison = analysis.comparison(view.system, view.against)
-        tables = [errors.scores_table(comparison, view.against, view.system)] if comparison.scores else []
-        tables += [table(view) for table in (errors.slices_table, errors.groups_table, errors.usage_table)]
-        examples = errors.examples_table(view, comparison.differing, 2 * _EXAMPLES)
-        parts += [
-            f"<h2>{escape(view.system)} against {escape(view.against)}</h2>",
-            *map(_section, [*tables, examples]),
+    analysis, systems = view.analysis, view.analysis.ranked(view.metric)
+    # Given scores may cover only some systems.
+    others = [
+        SystemView(analysis, system, metric)
+        for system in systems
+        if system != view.system
+        for metric in [
+            next(
+                each
+                for each in (view.metric, *analysis.metrics.values())
+                if analysis.has_scores(system, each)
+            )
         ]
-    parts += [f"<h2>{escape(view.system)}</h2>", _details(view.alone)]
-    others = [system for system in analysis.ranked() if system != view.system]
-    parts += ["<h2>The other systems</h2>"] * bool(others)
-    for system in others:
-        # A user's column may score only some systems.
-        other = replace(
-            view.alone, system=system, key=view.key if analysis.has_measure(system, view.key) else None
-        )
-        body = _headlines(other, ranking=False) + _details(other)
-        parts.append(f'<details class="system"><summary>{escape(system)}</summary>{body}</details>')
-    parts += [
-        _note(f"sacreBLEU's signature for {name}: {text}") for name, text in evaluation.signatures.items()
     ]
-    return (
-        '<!doctype html>\n<html lang="en"><meta charset="utf-8">'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f"<title>{escape(evaluation.name)}: errors</title><style>{_STYLE}{stylesheet()}</style>\n"
-        + "\n".join(parts)
-        + "\n</html>\n"
+    template = Environment(autoescape=True, trim_blocks=True, undefined=StrictUndefined).from_string(
+        _resource("report.html.jinja")
     )
+    page = template.render(
+        view=view,
+        verdict=verdict,
+        others=others,
+        systems=errors.systems_table(view) if others else None,
+        sentences=counted(int(view.evaluation.tested.sum()), "sentence"),
+        stylesheet=stylesheet(),
+        headlines=headlines,
+        headline_html=errors.headline_html,
+        examples_of=_examples_of,
+        own_tables=_own_tables,
+        paired_tables=_paired_tables,
+    )
+    return without_control_codes(page)
 
 
-def _headlines(view: View, ranking: bool = True) -> str:
-    parts = []
-    for topic, headlines in groupby(view.headlines(ranking), lambda each: each.topic):
-        parts.append(f"<h4>{topic}</h4>")
-        for each in headlines:
-            parts.append(errors.headline_html(each))
-            if each.rows:
-                examples = errors.examples_table(view if each.paired else view.alone, each.rows, _EXAMPLES)
-                parts.append(
-                    f"<details><summary>Examples</summary>{_note(examples.about)}{examples.html}</details>"
-                )
-    return "".join(parts)
+def notebook_card(
+    name: str, table: pd.DataFrame, view: SystemView | None = None, lines: Sequence[str] = ()
+) -> str:
+    found = headlines(view) if view else []
+    paragraphs = [*map(Markup("<p>{}</p>").format, lines)]
+    paragraphs += [Markup("<p><b>{}</b> {}</p>").format(each.text, each.detail) for each in found]
+    scores = Markup(table.round(2).to_html(index=not isinstance(table.index, pd.RangeIndex)))
+    return Markup("<h3>{}</h3>{}{}").format(name, scores, joined(paragraphs))
 
 
-def _details(view: View) -> str:
-    tables = [errors.slices_table, errors.groups_table, errors.kinds_table]
-    tables += [errors.usage_table, errors.frequency_table] * bool(view.analysis.standings())
-    return "".join(_section(table(view)) for table in tables)
+def _examples_of(view: SystemView, headline: Headline) -> TitledTable:
+    return examples_table(view if headline.paired else view.alone, headline.rows, _EXAMPLES, headline.phrase)
 
 
-def _section(table: Table) -> str:
-    return f"<h3>{escape(table.title)}</h3>{_note(table.about)}{table.html}"
+def _paired_tables(view: SystemView) -> list[TitledTable]:
+    makers = errors.scores_table, errors.slices_table, errors.groups_table, errors.usage_table
+    return [*(make(view) for make in makers), examples_table(view, view.differing, 2 * _EXAMPLES)]
 
 
-def _note(text: str) -> str:
-    return f'<p class="lems-muted">{escape(text)}</p>'
+def _own_tables(view: SystemView) -> list[TitledTable]:
+    """The weak slices, and each other table that has anything in it."""
+    makers = errors.gaps_table, errors.groups_table, errors.kinds_table, errors.categories_table
+    further = [
+        make(view) for make in (*makers, errors.edits_table, errors.usage_table, errors.frequency_table)
+    ]
+    return [errors.slices_table(view), *(table for table in further if len(table.frame))]
+
+
+def _resource(name: str) -> str:
+    return files(__package__).joinpath(name).read_text("utf-8")

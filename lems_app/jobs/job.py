@@ -34,7 +34,7 @@ REQUESTS = {
     "slurm-study": "lems_app.jobs.slurm:SlurmStudy",
     "traam": "lems_app.experiments.traam.request:TraamRequest",
     "inspection": "lems_app.experiments.inspection:InspectionRequest",
-    "evaluation": "lems_app.experiments.inspection:EvaluationRequest",
+    "evaluation": "lems_app.experiments.new_test_set:EvaluationRequest",
     "projection": "lems_app.experiments.maps:ProjectionRequest",
 }
 

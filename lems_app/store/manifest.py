@@ -11,7 +11,7 @@ from bitext import InputError
 from lems_app.store.files import digest
 from lems_app.store.stages import ID
 
-FORMAT = 2
+FORMAT = 3
 KINDS = {"run": "LEMS run", "study": "study", "traam": "TRAAM run", "evaluation": "set of outputs"}
 LONGEST_NAME = 100
 REPAIR = "Train it again with the same settings, or import an intact copy."

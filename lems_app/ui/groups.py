@@ -4,7 +4,7 @@ import numpy as np
 import streamlit as st
 
 from bitext.wording import counted
-from lems_analysis.atlas import Atlas
+from lems_analysis.view import SystemView
 from lems_app.experiments.group import GroupRequest
 from lems_app.experiments.runs import Run
 from lems_app.experiments.summaries import describe_groups, group_verdict
@@ -20,19 +20,22 @@ _HELP = (
 )
 
 
-def offer_filter(atlas: Atlas, members: np.ndarray, label: str) -> None:
+def offer_filter(view: SystemView, members: np.ndarray, label: str) -> None:
     """`members` must rest on sources and columns alone. The page shows their scores, so it is optimistic."""
-    if atlas.held_out.all():  # no training pairs to choose among
+    if not view.evaluation.trained.any():  # no training pairs to choose among
         return
-    run = atlas.evaluation.run
+    run = view.run
     if st.button(
         "Train a filter for these", key="train-filter", icon=":material/model_training:", help=_HELP
     ):
         with guarded():
             watch(submit(run.store, GroupRequest.of(run, members, label, optimistic=True)).id)
             st.switch_page(PAGES["Train"][0])
-    pairs, judges = int((members & ~atlas.held_out).sum()), int((members & atlas.held_out).sum())
-    st.caption(f"{counted(pairs, 'pair')} to learn from, {judges:,} held out.")
+    pairs, judges = (
+        int((members & view.evaluation.trained).sum()),
+        int((members & view.evaluation.tested).sum()),
+    )
+    st.caption(f"{counted(pairs, 'pair')} to learn from, {judges:,} to test on.")
 
 
 def show_groups(run: Run | None) -> None:

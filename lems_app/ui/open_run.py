@@ -1,88 +1,70 @@
 """The chosen run, opened once for all sessions, and what the pages say of it as a whole."""
 
-from dataclasses import dataclass
-
 import streamlit as st
 from markupsafe import Markup
 
-from lems_analysis.analysis import Analysis
-from lems_analysis.atlas import Atlas
-from lems_analysis.scores import METRIC_NAMES
-from lems_analysis.slices import Slices
+from lems_analysis.analysis import UNFLAGGED
+from lems_analysis.metrics import Rating
 from lems_analysis.vectors import COLLAPSED_RANK
-from lems_app.experiments.inspection import analysis_of, open_evaluation
+from lems_analysis.view import SystemView
+from lems_app.experiments.explorable import Explorable
+from lems_app.experiments.inspection import open_evaluation
 from lems_app.experiments.runs import Run
 from lems_app.store import Manifest, Store
 from lems_app.ui.glossary import HELP
-from lems_app.ui.inputs import Select, Toggle
+from lems_app.ui.inputs import Select, Switch, Toggle
 from lems_app.ui.markup import bold, div
+from lems_app.ui.memory import memory
 from lems_app.ui.shell import choose, link_to
 from lems_app.ui.text import literal
 
 _LOPSIDED = 0.97  # of the sentences in one cluster
 
 
-@dataclass(frozen=True)
-class Opened:
-    """One system of a stored evaluation, by one measure."""
-
-    store: Store
-    manifest: Manifest
-    slices: Slices
-    linked: bool  # whether a link has just named the system
-
-    @property
-    def atlas(self) -> Atlas:
-        return self.slices.atlas
-
-    @property
-    def run(self) -> Run | None:
-        """The trained run that made the outputs, whose model is live."""
-        return self.atlas.evaluation.run
-
-    @property
-    def id(self) -> str:
-        return f"{self.manifest.id} {self.atlas.system} {self.slices.key}"
-
-
-def chosen_atlas(store: Store) -> tuple[Manifest, Atlas]:
+def chosen_run(store: Store) -> SystemView:
     """A trained run's. Stops the page, saying what to do, if there is none."""
-    manifest = _required(choose(store))
-    return manifest, open_analysis(store, manifest).atlas()
+    return SystemView.of(open_stored(store, _required(choose(store))).analysis)
 
 
-def chosen_system(store: Store) -> Opened:
-    """Of any evaluation. Where it has several systems, the sidebar offers them, and a link may name one."""
-    manifest = _required(choose(store, outputs="too"))
-    analysis, slot = open_analysis(store, manifest), st.empty()
-    systems = Select("System", analysis.ranked(), key=f"system-{manifest.id}")
-    if (linked := st.query_params.pop("system", None)) in systems.choices:
-        systems.set(linked)
-    system = systems.value
+def chosen_system(store: Store) -> tuple[Explorable, SystemView]:
+    """Of any evaluation. The sidebar offers its systems and measures, and a link may name a system."""
+    stored, slot = open_stored(store, _required(choose(store, outputs="too"))), st.empty()
+    linked = st.query_params.pop("system", None)
+    if linked in stored.evaluation.systems:
+        memory()[f"system-{stored.manifest.id}"] = linked
     with st.sidebar:
-        if len(systems.choices) > 1:
-            systems.show()
-            if linked and linked != system:
-                slot.warning(literal(f"There is no system “{linked[:80]}” here, so this is {system}."))
-        measure = choose_measure(manifest, analysis, system)
-    return Opened(
-        store, manifest, _slices(analysis, manifest.id, manifest.name, system, measure), bool(linked)
-    )
+        view = choose_view(stored)
+    if linked and linked != view.system and len(stored.evaluation.systems) > 1:
+        slot.warning(literal(f"There is no system “{linked[:80]}” here, so this is {view.system}."))
+    return stored, view
 
 
-def choose_measure(manifest: Manifest, analysis: Analysis, system: str) -> str:
-    """A measure's key. The Errors page and the map share the choice."""
-    about = (
-        "Each sentence's score, by which slices are found. It may be a column, such as COMET. With the "
-        "first in the list, a selection on the map gets the run's main metric, such as BLEU."
+def choose_view(stored: Explorable) -> SystemView:
+    """A system, a measure and a split, wherever there is a choice. Errors and the map share them."""
+    run_id, splits = stored.manifest.id, stored.evaluation.splits
+    split = Switch("Split", splits, key=f"split-{run_id}", help=HELP["split"])
+    analysis = stored.analysis.on(split.value)
+    about = "What systems are ranked by. Single sentences are scored by it too, or by chrF in place of BLEU."
+    measure = Select(
+        "Measure",
+        {key: each.name for key, each in analysis.metrics.items()},
+        key=f"measure-{run_id}",
+        help=about,
     )
-    measure = Select("Measure", analysis.measures(system), key=f"measure-{manifest.id}", help=about).show()
-    if (
-        analysis.measure(system, None, measure).column
-        and Toggle("Lower is better", key=f"lower-{measure}").show()
-    ):
-        return f"-{measure}"
-    return measure
+    metric = analysis.metric(measure.value)
+    lower = Toggle("Lower is better", first=metric.lower_is_better, key=f"lower-{run_id}-{metric.key}")
+    if lower.value != metric.lower_is_better:
+        metric = analysis.metric(f"{'-' if lower.value else '+'}{metric.key}")
+    scored = [name for name in analysis.ranked(metric) if analysis.has_scores(name, metric)]
+    system = Select("System", scored or analysis.ranked(), key=f"system-{run_id}")
+    if len(analysis.evaluation.systems) > 1:
+        system.show()
+    measure.show()
+    if isinstance(metric, Rating) and metric.key != UNFLAGGED:
+        lower.show()
+    if len(splits) > 1:
+        split.show()
+    return SystemView(analysis, system.value, metric)
 
 
 def _required(manifest: Manifest | None) -> Manifest:
@@ -93,18 +75,16 @@ def _required(manifest: Manifest | None) -> Manifest:
     return manifest
 
 
-def open_analysis(store: Store, manifest: Manifest) -> Analysis:
-    return _analysis(store, manifest, manifest.id, manifest.name)  # a run's system has the run's name
+def open_stored(store: Store, manifest: Manifest) -> Explorable:
+    return _opened(store, manifest, manifest.id, manifest.name, repr(manifest.stages.get("analysis")))
 
 
 @st.cache_resource(max_entries=2, show_spinner="Opening the run")
-def _analysis(_store: Store, _manifest: Manifest, run_id: str, name: str) -> Analysis:
-    return analysis_of(open_evaluation(_store, _manifest))
-
-
-@st.cache_resource(max_entries=4, show_spinner=False)
-def _slices(_analysis: Analysis, run_id: str, name: str, system: str, measure: str) -> Slices:
-    return Slices(_analysis.atlas(system), _analysis, measure)
+def _opened(_store: Store, _manifest: Manifest, *key: str) -> Explorable:
+    """A run's system has the run's name, so that is part of the key."""
+    opened = open_evaluation(_store, _manifest)
+    _ = opened.analysis
+    return opened
 
 
 def model_is_here(run: Run) -> bool:
@@ -119,24 +99,28 @@ def model_is_here(run: Run) -> bool:
     return False
 
 
-def show_summary(atlas: Atlas) -> None:
-    evaluation, metric = atlas.evaluation, atlas.evaluation.metric
-    name, facts = METRIC_NAMES[metric].split(" accuracy")[0], {"Sentences": (f"{len(atlas):,}", "split")}
-    if evaluation.clusters:
-        facts["Filters"] = str(evaluation.clusters), "filter"
-    facts |= {f"{name}, {split}": (f"{value:.1f}", metric) for split, value in atlas.split_scores.items()}
+def show_summary(view: SystemView) -> None:
+    evaluation, metric = view.evaluation, view.metric
+    facts = {"Sentences": (f"{len(evaluation):,}", HELP["split"])}
+    if evaluation.filters:
+        facts["Filters"] = str(evaluation.filters), HELP["filter"]
+    for split in ("dev", "test"):
+        if (
+            score := evaluation.score(view.system, metric, (evaluation.table["split"] == split).to_numpy())
+        ) is not None:
+            facts[f"{metric.name.removesuffix(' accuracy')}, {split}"] = metric.format(score), metric.about
     if run := evaluation.run:
         if run.latent["silhouette"] is not None:
-            facts["Silhouette"] = f"{run.latent['silhouette']:.2f}", "silhouette"
-        facts["Effective rank"] = f"{run.latent['effective_rank']:.1f}", "effective_rank"
+            facts["Silhouette"] = f"{run.latent['silhouette']:.2f}", HELP["silhouette"]
+        facts["Effective rank"] = f"{run.latent['effective_rank']:.1f}", HELP["effective_rank"]
     row = Markup('<div title="{}"><span>{}</span>{}</div>').format
     st.sidebar.html(
-        div("lems-facts", *(row(HELP[term], name, bold(value)) for name, (value, term) in facts.items()))
+        div("lems-facts", *(row(about, name, bold(value)) for name, (value, about) in facts.items()))
     )
 
 
-def warn_of_collapse(atlas: Atlas) -> None:
-    slot, run = st.empty(), atlas.evaluation.run
+def warn_of_collapse(view: SystemView) -> None:
+    slot, run = st.empty(), view.run
     if not run or not run.config.trains:
         return
     latent, config = run.latent, run.config

@@ -55,6 +55,7 @@ def page(title: str, about: str, heading: str | None = None) -> Iterator[Store]:
     st.set_page_config(f"{title} · LEMS Explorer", icon, layout="wide", initial_sidebar_state=216)
     with guarded():
         st.html(_HERE / "style.css")
+        st.html(_HERE.parent / "figures" / "errors.css")
         with st.sidebar:
             st.html('<div class="lems-brand">LEMS <span>Explorer</span></div>')
             with st.container(gap=None):

@@ -5,7 +5,7 @@ import math
 import streamlit as st
 
 from bitext.wording import counted
-from lems_analysis.scores import METRIC_NAMES
+from lems_analysis.metrics import METRICS
 from lems_app.figures.tuning import SEARCH_NAMES, tuning_figure
 from lems_app.ui.chart import chart
 from lems_core.tuning.history import TuningHistory
@@ -13,7 +13,7 @@ from lems_core.tuning.history import TuningHistory
 
 def show_tuning(history: TuningHistory, key: str) -> None:
     st.markdown(_summary(history))
-    chart(tuning_figure(history, METRIC_NAMES[history.metric]), key=key, zoom=False)
+    chart(tuning_figure(history, METRICS[history.metric].name), key=key, zoom=False)
     st.caption(
         "Each dot is one scaling of T's layers, and the lines follow the best silhouette so far. "
         "A silhouette that rises while the rank falls means a flatter space, not a better one."

@@ -84,7 +84,7 @@ class _Scaler:
         self.summaries = torch.from_numpy(backbone.encode(sample.sources).before).to(backbone.device)
         self.dev, self.dev_rows = dev, sample_rows(len(dev), _DEV_SAMPLE)
         self.dev_sources = [backbone.respell(dev.sources[row]) for row in self.dev_rows]
-        self.scorer = Scorer.suiting(pairs.targets, backbone.executor)
+        self.scorer = Scorer.for_corpus(pairs, backbone.executor)
 
     @torch.no_grad()
     def scale(self, log_scales: np.ndarray) -> None:
@@ -106,5 +106,5 @@ class _Scaler:
             return np.nan
         decoded = n_best(self.backbone, self.backbone.q0, self.dev_sources, self.config)
         outputs = self.backbone.as_scored([ranked[0].text for ranked in decoded], self.scorer)
-        statistics = self.scorer.of_rows(outputs, self.dev, self.dev_rows)
+        statistics = self.scorer.scored(outputs, self.dev, self.dev_rows).statistics
         return corpus_scores(statistics)[self.scorer.main]

@@ -37,7 +37,7 @@ def test_uploaded_outputs_are_analysed_read_and_exported(app, app_store, finish,
     app.page.get_by_role("link", name="See the errors").first.click()
 
     expect(app.keyed("headlines")).to_contain_text("good scores higher than faulty")
-    expect(app.keyed("headlines")).to_contain_text("No weak slice of good stands out")
+    expect(app.keyed("headlines")).to_contain_text("No weak slice of good was found")
     app.options(f"errors-system-{app_store.find('uploaded').id}").get_by_text("faulty").click()
     expect(app.keyed("headlines")).to_contain_text("faulty is weaker where the source has “?”")
     app.settle()

@@ -49,7 +49,7 @@ def test_a_typed_question_gets_its_answer_its_filter_and_its_marker(app, demo):
     expect(stops).to_have_count(1)
     marker = app.chart("sentence-map").evaluate(TRAIL)
     assert marker["marker"]["symbol"] == ["star"]
-    points = stored_umap(demo.store.path(demo.manifest.stages["projection"]), demo.vectors[1]).points
+    points = stored_umap(demo.store.path(demo.manifest.stages["projection"]), demo.evaluation.vectors).points
     nearest = np.linalg.norm(points - [marker["x"][0], marker["y"][0]], axis=1).argsort()[:10]
     assert demo.sentences["reference"].iloc[nearest].str.contains("_river").mean() > 0.7
 

@@ -26,7 +26,7 @@ def demo(app_store):
 
 @pytest.fixture(scope="module")
 def points(demo):
-    return stored_umap(demo.store.path(demo.manifest.stages["projection"]), demo.vectors[1]).points
+    return stored_umap(demo.store.path(demo.manifest.stages["projection"]), demo.evaluation.vectors).points
 
 
 def box(left, right, bottom, top):
@@ -149,7 +149,7 @@ def test_both_sides_of_t_are_drawn_with_webgl_and_exported_as_vectors(app, demo)
     assert "<image" not in svg
 
     saved = pd.read_parquet(io.BytesIO(app.download(app.page.get_by_role("button", name="Vectors"))))
-    assert np.array_equal(np.stack(saved["vector"]), demo.vectors[1])
+    assert np.array_equal(np.stack(saved["vector"]), demo.evaluation.vectors)
     assert {"umap", "umap_before_t", "vector_before_t", "filter", "mood"} < set(saved)
 
 
@@ -240,7 +240,7 @@ def test_links_searches_and_which_of_them_get_a_test(app, demo):
 def test_nothing_is_cut_off_on_a_narrow_screen(app, demo, width):
     app.page.set_viewport_size({"width": width, "height": 800})
     app.open("Latent_map", run="demo-geography", search="river")
-    ari = 100 * adjusted_rand_score(demo.sentences["filter"], demo.sentences["column:mood"])
+    ari = 100 * adjusted_rand_score(demo.sentences["filter"], demo.sentences["mood"])
     expect(app.keyed("agreement")).to_contain_text(f"{ari:.0f} of 100")
     assert label_boxes(app)
     beyond = """main => [...main.querySelectorAll('button, input, p, .legendtext, .lems-card, .lems-scroll')]

@@ -8,7 +8,8 @@ import pytest
 
 from fitting import Monitor
 from fitting.settings import setting, stage_settings
-from lems_app.experiments.runs import Run, RunRequest, with_corrected_scores
+from lems_app.experiments.inspection import with_corrected_scores
+from lems_app.experiments.runs import Run, RunRequest
 from lems_app.experiments.stages import Recipe
 from lems_app.experiments.study.design import Arm
 from lems_app.experiments.study.request import StudyRequest

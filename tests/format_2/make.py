@@ -16,9 +16,9 @@ from bitext import Corpus, Dataset
 from bitext.generated.blocks import blocks_world
 from bitext.outputs import SystemOutputs
 from fitting import Monitor
-from lems_analysis.atlas import Atlas
 from lems_app.experiments.group import GroupRequest
-from lems_app.experiments.inspection import EvaluationRequest, Inspection, InspectionRequest
+from lems_app.experiments.inspection import Inspection, InspectionRequest
+from lems_app.experiments.new_test_set import EvaluationRequest
 from lems_app.experiments.runs import Run, RunRequest
 from lems_app.experiments.stages import Recipe
 from lems_app.experiments.study.request import StudyRequest
@@ -61,7 +61,7 @@ def requests(store):
     yield (plain := tiny_request(store, "rounds", data, epochs=40, filter_rounds=2))
     yield tiny_request(store, "by column", data, epochs=40, route_by="red")
     yield tiny_request(store, "characters", data, epochs=40, tokens="characters", no_repeat_ngram=9)
-    yield GroupRequest.matching(Atlas(Run(store, store.find("rounds"))), '"cube"', True, "group")
+    yield GroupRequest.matching(Run(store, store.find("rounds")), '"cube"', True, "group")
     recipe = plain.recipe.varied(route_by="red")
     yield StudyRequest(recipe, (2,), 1, ("wide",), name="study", workers=1).with_groups(data.train)
     for name, settings in {"pretrained": BRIEF, "frozen": BRIEF | {"frozen": True}}.items():
@@ -88,10 +88,11 @@ def observe(store, manifest):
             seen["numbers"] += [cost.weights for cost in Study(store, manifest).report.costs]
         return seen | {"text": seen["text"] + manifest.details.get("findings", [])}
     made = Inspection(store, manifest)
-    text, numbers = [*made.table.columns, *made.table["source"][:3]], [*made.spaces["after"][0][:8]]
-    for system, outputs in made.systems.items():
+    table = made.evaluation.table
+    text, numbers = [*sorted(table.columns), *table["source"][:3]], [*made.evaluation.vectors[0][:8]]
+    for system, outputs in made.evaluation.systems.items():
         text += [system, *outputs.texts[:3], *(each.label for each in made.analysis.slices(system).slices)]
-        numbers += made.scores[system].values()
+        numbers += [made.scores[system][key] for key in manifest.details["systems"][system]]
     return {"text": text, "numbers": [round(float(number), 5) for number in numbers]}
 
 

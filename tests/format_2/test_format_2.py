@@ -23,7 +23,12 @@ def store(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def expected(store):
-    return json.loads((store.root / "expected.json").read_bytes())
+    """Format 2's release listed a table's columns in another order, with `column:` before the user's."""
+    stored = json.loads((store.root / "expected.json").read_bytes())
+    for name, count in [("kept", 7), ("outputs", 5)]:
+        text = stored[name]["text"]
+        text[:count] = sorted(column.removeprefix("column:") for column in text[:count])
+    return stored
 
 
 def assert_same(seen, expected):

@@ -6,8 +6,10 @@ import sacrebleu
 
 from bitext import InputError
 from lems_analysis.analysis import Analysis
-from lems_analysis.ngrams import tokeniser
-from lems_analysis.slices import Slices
+from lems_analysis.exports import disagreements
+from lems_analysis.headlines import verdict
+from lems_analysis.metrics.bleu import tokeniser
+from lems_analysis.view import SystemView
 from tests.in_memory import evaluation_of
 
 COUNT = 300
@@ -54,15 +56,16 @@ def analysis(data):
 
 
 def test_the_table_has_sacrebleus_scores_and_the_ties(analysis, data):
-    *tied, last = analysis.standings()
-    assert (last.system, last.ranks["bleu"], last.ties["bleu"]) == ("faulty", (3, 3), [])
-    assert [each.ranks["bleu"] for each in tied] == [(1, 2), (1, 2)]
-    assert last.scores["chrf"] == pytest.approx(sacrebleu.corpus_chrf(data[2]["faulty"], [data[1]]).score)
+    *tied, last = analysis.ranking(analysis.metric("bleu"))
+    assert (last.system, last.places, last.ties) == ("faulty", (3, 3), [])
+    assert [each.places for each in tied] == [(1, 2), (1, 2)]
+    assert analysis.ranking(analysis.metric("chrf"))[-1].score == pytest.approx(
+        sacrebleu.corpus_chrf(data[2]["faulty"], [data[1]]).score
+    )
 
 
 def test_slices_alone_and_against_another(analysis):
     assert analysis.slices("faulty").slices[0].query == '"?"'
-    assert Slices(analysis.atlas("faulty"), analysis).weakest[0].query == '"?"'
     assert analysis.slices("good").slices == analysis.slices("good", "twin").slices == []
     loss, gain = analysis.slices("faulty", "good").slices[0], analysis.slices("good", "faulty").slices[0]
     assert loss.query == gain.query == '"?"' and loss.delta.value == -gain.delta.value < 0
@@ -72,16 +75,16 @@ def test_groups_hold_the_mean_of_the_sentences_that_their_queries_find(analysis,
     scores = np.array(
         [sacrebleu.sentence_chrf(*pair).score for pair in zip(data[2]["good"], zip(data[1]), strict=True)]
     )
-    groups = analysis.groups("good")
+    groups = SystemView.of(analysis, "good").groups
     assert {each.by for each in groups} == {"", "genre", "length"}
     for each in groups:
-        assert each.mean.value == pytest.approx(scores[analysis.atlas().matching(each.query)].mean())
+        assert each.mean.value == pytest.approx(scores[SystemView.of(analysis).matching(each.query)].mean())
 
 
 def test_scores_made_elsewhere_take_chrfs_place(analysis):
-    assert analysis.slices("good", key="mqm").slices[0].query == "genre=0"
+    assert analysis.slices("good", key="+mqm").slices[0].query == "genre=0"
     assert analysis.slices("good", key="-mqm").slices[0].query == "genre=1"
-    assert analysis.groups("good", "twin", "mqm")[0].mean.value == pytest.approx(1, abs=0.1)
+    assert SystemView.of(analysis, "good", "twin", "mqm").groups[0].mean.value == pytest.approx(1, abs=0.1)
     with pytest.raises(InputError, match="faulty has no measure mqm"):
         analysis.slices("faulty", key="mqm")
     with pytest.raises(InputError, match="rating:good and rating:twin"):
@@ -89,11 +92,11 @@ def test_scores_made_elsewhere_take_chrfs_place(analysis):
 
 
 def test_missed_and_overused_words(analysis, data):
-    found = analysis.usage("faulty")
-    assert (found.missed[0].text, found.missed[0].made) == ("t1", 0)
-    assert found.missed[0].wanted == " ".join(data[1]).split().count("t1")
+    found = SystemView.of(analysis, "faulty").usage
+    assert (found.missed[0].text, found.missed[0].in_outputs) == ("t1", 0)
+    assert found.missed[0].in_references == " ".join(data[1]).split().count("t1")
     assert found.overused[0].text == "uh"
-    between = analysis.usage("good", "twin")
+    between = SystemView.of(analysis, "good", "twin").usage
     assert between.missed == between.overused == []
 
 
@@ -104,7 +107,7 @@ def test_word_accuracy_by_frequency(analysis, data):
         (Counter(output.split()) & Counter(reference.split()) for output, reference in pairs), Counter()
     )
     once = [word for word, count in totals.items() if count == 1]
-    band = analysis.frequencies("good")[0]
+    band = SystemView.of(analysis, "good").frequencies[0]
     assert (band.frequency, band.words) == ("1", len(once))
     assert band.recall == pytest.approx(100 * sum(right[word] for word in once) / len(once))
 
@@ -115,20 +118,22 @@ def test_a_verdict_names_a_metric_that_disagrees():
         "misspelt": [text.replace(" ", "s ") for text in references],
         "halved": [" ".join(text.split()[:3]) + " x y z" for text in references],
     }
-    verdict = (
-        Analysis(evaluation_of(references, references, systems)).comparison("halved", "misspelt").verdict
-    )
-    assert verdict.startswith("B scores higher than A by BLEU, but chrF (-")
-    assert "shows A ahead" in verdict
+    view = SystemView.of(Analysis(evaluation_of(references, references, systems)), "halved", "misspelt")
+    outcome, _ = verdict(view, "A", "B")
+    assert outcome.startswith("B scores higher than A by BLEU, but chrF (-")
+    assert "shows A ahead" in outcome
 
 
 def test_without_references(data):
     analysis = Analysis(evaluation_of(data[0], None, data[2]))
-    assert analysis.standings() == analysis.frequencies("faulty") == analysis.usage("faulty").missed == []
+    assert (
+        SystemView.of(analysis, "faulty").frequencies == SystemView.of(analysis, "faulty").usage.missed == []
+    )
     assert analysis.slices("faulty").slices[0].query == '"?"'
-    assert analysis.usage("faulty", "good").overused[0].text == "uh"
-    comparison = analysis.comparison("faulty", "good")
-    assert comparison.verdict.startswith("Neither") and len(comparison.disagreements) > COUNT / 2
+    view = SystemView.of(analysis, "faulty", "good")
+    assert view.usage.overused[0].text == "uh"
+    assert verdict(view, "A", "B")[0] == "A scores higher than B by Share with no flagged error."
+    assert len(disagreements(view)) > COUNT / 2
 
 
 def test_tokenising_word_by_word_is_sacrebleus_13a():

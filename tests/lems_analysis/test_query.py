@@ -5,7 +5,7 @@ import pytest
 
 from bitext import InputError
 from lems_analysis.query import comparing, quoted
-from tests.in_memory import atlas_of
+from tests.in_memory import view_of
 
 SOURCES = [
     "What’s the capital of New  York?",
@@ -18,7 +18,7 @@ SOURCES = [
 
 
 @pytest.fixture(scope="module")
-def atlas():
+def view():
     references = ["eins zwei", "drei vier", "fünf 12", "sechs", "<b>sieben</b>", "acht"]
     columns = {
         "genre": ["short story", "News", "news", "", "a=b", "News"],
@@ -26,7 +26,7 @@ def atlas():
         "my column": list("xxyyzz"),
     }
     outputs = ["eins zwei", "", "fünf 13", "sechs", "<b>sieben</b>", "neun"]
-    return atlas_of(SOURCES, references, outputs, columns=columns, split=["train"] * 2 + ["test"] * 4)
+    return view_of(SOURCES, references, outputs, columns=columns, split=["train"] * 2 + ["test"] * 4)
 
 
 @pytest.mark.parametrize(
@@ -75,8 +75,8 @@ def atlas():
         "or": [0, 2],
     }.items(),
 )
-def test_what_a_query_finds(atlas, query, rows):
-    assert np.flatnonzero(atlas.matching(query)).tolist() == rows
+def test_what_a_query_finds(view, query, rows):
+    assert np.flatnonzero(view.matching(query)).tolist() == rows
 
 
 @pytest.mark.parametrize(
@@ -98,25 +98,25 @@ def test_what_a_query_finds(atlas, query, rows):
     }.items(),
     ids=lambda text: text[:20],
 )
-def test_what_cannot_be_understood_gets_a_message(atlas, query, message):
+def test_what_cannot_be_understood_gets_a_message(view, query, message):
     with pytest.raises(InputError, match=message):
-        atlas.matching(query)
+        view.matching(query)
 
 
-def test_a_written_term_finds_its_rows_whatever_it_holds(atlas):
-    for column in atlas.user_columns:
-        for value in atlas.sentences[column]:
-            found = atlas.matching(comparing(column, "=", value, atlas))
-            assert found.tolist() == (atlas.sentences[column] == value).tolist()
-    assert all(atlas.matching(quoted(source))[row] for row, source in enumerate(SOURCES))
+def test_a_written_term_finds_its_rows_whatever_it_holds(view):
+    for column in view.evaluation.user_columns:
+        for value in view.sentences[column]:
+            found = view.matching(comparing(column, "=", value))
+            assert found.tolist() == (view.sentences[column] == value).tolist()
+    assert all(view.matching(quoted(source))[row] for row, source in enumerate(SOURCES))
 
 
-def test_any_typing_gives_rows_or_a_message(atlas):
+def test_any_typing_gives_rows_or_a_message(view):
     pieces, draw = [*"\"\\-=<>:( '“é猫\0", "and", "not ", "length", "has:", "genre", "1"], random.Random(0)
     outcomes = set()
     for _ in range(300):
         try:
-            outcomes.add(atlas.matching("".join(draw.choices(pieces, k=draw.randint(1, 6)))).shape)
+            outcomes.add(view.matching("".join(draw.choices(pieces, k=draw.randint(1, 6)))).shape)
         except InputError:
             outcomes.add("refused")
     assert outcomes == {(6,), "refused"}

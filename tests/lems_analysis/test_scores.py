@@ -1,19 +1,30 @@
 import random
 import unicodedata
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import sacrebleu
 
+from bitext import Corpus
 from bitext.datasets import load_facts
 from lems_analysis.executor import NO_EXECUTOR
+from lems_analysis.metrics import Texts
 from lems_analysis.scores import Scorer, corpus_scores
 from lems_analysis.vectors import effective_rank, silhouette
 from lems_core.geo import Geobase
 
 
+def scorer_of(targets, executor=NO_EXECUTOR):
+    return Scorer.for_corpus(Corpus(targets, targets), executor)
+
+
+def counts(scorer, outputs, references):
+    return scorer.statistics(Texts([""] * len(outputs), outputs, references))
+
+
 def scores(outputs, references, executor=NO_EXECUTOR):
-    return corpus_scores(Scorer.suiting(references, executor).statistics(outputs, [references]))
+    return corpus_scores(counts(scorer_of(references, executor), outputs, [references]))
 
 
 @pytest.mark.parametrize(("ending", "tokeniser"), [(" .", "none"), (".", "13a")])
@@ -30,7 +41,7 @@ def test_bleu_and_chrf_are_sacrebleus_corpus_scores(ending, tokeniser):
     assert found["chrf"] == pytest.approx(sacrebleu.corpus_chrf(outputs, [references]).score)
     assert (
         f"nrefs:1|case:mixed|eff:no|tok:{tokeniser}|"
-        in Scorer.suiting(references).signatures([references])["bleu"]
+        in scorer_of(references).signatures([references])["bleu"]
     )
 
 
@@ -44,10 +55,8 @@ def test_several_references_some_missing_and_empty_outputs_are_scored_as_sacrebl
         for least in (0, 4, 4)
     )
     references = [first, [text if row % 3 else None for row, text in enumerate(second)]]
-    scorer = Scorer(
-        main="bleu", tokenised=False, bleu_tokeniser=tokeniser, executor=NO_EXECUTOR, targets=first
-    )
-    found = corpus_scores(scorer.statistics(outputs, references))
+    scorer = replace(scorer_of(first), bleu_tokeniser=tokeniser)
+    found = corpus_scores(counts(scorer, outputs, references))
     for name, metric in {"bleu": sacrebleu.BLEU(tokenize=tokeniser), "chrf": sacrebleu.CHRF()}.items():
         assert found[name] == pytest.approx(metric.corpus_score(outputs, references).score)
         assert scorer.signatures(references)[name] == metric.get_signature().format()
@@ -77,11 +86,13 @@ def test_denotation_accepts_another_form_of_the_answer_and_no_malformed_one():
         ("f ( g ( x ) , y )", "exact", "none"),
         ("walked", "exact", None),
         ("一只狗在雪地里跑。", "bleu", "zh"),
-        ("犬が雪の中を走っている。", "bleu", "char"),
+        ("犬が雪の中を走っている。", "bleu", "ja-mecab"),
+        ("개 한 마리가 눈 속을 달린다.", "bleu", "ko-mecab"),
+        ("สุนัขตัวหนึ่งวิ่งอยู่ในหิมะ", "bleu", "char"),
     ],
 )
 def test_the_main_metric_suits_the_targets(target, main, tokeniser):
-    scorer = Scorer.suiting([target] * 3)
+    scorer = scorer_of([target] * 3)
     assert scorer.main == main
     assert tokeniser in (None, scorer.bleu_tokeniser)
 
@@ -102,19 +113,17 @@ def test_silhouette_by_hand_and_where_it_is_undefined():
 
 def test_character_error_rate_counts_edits_to_the_nearest_reference():
     names = [f"{a}{b}{c}" for a in "bdklm" for b in "aeiou" for c in ("ta", "no", "si")]
-    found = Scorer.suiting(names).statistics(
-        ["kitten", "", "abc"], [["sitting", "ab", "xyz"], [None, None, "abcd"]]
-    )
+    found = counts(scorer_of(names), ["kitten", "", "abc"], [["sitting", "ab", "xyz"], [None, None, "abcd"]])
     assert found["cer"].tolist() == [[3, 7], [2, 2], [1, 4]]
-    phonemes = Scorer.suiting([" ".join(name.upper()) + " AH0" for name in names])
+    phonemes = scorer_of([" ".join(name.upper()) + " AH0" for name in names])
     assert phonemes.main == "exact"
-    assert phonemes.statistics(["K IY1 T"], [["K AE1 T"]])["cer"].tolist() == [[1, 3]]
+    assert counts(phonemes, ["K IY1 T"], [["K AE1 T"]])["cer"].tolist() == [[1, 3]]
     assert "cer" not in scores(names[:5], names[:5])
 
 
 def test_direction_marks_never_spoil_an_exact_match_but_files_keep_sacrebleus_scores():
     plain, marked = ["הילד רואה את הבית הגדול."], ["\u200fהילד רואה את הבית הגדול.\u200f"]
     assert scores(marked, plain) == pytest.approx(dict.fromkeys(["exact", "token", "bleu", "chrf"], 100))
-    found = corpus_scores(Scorer.verbatim(marked).statistics(plain, [marked]))
+    found = corpus_scores(counts(Scorer.for_files(Corpus(marked, marked)), plain, [marked]))
     assert found["exact"] == 100
     assert found["chrf"] == pytest.approx(sacrebleu.corpus_chrf(plain, [marked]).score)

@@ -8,9 +8,10 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from lems_analysis.candidates import Candidates
 from lems_analysis.ngram_vectors import ngram_vectors
 from lems_analysis.permutation import PermutationTest, normal_scores
+from lems_analysis.query import matching
 from lems_analysis.statistics import gap_between
 from lems_analysis.weak_slices import find_slices
-from tests.in_memory import atlas_of
+from tests.in_memory import evaluation_of
 
 COUNT = 600
 DOCUMENTS = np.arange(COUNT) // 10
@@ -34,7 +35,9 @@ def sources():
 
 
 def candidates_of(sources, **columns):
-    return Candidates(atlas_of(sources, None, sources, columns=columns, vectors=ngram_vectors(sources)))
+    return Candidates(
+        evaluation_of(sources, None, {"copy": sources}, columns=columns, vectors=ngram_vectors(sources))
+    )
 
 
 @pytest.fixture(scope="module")
@@ -67,12 +70,14 @@ def test_every_query_finds_its_slice_and_no_score_makes_one(plain):
         "region",
     }
     for at in [*named[:30], *named[30::7]]:
-        assert np.array_equal(plain.atlas.matching(plain.each[at].query), plain.mask(at)), plain.each[at]
+        assert np.array_equal(matching(plain.each[at].query, plain.evaluation), plain.mask(at)), plain.each[
+            at
+        ]
     assert not any("comet" in each.label for each in plain.each)
 
 
 def test_chance_is_seldom_reported(plain, grouped):
-    lengths = plain.atlas.words.lengths
+    lengths = plain.evaluation.lengths
     nulls = [
         lambda seed: find_slices(plain, noise(seed)),
         lambda seed: find_slices(plain, 100.0 * (noise(seed) > -1.3)),
@@ -89,7 +94,7 @@ def test_chance_is_seldom_reported(plain, grouped):
     "query", ["has:digit", '"?"', '"don\'t"', "length>17", "genre=1", "genre=2 has:digit"]
 )
 def test_a_planted_slice_is_found_alone_and_named(plain, query):
-    planted = plain.atlas.matching(query)
+    planted = matching(query, plain.evaluation)
     [found] = find_slices(plain, noise(7) - 2 * planted).slices
     assert (found.query, found.rows) == (query, np.flatnonzero(planted).tolist())
     assert found.delta.interval[0] < -2 < found.delta.interval[1]
@@ -97,7 +102,7 @@ def test_a_planted_slice_is_found_alone_and_named(plain, query):
 
 
 def test_two_faults_that_overlap_are_two_slices(plain):
-    digit, question = plain.atlas.matching("has:digit"), plain.atlas.matching('"?"')
+    digit, question = matching("has:digit", plain.evaluation), matching('"?"', plain.evaluation)
     found = find_slices(plain, noise(2) - 2 * digit - 1.2 * question).slices
     assert [each.query for each in found] == ["has:digit", '"?"']
 
@@ -110,7 +115,7 @@ def test_a_topic_that_no_column_names_is_found_as_a_region(grouped):
 
 @pytest.mark.parametrize("sign", [1, -1])
 def test_two_systems_that_differ_only_in_a_slice(plain, sign):
-    planted = plain.atlas.matching('"?"')
+    planted = matching('"?"', plain.evaluation)
     [found] = find_slices(plain, sign * planted * (3 + noise(4)), paired=True).slices
     assert (found.query, np.sign(found.delta.value), found.outside) == ('"?"', sign, 0)
 
@@ -127,7 +132,7 @@ def test_the_gap_that_is_called_visible_is_mostly_seen(plain):
 
 
 def test_missing_scores_few_sentences_and_repeats(plain, sources):
-    planted = plain.atlas.matching("has:digit")
+    planted = matching("has:digit", plain.evaluation)
     values = np.where(np.arange(COUNT) % 2, noise(5) - 2 * planted, np.nan)
     assert find_slices(plain, values).slices[0].rows == np.flatnonzero(planted & np.isfinite(values)).tolist()
     assert find_slices(plain, np.zeros(COUNT)).slices == []

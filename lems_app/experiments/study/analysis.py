@@ -1,14 +1,15 @@
 """From every trained model's counts and clusters to a study's report."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from itertools import combinations
 
 import numpy as np
 
-from lems_analysis.scores import Statistics, corpus_scores, score
-from lems_analysis.statistics import Estimate, correlation, difference, sentence_values
+from lems_analysis.metrics import METRICS
+from lems_analysis.scores import Statistics, corpus_scores
+from lems_analysis.statistics import Estimate, by_unit, correlation, difference, sentence_values
 from lems_app.experiments.study.design import Arm, Cell
 from lems_app.experiments.study.filter_matrix import FilterMatrix
 from lems_app.experiments.study.report import Report, Row
@@ -33,9 +34,10 @@ def analyse(
     metric: str,
     sentences: dict[str, int],
     seeds: list[int],
+    units: Mapping[str, np.ndarray | None] | None = None,
 ) -> Report:
-    """`outcomes` holds each cell's models in the order of `seeds`."""
-    study = _Analysis(outcomes, metric, "test" if "test" in sentences else "dev")
+    """`outcomes` holds each cell's models in the order of `seeds`. `units` are each split's."""
+    study = _Analysis(outcomes, metric, "test" if "test" in sentences else "dev", units or {})
     return Report(
         dataset=dataset,
         metric=metric,
@@ -48,8 +50,14 @@ def analyse(
 
 
 class _Analysis:
-    def __init__(self, outcomes: dict[Cell, list[Outcome]], metric: str, split: str) -> None:
-        self.outcomes, self.metric, self.split = outcomes, metric, split
+    def __init__(
+        self,
+        outcomes: dict[Cell, list[Outcome]],
+        metric: str,
+        split: str,
+        units: Mapping[str, np.ndarray | None],
+    ) -> None:
+        self.outcomes, self.metric, self.split, self.units = outcomes, metric, split, units
         self.arms = list(dict.fromkeys(cell.arm for cell in outcomes))
         self.counts = sorted({cell.filters for cell in outcomes} - {1})
         self.values = cache(self._values)
@@ -123,8 +131,10 @@ class _Analysis:
         return {metric: estimate for metric, estimate in found.items() if estimate}
 
     def _values(self, cell: Cell, split: str, metric: str) -> np.ndarray:
-        counts = np.stack([model.statistics[split][metric] for model in self.outcomes[cell]])
-        return sentence_values(counts, partial(score, metric))  # (seeds, sentences)
+        counts = np.stack(
+            [by_unit(model.statistics[split][metric], self.units.get(split)) for model in self.outcomes[cell]]
+        )
+        return sentence_values(counts, METRICS[metric].score)  # (seeds, sentences)
 
     def _arms_tried(self, arm: Arm) -> int:
         """The main arm was not picked from among several, so adding arms leaves its intervals alone."""
@@ -156,7 +166,7 @@ class _Analysis:
             filters, sentences, _ = matrix.counts.shape
             # Turn 0 gives each sentence to its own filter, and each later turn passes it on to the next.
             turns = (matrix.routed + np.arange(filters)[:, None]) % filters
-            values = sentence_values(matrix.counts[turns, np.arange(sentences)], partial(score, self.metric))
+            values = sentence_values(matrix.counts[turns, np.arange(sentences)], METRICS[self.metric].score)
             own.append(values[0])
             others.append(values[1:].mean(axis=0))
         return difference(np.array(own), np.array(others), comparisons)
@@ -164,7 +174,10 @@ class _Analysis:
     def _matrix(self, matrix: FilterMatrix) -> list[list[float | None]]:
         clusters = [matrix.routed == cluster for cluster in range(len(matrix.counts))]
         return [
-            [float(score(self.metric, counts[rows].sum(axis=0))) if rows.any() else None for rows in clusters]
+            [
+                float(METRICS[self.metric].score(counts[rows].sum(axis=0))) if rows.any() else None
+                for rows in clusters
+            ]
             for counts in matrix.counts
         ]
 

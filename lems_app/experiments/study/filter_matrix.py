@@ -50,7 +50,7 @@ def _decode_with_each(recipe: Recipe, store: Store, monitor: Monitor) -> FilterM
     fitted, outputs = recipe.steps(store, monitor).fitted, []
     for index in range(len(fitted.filters)):
         monitor.report(Progress(task="Comparing filters", done=index, total=len(fitted.filters)))
-        outputs.append(fitted.scored(held_out, rows, index))
+        outputs.append(fitted.scored(held_out, rows, np.full(len(held_out), index)))
     return FilterMatrix(
         counts=np.stack([found.statistics[fitted.scorer.main] for found in outputs]),
         routed=Clustering.load(store.path(recipe.partition)).labels[-len(held_out) :][rows],

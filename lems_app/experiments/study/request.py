@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 from bitext import Corpus, InputError
 from bitext.wording import counted
 from fitting import Monitor, Progress
+from lems_analysis.evaluation import units_of
 from lems_app.experiments.request import default_name, name_for
 from lems_app.experiments.results import Clustering, Scored
 from lems_app.experiments.stages import Recipe
@@ -200,6 +201,7 @@ class StudyRequest:
             metric=Scored.load(store.path(self._first.scores)).metric,
             sentences={split: len(corpus) for split, corpus in dataset.splits.items()},
             seeds=[recipe.config.seed for recipe in self._grid[Cell("single", 1)]],
+            units={split: units_of(pairs.sources) for split, pairs in dataset.held_out.items()},
         )
         report = replace(
             report, **measured(store, {cell: first for cell, (first, *_) in self._grid.items()}, report)

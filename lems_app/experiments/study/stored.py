@@ -4,8 +4,10 @@ import json
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 from safetensors.numpy import load_file, save
 
 from bitext import Dataset
@@ -13,12 +15,16 @@ from bitext.splits import sample_rows
 from lems_analysis.vectors import silhouette
 from lems_app.experiments.results import Clustering, load_vectors
 from lems_app.experiments.stages import Recipe
+from lems_app.experiments.study import tables
 from lems_app.experiments.study.report import Report
 from lems_app.experiments.study.verdict import Verdict, verdict
 from lems_app.store import Manifest, Store
 from lems_core.config import MAX_FILTERS
 from lems_core.partition import fit_partition
 from lems_core.tuning.history import TuningHistory
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
 
 PREVIEW_SAMPLE = 2_000
 WIDE_PREVIEW_SAMPLE = 800  # a mixture that sees every dimension is slower to fit
@@ -43,6 +49,26 @@ class Study:
     @property
     def verdict(self) -> Verdict:
         return verdict(self.report)
+
+    def table(self) -> pd.DataFrame:
+        """Every figure of every model."""
+        return pd.DataFrame(tables.full(self.report))
+
+    def plot(self) -> "go.Figure":
+        """Score and silhouette at each filter count."""
+        from lems_app.figures.study.counts import scores_figure
+
+        variants = [*dict.fromkeys(row.variant for row in self.report.rows)]
+        return scores_figure(self.report, variants, self.report.split, [self.report.metric])
+
+    def __repr__(self) -> str:
+        return f"{self.manifest.name}: {self.verdict}"
+
+    def _repr_html_(self) -> str:
+        from lems_app.figures.report import notebook_card
+
+        lines = [str(self.verdict), tables.caption(self.report)]
+        return notebook_card(self.manifest.name, pd.DataFrame(tables.summary(self.report)), lines=lines)
 
     @cached_property
     def dataset(self) -> Dataset:

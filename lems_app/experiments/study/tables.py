@@ -6,7 +6,7 @@ from typing import Any
 
 from bitext.wording import counted
 from lems_analysis.latex import latex_table
-from lems_analysis.scores import METRIC_NAMES
+from lems_analysis.metrics import METRICS
 from lems_analysis.statistics import Estimate
 from lems_app.experiments.study.report import Report
 from lems_app.experiments.study.verdict import signed, span
@@ -37,7 +37,7 @@ def caption(report: Report) -> str:
     seeds, sentences = len(report.seeds), report.sentences[report.split]
     covered = "sentences and seeds" if seeds > 1 else "sentences only"
     return (
-        f"{METRIC_NAMES[report.metric]} on {report.dataset}, over {counted(seeds, 'seed')}. "
+        f"{METRICS[report.metric].name} on {report.dataset}, over {counted(seeds, 'seed')}. "
         f"Gain is over single on {sentences:,} {report.split} sentences; its 95% interval and p cover "
         f"{covered}, and are corrected for the counts tried. Rank is the latent space's effective rank."
     ) + " ms is one core's time for a sentence, and Weights are all the decoders'." * bool(report.costs)

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from lems_analysis.atlas import Atlas
 from lems_analysis.evaluation import USER_COLUMN
 from lems_analysis.query import numbers_in
-from lems_analysis.slices import Slices
+from lems_analysis.selections import shown_scores
+from lems_analysis.view import SystemView
 from lems_app.figures.theme import FAINT, MUTED, cluster_colour, cluster_symbol
 
 COLOURINGS = {
@@ -55,14 +55,21 @@ class Colouring:
         return float(low), float(high)
 
 
-def colourings_of(slices: Slices) -> dict[str, str]:
+def colourings_of(view: SystemView) -> dict[str, str]:
     """The names of those that an evaluation has."""
-    atlas, scored = slices.atlas, np.isfinite(slices.sentence_scores.values).any()
-    routed = atlas.evaluation.clusters > 0
-    offered = {"cluster": routed, "region": not routed, "confidence": routed, "correct": atlas.scored.any()}
-    offered |= {"score": scored, "weak": atlas.held_out.any(), "split": not atlas.held_out.all()}
+    scored = np.isfinite(shown_scores(view)).any()
+    routed = view.evaluation.filters > 0
+    offered = {"cluster": routed, "region": not routed, "confidence": routed, "correct": view.scored.any()}
+    offered |= {
+        "score": scored,
+        "weak": view.evaluation.tested.any(),
+        "split": not view.evaluation.tested.all(),
+    }
     ours = {key: name for key, name in COLOURINGS.items() if offered.get(key, True)}
-    return ours | {column: f"Column: {column.removeprefix(USER_COLUMN)}" for column in atlas.user_columns}
+    return ours | {
+        USER_COLUMN + column: f"Column: {column.removeprefix(USER_COLUMN)}"
+        for column in view.evaluation.user_columns
+    }
 
 
 def by_cluster(codes: np.ndarray, names: list[str]) -> Colouring:
@@ -70,47 +77,45 @@ def by_cluster(codes: np.ndarray, names: list[str]) -> Colouring:
     return Colouring(groups, codes.astype(np.int16))
 
 
-def by_filter(atlas: Atlas) -> Colouring:
-    names = [f"Filter {number}" for number in range(atlas.evaluation.clusters)]
-    return by_cluster(atlas.sentences["filter"].to_numpy(), names)
+def by_filter(view: SystemView) -> Colouring:
+    names = [f"Filter {number}" for number in range(view.evaluation.filters)]
+    return by_cluster(view.sentences["filter"].to_numpy(), names)
 
 
-def colouring_of(slices: Slices, key: str) -> Colouring:
+def colouring_of(view: SystemView, key: str) -> Colouring:
     """Any but `region`, which depends on the map."""
-    atlas = slices.atlas
     if key == "cluster":
-        return by_filter(atlas)
+        return by_filter(view)
     if key == "weak":
-        codes = np.zeros(len(atlas), np.int16)
-        for code, weak in reversed(list(enumerate(slices.weakest, 1))):
+        codes = np.zeros(len(view.evaluation), np.int16)
+        for code, weak in reversed(list(enumerate(view.findings.slices, 1))):
             codes[weak.rows] = code
-        rest = Group("The rest" if slices.weakest else "No slice is weaker than chance would give", FAINT)
+        rest = Group(
+            "The rest" if view.findings.slices else "No slice is weaker than chance would give", FAINT
+        )
         return Colouring(
-            [rest, *_named([weak.label.removeprefix("source ") for weak in slices.weakest])], codes
+            [rest, *_named([weak.label.removeprefix("source ") for weak in view.findings.slices])], codes
         )
     if key == "correct":
-        wrong = ~atlas.sentences["correct"].to_numpy(bool, na_value=True)
+        wrong = ~view.sentences["correct"].to_numpy(bool, na_value=True)
         groups = [
             Group("Not decoded", FAINT),
             Group("Right", PALETTE[4]),
             Group("Wrong", PALETTE[0], "diamond"),
         ]
-        return Colouring(groups, atlas.scored.astype(np.int16) + wrong)
+        return Colouring(groups, view.scored.astype(np.int16) + wrong)
     if key == "length":
-        return _scale("Words", atlas.words.lengths)
+        return _scale(f"{view.evaluation.length_unit.capitalize()}s", view.evaluation.lengths)
     if key == "score":
-        scores = slices.sentence_scores
-        if scores.key == key:
-            return _scale(f"Sentence {scores.name}", scores.values, "Not decoded")
-        return _scale(scores.name, scores.values)
+        return _scale(f"Sentence {view.analysis.graded(view.metric).name}", shown_scores(view), "No score")
     if key == "confidence":
-        return _scale(COLOURINGS[key], atlas.sentences[key].to_numpy())
-    codes, values = pd.factorize(atlas.sentences[key].fillna(""))
+        return _scale(COLOURINGS[key], view.sentences[key].to_numpy())
+    codes, values = pd.factorize(view.sentences[key.removeprefix(USER_COLUMN)].astype("string").fillna(""))
     frequent = np.argsort(-np.bincount(codes), kind="stable")
     if len(values) > len(PALETTE):
         numbers = numbers_in(pd.Series(values))
         if np.isfinite(numbers).mean() > 0.9:
-            return _scale(key.removeprefix(USER_COLUMN), numbers[codes])
+            return _scale(key.rpartition(USER_COLUMN)[2], numbers[codes])
         frequent = frequent[: len(PALETTE) - 2]
     ranks = np.zeros(len(values), np.int16)
     ranks[frequent] = np.arange(len(frequent)) + 1

@@ -8,9 +8,12 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from lems_analysis.atlas import Atlas
+from bitext import InputError
+from bitext.wording import listed
+from lems_analysis.evaluation import USER_COLUMN
 from lems_analysis.projection import Projection
-from lems_app.figures.maps.colourings import Colouring, Group, by_filter
+from lems_analysis.view import SystemView
+from lems_app.figures.maps.colourings import Colouring, Group, by_filter, colouring_of, colourings_of
 from lems_app.figures.maps.density import density_image
 from lems_app.figures.maps.frame import Window, add_frame, panels_from
 from lems_app.figures.theme import DARK, FAINT, MUTED, SEQUENTIAL, plain, themed, translucent
@@ -22,7 +25,7 @@ _NAME_WIDTH = 42  # characters of a legend entry that fit a phone
 
 
 def latent_map(
-    atlas: Atlas,
+    view: SystemView,
     projections: dict[str, Projection],
     *,
     colouring: Colouring | None = None,
@@ -39,7 +42,7 @@ def latent_map(
     `chosen_by` goes in the legend, so that an exported figure says what it shows. `hidden` numbers groups of
     the colouring. `windows` has the part in view of each panel that is zoomed, by the name of its x axis.
     """
-    panels, colouring = panels_from(projections), colouring or by_filter(atlas)
+    panels, colouring = panels_from(projections), colouring or by_filter(view)
     figure = themed(
         height=height,
         margin={"l": 24, "b": 52, "t": 26 if len(panels) > 1 else 8},
@@ -60,13 +63,15 @@ def latent_map(
         shown &= ~np.isin(codes, list(hidden))
     sizes = np.bincount(colouring.codes, minlength=len(order))
     coloured = np.array([group.colour != FAINT for group in colouring.groups])[colouring.codes]
-    flat_type = "scattergl" if min(len(atlas) * len(panels), most) > MOST_WITHOUT_WEBGL else "scatter"
+    flat_type = (
+        "scattergl" if min(len(view.evaluation) * len(panels), most) > MOST_WITHOUT_WEBGL else "scatter"
+    )
 
     for panel in panels:
         window, room = (windows or {}).get(f"x{panel.suffix}"), most // len(panels)
         in_view = shown if window is None else shown & panel.within(window)
-        rows = _drawn(shown if len(atlas) <= room else in_view, coloured, room)
-        sources = atlas.sentences["source"].iloc[rows].tolist()
+        rows = _drawn(shown if len(view.evaluation) <= room else in_view, coloured, room)
+        sources = view.sentences["source"].iloc[rows].tolist()
         hovers = np.array([plain(source, HOVER_WIDTH) for source in sources], object)
         for code in (code for code in order if sizes[code]):
             group, members = colouring.groups[code], colouring.codes[rows] == code
@@ -95,6 +100,16 @@ def latent_map(
             image = density_image(panel.projection.points, among, colouring, window, strength)
             figure.add_layout_image(image, xref=f"x{panel.suffix}", yref=f"y{panel.suffix}")
     return figure
+
+
+def notebook_map(view: SystemView, projection: Projection, colour: str | None) -> go.Figure:
+    """`colour` is a column's name, or a key of `colourings_of`. By default, clusters or else scores."""
+    offered = [key for key in colourings_of(view) if key != "region"]
+    wanted = [USER_COLUMN + colour, colour] if colour else ["cluster", "score", "length"]
+    if not (key := next((key for key in wanted if key in offered), None)):
+        known = listed([key.removeprefix(USER_COLUMN) for key in offered])
+        raise InputError(f"The map cannot be coloured by {colour}. Choose from: {known}.")
+    return latent_map(view, {"": projection}, colouring=colouring_of(view, key))
 
 
 def _drawn(among: np.ndarray, coloured: np.ndarray, most: int) -> np.ndarray:

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from lems_analysis.atlas import Atlas
+from lems_analysis.clusters import cluster_labels
 from lems_analysis.projection import Projection
 from lems_analysis.regions import Regions
+from lems_analysis.view import SystemView
 from lems_app.figures.maps.frame import panels_from
 from lems_app.figures.maps.latent_map import HOVER_WIDTH
 from lems_app.figures.theme import INK, cluster_colour, plain
@@ -38,15 +39,17 @@ def with_labels(figure: dict[str, Any], panels: Sequence[Regions]) -> dict[str, 
     return figure | {"layout": figure["layout"] | {"meta": {"regions": labels}}}
 
 
-def with_cluster_names(figure: dict[str, Any], atlas: Atlas, projection: Projection) -> dict[str, Any]:
+def with_cluster_names(figure: dict[str, Any], view: SystemView, projection: Projection) -> dict[str, Any]:
     """A flat map with each cluster's words under its middle point, unless a larger one's are in the way."""
-    points, clusters = projection.points, atlas.as_spelt["filter"]
+    points, clusters = projection.points, view.evaluation.table["filter"]
     room, named = _NAME_SHARE * np.ptp(points, axis=0), dict[str, np.ndarray]()
-    for cluster in clusters.value_counts().index if len(atlas.labels) > 1 else []:
+    for cluster in clusters.value_counts().index if view.evaluation.filters > 1 else []:
         own = points[clusters == cluster]
         middle = own[np.linalg.norm(own - np.median(own, axis=0), axis=1).argmin()]
-        if atlas.labels[cluster] and all((np.abs(middle - other) > room).any() for other in named.values()):
-            named[plain(atlas.labels[cluster][:24])] = middle
+        if cluster_labels(view)[cluster] and all(
+            (np.abs(middle - other) > room).any() for other in named.values()
+        ):
+            named[plain(cluster_labels(view)[cluster][:24])] = middle
     names = {
         "type": "scatter",
         "x": [float(x) for x, _ in named.values()],

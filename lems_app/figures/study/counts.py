@@ -8,7 +8,7 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from lems_analysis.scores import METRIC_NAMES
+from lems_analysis.metrics import METRICS
 from lems_analysis.statistics import Estimate
 from lems_analysis.vectors import COLLAPSED_RANK
 from lems_app.experiments.study.report import Report, Row
@@ -64,7 +64,7 @@ class _Series:
 
 def scores_figure(report: Report, variants: Sequence[str], split: str, metrics: Sequence[str]) -> go.Figure:
     """A panel for each metric and one for silhouette. Dots are seeds; a band is one standard deviation."""
-    titles = {f"{split} {metric}": f"{METRIC_NAMES[metric]} on {split}" for metric in metrics}
+    titles = {f"{split} {metric}": f"{METRICS[metric].name} on {split}" for metric in metrics}
     titles["silhouette"] = "Silhouette"
     figure = _panels(report, list(titles.values()), height=370)
     for column, figure_name in enumerate(titles, 1):
@@ -117,7 +117,7 @@ def gains_figure(report: Report, variants: Sequence[str]) -> go.Figure:
             mode="markers",
             **series.style(),
         )
-    title = f"{METRIC_NAMES[report.metric]}, points"
+    title = f"{METRICS[report.metric].name}, points"
     return figure.update_yaxes(title=title, zerolinecolor=INK, rangemode="tozero")
 
 
@@ -134,7 +134,7 @@ def arms_figure(report: Report) -> go.Figure:
         hoverinfo="text",
         mode="markers",
     )
-    title = f"{METRIC_NAMES[report.metric]}, points over lems"
+    title = f"{METRICS[report.metric].name}, points over lems"
     return themed(
         trace,
         height=80 + 36 * len(arms),
@@ -164,7 +164,7 @@ def correlation_figure(report: Report, metric: str) -> go.Figure:
             mode="markers",
         )
     figure.update_xaxes(title="Silhouette", zeroline=False)
-    return figure.update_yaxes(title=f"{METRIC_NAMES[metric]} on {report.split}")
+    return figure.update_yaxes(title=f"{METRICS[metric].name} on {report.split}")
 
 
 def costs_figure(report: Report, variants: Sequence[str]) -> go.Figure:
@@ -191,7 +191,7 @@ def costs_figure(report: Report, variants: Sequence[str]) -> go.Figure:
                 **series.style(),
             )
             figure.update_xaxes(title=titles[column - 1], rangemode="tozero", row=1, col=column)
-    return figure.update_yaxes(title=f"{METRIC_NAMES[report.metric]} on {report.split}", row=1, col=1)
+    return figure.update_yaxes(title=f"{METRICS[report.metric].name} on {report.split}", row=1, col=1)
 
 
 def _chosen(report: Report, variants: Sequence[str]) -> list[_Series]:

@@ -7,7 +7,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from bitext.splits import sample_rows
-from lems_analysis.scores import METRIC_NAMES
+from lems_analysis.metrics import METRICS
 from lems_app.experiments.study.report import Row
 from lems_app.figures.theme import (
     ACCENT,
@@ -128,7 +128,7 @@ def matrix_figure(row: Row, metric: str) -> go.Figure:
         text=[["" if score is None else f"{score:.1f}" for score in line] for line in row.matrix],
         texttemplate="%{text}" if len(scores) <= _LABELLED_CELLS else None,
         textfont={"color": INK, "size": 14},
-        hovertemplate=f"%{{y}} on %{{x}}<br>{METRIC_NAMES[metric]}: %{{text}}<extra></extra>",
+        hovertemplate=f"%{{y}} on %{{x}}<br>{METRICS[metric].name}: %{{text}}<extra></extra>",
         hoverongaps=False,
         colorscale=list(zip((0, 0.5, 1), shades, strict=True)),
         zmin=-reach,

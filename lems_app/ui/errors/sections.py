@@ -1,41 +1,56 @@
 """What the Errors page shows: a summary, and a tab for each question."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import groupby
-from typing import Any
 
 import numpy as np
 import streamlit as st
 
-from lems_analysis.comparison import shared_splits
-from lems_analysis.headlines import View
+from lems_analysis.headlines import headlines
 from lems_analysis.kinds import KINDS
 from lems_analysis.query import HELP as QUERY_HELP
 from lems_analysis.query import listing
+from lems_analysis.view import SystemView
+from lems_analysis.weak_slices import Finding
 from lems_app.experiments.group import members_near
-from lems_app.experiments.runs import Run
 from lems_app.figures import errors
-from lems_app.figures.errors import Table
+from lems_app.figures.errors import TitledTable
+from lems_app.figures.examples import examples_table
 from lems_app.ui.downloads import download_table
 from lems_app.ui.errors.controls import show_settings
-from lems_app.ui.glossary import HELP
 from lems_app.ui.groups import offer_filter
 from lems_app.ui.inputs import Switch, Text
+from lems_app.ui.markup import div
 from lems_app.ui.memory import memory
 from lems_app.ui.shell import PAGES, guarded, link_to
 from lems_app.ui.text import literal
 
 _EXAMPLES = 50
+_MOST_OFFERED = 30
 _LONGEST_LINK = 4_000  # characters of a query; a server refuses much longer addresses
 
+# A button's label, what gives its rows, a query that finds them or else "", and a phrase to mark in them.
+Offer = tuple[str, Callable[[], list[int]], str, str]
 
-def _summary(view: View) -> None:
+
+def sections_of(view: SystemView) -> dict[str, Callable[[SystemView], None]]:
+    sections = {"Summary": _summary}
+    if len(view.evaluation.own_systems) > 1:
+        sections["Systems"] = _systems
+    sections |= {"Where": _where, "In what way": _ways}
+    if view.against:
+        sections["Against"] = _against
+    return sections | {"Sentences": _sentences}
+
+
+def _summary(view: SystemView) -> None:
     with st.spinner("Looking for weak slices"):
-        headlines = list(enumerate(view.headlines()))
+        found = list(enumerate(headlines(view)))
     with st.container(key="headlines", gap="medium"):
-        for topic, group in groupby(headlines, lambda each: each[1].topic):
+        for topic, group in groupby(found, lambda each: each[1].topic):
             with st.container(gap="xsmall"):
-                st.html(f'<div class="lems-label">{topic}</div>')
+                st.html(div("lems-label", topic))
                 for at, each in group:
                     with st.container(horizontal=True, vertical_alignment="center"):
                         st.html(errors.headline_html(each))
@@ -44,76 +59,80 @@ def _summary(view: View) -> None:
                             if st.button(
                                 "Examples", key=f"examples-{at}", icon=":material/list:", type="tertiary"
                             ):
-                                _examples(shown, each.text, each.rows, each.query)
-                            _map_link(view, each.query, f"map-{at}")
-    if isinstance(run := view.analysis.evaluation, Run) and not run.config.trains:
+                                _examples(shown, each.text, each.rows, each.query, each.phrase)
+                            _map_link(shown, each.query, f"map-{at}")
+    for note in view.evaluation.notes:
+        st.caption(literal(note))
+    if view.evaluation.trained.any() and not view.run.config.trains:
         st.caption(
             "Only the dev and test pairs are scored, though a frozen model has not learnt from the others. "
             "To find smaller gaps, score a whole file with `lems evaluate RUN FILE --keep NAME`."
         )
 
 
-def sections_of(view: View) -> dict[str, Callable[[View], None]]:
-    sections = {"Summary": _summary} | ({"Systems": _systems} if len(view.analysis.standings()) > 1 else {})
-    sections |= {"Where": _where, "In what way": _ways}
-    return sections | ({"Against": _against} if view.against else {}) | {"Sentences": _sentences}
-
-
-def _systems(view: View) -> None:
+def _systems(view: SystemView) -> None:
     _show(errors.systems_table(view), "systems")
-    for metric, signature in view.analysis.evaluation.signatures.items():
-        st.caption(literal(f"sacreBLEU's signature for {metric}: {signature}"))
+    for metric, signature in view.evaluation.signatures.items():
+        st.caption(literal(f"The signature of {metric}: {signature}"))
 
 
-def _where(view: View) -> None:
+def _where(view: SystemView) -> None:
     _slices(view.alone)
 
 
-def _slices(view: View) -> None:
+def _slices(view: SystemView) -> None:
+    def offers(findings: list[Finding]) -> list[Offer]:
+        return [(each.label, each.rows.copy, each.search, "") for each in findings]
+
     name = "paired" if view.against else "own"
-    _show(errors.slices_table(view), f"{name}-slices")
-    _offer(view, f"{name}-slice", [(each.label, each.rows.copy, each.search) for each in view.slices.slices])
+    _show(errors.slices_table(view), f"{name}-slices", view, offers(view.findings.slices))
+    if view.findings.test_set:
+        _show(errors.gaps_table(view), "test-set-gaps", view, offers(view.findings.test_set))
     _show(errors.groups_table(view), f"{name}-groups")
 
 
-def _ways(view: View) -> None:
-    _show(errors.kinds_table(view), "kinds-of-error")
+def _ways(view: SystemView) -> None:
     kinds = view.analysis.kinds(view.system).items()
-    _offer(
-        view.alone, "kind", [(KINDS[kind].name, rows.copy, f"error:{kind}") for kind, rows in kinds if rows]
-    )
-    if not view.analysis.standings():
+    flagged = [(KINDS[kind].name, rows.copy, f"error:{kind}", "") for kind, rows in kinds if rows]
+    _show(errors.kinds_table(view), "kinds-of-error", view.alone, flagged)
+    view = view.alone
+    if categories := view.categories:
+        marked = [
+            (category, partial(sorted, {span.row for span in spans}), "", "")
+            for (_, category), spans in categories.items()
+        ]
+        _show(errors.categories_table(view), "marked-errors", view, marked)
+    if edits := view.edits():
+        _show(
+            errors.edits_table(view),
+            "common-edits",
+            view,
+            [(errors.edit_label(edit), partial(list, edit.rows), "", "") for edit in edits],
+        )
+    if view.evaluation.reference_columns:
+        _usage(view)
+        _show(errors.frequency_table(view), "word-accuracy")
+    else:
         st.caption("With references, this would also show missed words, and word accuracy by frequency.")
-        return
-    _usage(view.alone)
-    _show(errors.frequency_table(view), "word-accuracy")
 
 
-def _usage(view: View) -> None:
-    name, usage = "paired" if view.against else "own", view.analysis.usage(view.system, view.against)
-    _show(errors.usage_table(view), f"{name}-words")
+def _usage(view: SystemView) -> None:
     phrases = [
-        (each.text, lambda each=each: view.analysis.rows_of(each, view.system, view.against), "")
-        for each in (*usage.missed, *usage.overused)
+        (each.text, partial(view.rows_of, each), "", each.text)
+        for each in (*view.usage.missed, *view.usage.overused)
     ]
-    _offer(view, f"{name}-phrase", phrases)
+    _show(errors.usage_table(view), "paired-words" if view.against else "own-words", view, phrases)
 
 
-def _against(view: View) -> None:
-    assert view.against is not None
-    analysis, split = view.analysis, None
-    comparison = analysis.comparison(view.system, view.against)
-    if view.against in analysis.guests and len(splits := shared_splits(comparison.a, comparison.b)) > 1:
-        split = Switch("Scores on", ["both", *splits], key="split", help=HELP["split"]).show()
-    if (scored := analysis.comparison(view.system, view.against, None if split == "both" else split)).scores:
-        _show(errors.scores_table(scored, view.against, view.system), "scores")
+def _against(view: SystemView) -> None:
+    _show(errors.scores_table(view), "scores")
     show_settings(view)
     _slices(view)
     _usage(view)
+    rows = view.differing
     st.subheader("Sentences that differ most", anchor=False)
-    st.caption(f"The outputs differ on {len(comparison.differing):,} of {len(comparison.pairs):,} sentences.")
-    rows, measure = np.sort(comparison.differing), analysis.measure(view.system, view.against, view.key)
-    gaps = measure.values[rows] * (-1 if measure.lower_is_better else 1)
+    st.caption(f"The outputs differ on {len(rows):,} of {view.compared.sum():,} sentences.")
+    gaps = view.measure.direction * view.values[rows]
     sides = {f"{view.system} is better": gaps > 0, f"{view.against} is better": gaps < 0, "Equal": gaps == 0}
     counts = {name: literal(f"{name} · {among.sum():,}") for name, among in sides.items() if among.any()}
     side = Switch("Which is better", {"": "All"} | counts, key="better", label_visibility="collapsed").show()
@@ -121,16 +140,18 @@ def _against(view: View) -> None:
         _listed(view, rows, listing(rows.tolist()), "differences")
 
 
-def _sentences(view: View) -> None:
-    atlas = view.analysis.atlas(view.system)
+def _sentences(view: SystemView) -> None:
     query = Text("Search", key="errors-search", placeholder='"if" length>12', help=QUERY_HELP).show()
-    if len(rows := np.flatnonzero(atlas.matching(query) & atlas.held_out)):
+    if len(rows := np.flatnonzero(view.matching(query) & view.evaluation.tested)):
         _listed(view.alone, rows, query, "sentences")
     else:
-        st.info("No held-out sentence fits.")
+        st.info("No sentence fits.")
 
 
-def _show(table: Table, name: str) -> None:
+def _show(
+    table: TitledTable, name: str, view: SystemView | None = None, offers: Iterable[Offer] = ()
+) -> None:
+    """Under the table, each offer is a button that opens its examples."""
     with st.container(key=f"table-{name}", gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
             st.subheader(literal(table.title), anchor=False, width="content")
@@ -138,48 +159,41 @@ def _show(table: Table, name: str) -> None:
                 download_table(table.frame, name, caption=table.title)
         st.caption(literal(table.about))
         st.html(table.html)
-
-
-def _offer(view: View, key: str, choices: Sequence[tuple[str, Callable[..., Any], str]]) -> None:
-    """A button for each label, which opens its rows. The query finds them, if it is not empty."""
-    if choices:
-        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key=f"offer-{key}"):
+    if view and (offers := [*offers][:_MOST_OFFERED]):
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key=f"offer-{name}"):
             st.caption("Examples:", width="content")
-            for at, (label, rows, query) in enumerate(choices):
-                if st.button(literal(label), key=f"{key}-{at}"):
-                    _examples(view, label, rows(), query)
+            for at, (label, rows, query, phrase) in enumerate(offers):
+                if st.button(literal(label), key=f"{name}-{at}"):
+                    _examples(view, label, rows(), query, phrase)
 
 
 @st.dialog("Examples", width="large")
 @guarded()
-def _examples(view: View, title: str, rows: list[int], query: str) -> None:
+def _examples(view: SystemView, title: str, rows: list[int], query: str, phrase: str) -> None:
     st.markdown(f"**{literal(title)}**")
-    if rows:
-        _offer_filter(view, rows)
-        _listed(view, rows, query or listing(rows), "examples")
-    else:
-        st.caption("No sentence has it on one side only: the counts differ within sentences.")
+    findings = *view.alone.findings.slices, *view.alone.findings.test_set, *view.findings.slices
+    # A slice is decided by its sources. A kind of error or a missed word cannot be routed by.
+    if found := next((each for each in findings if each.rows == rows), None):
+        members = view.matching(found.query) if found.query else members_near(view.evaluation, rows)
+        offer_filter(view, members, found.label)
+        if edits := view.edits(rows)[:5]:
+            common = "; ".join(f"{errors.edit_label(edit)} ({edit.count:,})" for edit in edits)
+            st.caption(literal(f"Common edits here: {common}."))
+    _listed(view, rows, query or listing(rows), "examples", phrase)
 
 
-def _offer_filter(view: View, rows: list[int]) -> None:
-    """For a slice, which its sources decide. A kind of error or a missed word cannot be routed by."""
-    atlas = view.analysis.atlas(view.system)
-    slices = *view.alone.slices.slices, *view.slices.slices
-    if found := next((each for each in slices if each.rows == rows), None):
-        members = atlas.matching(found.query) if found.query else members_near(atlas, rows)
-        offer_filter(atlas, members, found.label)
-
-
-def _listed(view: View, rows: Sequence[int] | np.ndarray, query: str, name: str) -> None:
-    table = errors.examples_table(view, rows, _EXAMPLES)
+def _listed(
+    view: SystemView, rows: Sequence[int] | np.ndarray, query: str, name: str, phrase: str = ""
+) -> None:
+    table = examples_table(view, rows, _EXAMPLES, phrase)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(table.about)
+        st.caption(literal(table.about))
         _map_link(view, query, f"map-{name}")
         download_table(table.frame, name)
     st.html(table.html)
 
 
-def _map_link(view: View, query: str, key: str) -> None:
+def _map_link(view: SystemView, query: str, key: str) -> None:
     if len(query) <= _LONGEST_LINK:
         link_to("Latent map", "Map", system=view.system, search=query)
     elif st.button("Map", key=key, icon=PAGES["Latent map"][1], type="tertiary"):

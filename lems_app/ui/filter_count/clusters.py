@@ -2,8 +2,8 @@
 
 import streamlit as st
 
+from lems_analysis.metrics import METRICS
 from lems_analysis.projection import Projection
-from lems_analysis.scores import METRIC_NAMES
 from lems_app.experiments.study.design import counts_in_words
 from lems_app.experiments.study.report import Row
 from lems_app.experiments.study.stored import Study
@@ -76,7 +76,7 @@ def _show_matrix(study: Study, row: Row) -> None:
             f"The filters disagree on {row.disagreement:.0f}% of sentences."
         )
         st.caption(
-            f"{METRIC_NAMES[metric]} of each filter on each cluster's {study.report.split} "
+            f"{METRICS[metric].name} of each filter on each cluster's {study.report.split} "
             "sentences, for the first seed. Specialised filters lead their columns in the framed cells."
         )
         model_button(study, row.filters, "slider-model")

@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from lems_analysis.scores import METRIC_NAMES
+from lems_analysis.metrics import METRICS
 from lems_app.experiments.study import tables
 from lems_app.experiments.study.report import Report
 from lems_app.experiments.study.stored import Study
@@ -26,10 +26,10 @@ def show_scores(study: Study) -> list[str]:
     st.subheader("Score and silhouette at each count", anchor=False)
     st.caption(HELP["variants"])
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        others = [m for m in METRIC_NAMES if m in report.rows[0].metrics[report.split] and m != report.metric]
+        others = [m for m in METRICS if m in report.rows[0].metrics[report.split] and m != report.metric]
         second = Select(
             "Second score",
-            {metric: METRIC_NAMES[metric] for metric in others},
+            {metric: METRICS[metric].name for metric in others},
             first="bleu" if "bleu" in others else "token",
             key=f"second-{view}",
             width=190,
@@ -86,7 +86,7 @@ def _show_correlation(report: Report, metrics: list[str], view: str) -> None:
     st.subheader("Is silhouette a guide?", anchor=False, help=HELP["silhouette"])
     chart(counts.correlation_figure(report, report.metric), key="correlation", view=view, zoom=False)
     found = [
-        f"with {METRIC_NAMES[m]}, r = {quoted(r, 2)}" for m in metrics if (r := report.correlations.get(m))
+        f"with {METRICS[m].name}, r = {quoted(r, 2)}" for m in metrics if (r := report.correlations.get(m))
     ]
     st.caption(
         f"Lines join one seed's models. Correlation within seeds: {'; '.join(found)}."

@@ -5,7 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from bitext.wording import counted
-from lems_analysis.scores import METRIC_NAMES
+from lems_analysis.metrics import METRICS
 from lems_app.experiments.runs import RunRequest
 from lems_app.experiments.study.design import counts_in_words
 from lems_app.experiments.study.stored import Study
@@ -35,7 +35,7 @@ def show_verdict(study: Study) -> None:
         st.caption(
             literal(
                 f"{report.dataset}: k = {counts_in_words(counts)}; {counted(len(report.seeds), 'seed')}. "
-                f"{METRIC_NAMES[report.metric]} on {report.sentences[report.split]:,} "
+                f"{METRICS[report.metric].name} on {report.sentences[report.split]:,} "
                 f"{report.split} sentences; gains are in points, with 95% intervals."
             )
         )

@@ -10,8 +10,8 @@ import streamlit as st
 from bitext import InputError
 from bitext.readers.text import clean, decode, lines_of
 from bitext.wording import counted, places
-from lems_analysis.atlas import Atlas
 from lems_analysis.executor import Result
+from lems_analysis.view import SystemView
 from lems_app.ui.downloads import download_table
 from lems_app.ui.home.sentence_view import answer_text
 from lems_app.ui.home.typing_box import Question
@@ -23,7 +23,7 @@ MOST_SENTENCES = 5_000
 _BATCH = 100
 
 
-def show_many(atlas: Atlas, question: Question) -> None:
+def show_many(view: SystemView, question: Question) -> None:
     """Results are shown only beside the text and the steering that they were made from."""
     if Switch("From", ["Paste", "Upload"], key="many-from", label_visibility="collapsed").show() == "Paste":
         text = Lines("Sentences, one on each line", height=140, key="pasted").show()
@@ -32,13 +32,13 @@ def show_many(atlas: Atlas, question: Question) -> None:
             "A text file, with a sentence on each line", key="many-file", several=False, max_upload_size=5
         ).show()
         text = "".join(decode(file.getvalue(), Path(file.name)) for file in files)
-    asked = atlas.evaluation.manifest.id, text, question.filter, question.prefix
+    asked = view.evaluation.id, text, question.filter, question.prefix
     with st.container(horizontal=True, vertical_alignment="center"):
         pressed = st.button("Run them all", type="primary")
         if question.steering:
             st.caption(literal(f"Steered: {question.steering}."))
     if pressed:
-        memory()["many"] = asked, _results(atlas, lines_of(text), question)
+        memory()["many"] = asked, _results(view, lines_of(text), question)
     made_from, results = memory().get("many", (None, None))
     if made_from == asked:
         _show_results(results)
@@ -60,7 +60,7 @@ def _listed(answer: Any) -> str:
     return answer_text(Result(answer=answer)) if isinstance(answer, list) else ""
 
 
-def _results(atlas: Atlas, lines: Iterable[str], question: Question) -> pd.DataFrame:
+def _results(view: SystemView, lines: Iterable[str], question: Question) -> pd.DataFrame:
     numbered = {number: sentence for number, line in enumerate(lines, 1) if (sentence := clean(line))}
     if not numbered:
         raise InputError("There are no sentences. Give one on each line.")
@@ -69,7 +69,7 @@ def _results(atlas: Atlas, lines: Iterable[str], question: Question) -> pd.DataF
             f"This page takes {MOST_SENTENCES:,} sentences at a time, not {len(numbered):,}. "
             "For more, pipe them into the command lems predict."
         )
-    sentences, model, bar = list(numbered.values()), atlas.evaluation.model, st.progress(0.0)
+    sentences, model, bar = list(numbered.values()), view.run.model, st.progress(0.0)
     rows: list[dict[str, Any]] = []
     for start in range(0, len(sentences), _BATCH):
         bar.progress(start / len(sentences), f"{start:,} of {len(sentences):,}")
@@ -80,7 +80,7 @@ def _results(atlas: Atlas, lines: Iterable[str], question: Question) -> pd.DataF
                 continue
             rows.append({"output": found.output, "filter": found.filter})
             rows[-1] |= {f"p({number})": share for number, share in enumerate(found.probabilities)}
-            if executor := atlas.evaluation.executor:
+            if executor := view.run.executor:
                 result = executor.execute(found.output)
                 rows[-1] |= {"answer": result.answer, "error": result.error}
     bar.empty()

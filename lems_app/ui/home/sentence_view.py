@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 import streamlit as st
 from markupsafe import Markup
 
-from lems_analysis.atlas import Atlas
+from lems_analysis.clusters import cluster_labels
 from lems_analysis.executor import Result
+from lems_analysis.view import SystemView
 from lems_app.figures.markup import differences, joined, output_style, shortened, table
 from lems_app.figures.sentence import attention_figure, influence_figure
 from lems_app.figures.theme import WRONG, cluster_colour, translucent
@@ -28,14 +29,14 @@ _ROUTED = Markup(
 _UNROUTED = Markup("<p>This model has no clusters: one decoder, or <b>filter</b>, writes every output.</p>")
 
 
-def show_welcome(atlas: Atlas) -> None:
+def show_welcome(view: SystemView) -> None:
     """What stands in for the result until there is a sentence."""
-    sizes, pair = atlas.evaluation.latent["cluster_sizes"], atlas.sentences.iloc[0]
+    sizes, pair = view.run.latent["cluster_sizes"], view.sentences.iloc[0]
     clusters = [
         [filter_chip(number), text_html(words), muted(percent(size / sum(sizes)))]
-        for number, (words, size) in enumerate(zip(atlas.labels[:_MOST_BARS], sizes, strict=False))
+        for number, (words, size) in enumerate(zip(cluster_labels(view)[:_MOST_BARS], sizes, strict=False))
     ]
-    reference = text_html(pair["reference"], f"lems-muted {output_style(atlas.evaluation)}")
+    reference = text_html(pair["reference"], f"lems-muted {output_style(view.evaluation)}")
     sample = lines(text_html(pair["source"]), reference)
     parts = [_ROUTED if len(sizes) > 1 else _UNROUTED, field("It learnt from pairs like this", sample)]
     if len(sizes) > 1:
@@ -44,16 +45,16 @@ def show_welcome(atlas: Atlas) -> None:
     link_to("Train", "Bring your own sentence pairs, model or outputs")
 
 
-def show_result(atlas: Atlas, typed: str, explained: "BriefExplanation") -> None:
+def show_result(view: SystemView, typed: str, explained: "BriefExplanation") -> None:
     parts = [field("Answer", div("lems-answer", answer_html(explained.result)))] if explained.result else []
-    parts.append(field("Output", _output_html(atlas, explained), "token_confidence"))
+    parts.append(field("Output", _output_html(view, explained), "token_confidence"))
     forced = ""
     if explained.filter != explained.routed_filter:
         forced = muted(f" was forced; the router chose {explained.routed_filter}")
     handler = div("lems-handler", filter_chip(explained.filter), forced)
     if len(explained.probabilities) > 1:
-        parts.append(field("Handled by", handler + _routing_html(atlas, explained), "routing"))
-    if (source := atlas.evaluation.model.readable(explained.source, source=True)) != typed:
+        parts.append(field("Handled by", handler + _routing_html(view, explained), "routing"))
+    if (source := view.run.model.readable(explained.source, source=True)) != typed:
         parts.append(field("Read as", text_html(source, "lems-muted"), "read_as"))
     st.html(
         Markup('<div class="lems-card lems-result" data-sentence="{}">{}</div>').format(typed, joined(parts))
@@ -85,10 +86,10 @@ def answer_html(result: Result) -> Markup:
     return shown + muted(f" and {more:,} more") if more > 0 else shown
 
 
-def _output_html(atlas: Atlas, explained: "BriefExplanation") -> Markup:
+def _output_html(view: SystemView, explained: "BriefExplanation") -> Markup:
     tokens = []
     for piece, probability in zip(
-        _readable(atlas, explained.output_tokens), explained.confidences, strict=True
+        _readable(view, explained.output_tokens), explained.confidences, strict=True
     ):
         word, doubt = piece.lstrip(), translucent(WRONG, round(max(0.8 - probability, 0) * 0.6, 2))
         shaded = Markup('<span title="Probability {:.2f}" style="background:{}">{}</span>').format(
@@ -97,13 +98,13 @@ def _output_html(atlas: Atlas, explained: "BriefExplanation") -> Markup:
         tokens.append(piece.removesuffix(word) + shaded)
     if not tokens:
         return muted("The filter wrote nothing.")
-    style = output_style(atlas.evaluation) or "lems-large"
+    style = output_style(view.evaluation) or "lems-large"
     key = muted("Shaded tokens are those it was less sure of. Point at one for its probability.")
     output = Markup('<div class="lems-text lems-output {}" dir="auto">{}</div>')
     return output.format(style, joined(tokens).lstrip()) + key
 
 
-def _routing_html(atlas: Atlas, explained: "BriefExplanation") -> Markup:
+def _routing_html(view: SystemView, explained: "BriefExplanation") -> Markup:
     likeliest = sorted(
         range(len(explained.probabilities)), key=lambda number: -explained.probabilities[number]
     )
@@ -113,25 +114,25 @@ def _routing_html(atlas: Atlas, explained: "BriefExplanation") -> Markup:
         bar = Markup('<span class="lems-bar"><i style="width:{:.1%};background:{}"></i></span>').format(
             share, cluster_colour(number)
         )
-        words = text_html(atlas.labels[number], "lems-muted")
+        words = text_html(cluster_labels(view)[number], "lems-muted")
         rows += [bold(number), words, bar, Markup("<span>{}</span>").format(percent(share))]
     return div("lems-routing", *rows)
 
 
 @st.cache_resource(max_entries=64, show_spinner="Decoding with the other filters…")
 def _filter_outputs(
-    _atlas: Atlas, _explained: "BriefExplanation", question: tuple[str, str, str]
+    _view: SystemView, _explained: "BriefExplanation", question: tuple[str, str, str]
 ) -> list[str]:
     from lems_core.explanation import filter_outputs
 
-    return filter_outputs(_atlas.evaluation.model.fitted, _explained)
+    return filter_outputs(_view.run.model.fitted, _explained)
 
 
-def show_filters(atlas: Atlas, explained: "BriefExplanation") -> None:
-    question = atlas.evaluation.manifest.id, explained.source, explained.prefix
-    outputs = _filter_outputs(atlas, explained, question)
+def show_filters(view: SystemView, explained: "BriefExplanation") -> None:
+    question = view.evaluation.id, explained.source, explained.prefix
+    outputs = _filter_outputs(view, explained, question)
     rows = [
-        [filter_chip(number), percent(share), *_output_cells(atlas, explained, output)]
+        [filter_chip(number), percent(share), *_output_cells(view, explained, output)]
         for number, (share, output) in enumerate(zip(explained.probabilities, outputs, strict=True))
     ]
     if len(rows) == 1:
@@ -145,15 +146,15 @@ def show_filters(atlas: Atlas, explained: "BriefExplanation") -> None:
     st.html(table(["Filter", "Routing", *_output_headings(explained)], rows))
 
 
-def show_best(atlas: Atlas, explained: "BriefExplanation") -> None:
+def show_best(view: SystemView, explained: "BriefExplanation") -> None:
     from lems_core.explanation import best_probabilities
 
-    found = zip(explained.best, best_probabilities(atlas.evaluation.model.fitted, explained), strict=True)
+    found = zip(explained.best, best_probabilities(view.run.model.fitted, explained), strict=True)
     rows = [
-        [str(rank), percent(probability), *_output_cells(atlas, explained, output.text)]
+        [str(rank), percent(probability), *_output_cells(view, explained, output.text)]
         for rank, (output, probability) in enumerate(found, 1)
     ]
-    config = atlas.evaluation.config
+    config = view.run.config
     if config.beam == 1:
         about = "This run decodes greedily, so it has one output."
     else:
@@ -167,15 +168,15 @@ def show_best(atlas: Atlas, explained: "BriefExplanation") -> None:
     st.html(table(["Rank", "Probability", *_output_headings(explained)], rows))
 
 
-def show_attention(atlas: Atlas, explained: "BriefExplanation") -> None:
+def show_attention(view: SystemView, explained: "BriefExplanation") -> None:
     st.caption(HELP["attention"])
-    sources = [atlas.evaluation.model.readable(token, source=True) for token in explained.source_tokens]
-    figure = attention_figure(sources, _readable(atlas, explained.output_tokens), explained.attention)
+    sources = [view.run.model.readable(token, source=True) for token in explained.source_tokens]
+    figure = attention_figure(sources, _readable(view, explained.output_tokens), explained.attention)
     with st.container(width=max(480, 220 + 56 * len(explained.source_tokens))):
         chart(figure, key="attention", zoom=False)
 
 
-def show_influences(atlas: Atlas, explained: "BriefExplanation") -> None:
+def show_influences(view: SystemView, explained: "BriefExplanation") -> None:
     from lems_core.explanation import influences
 
     if len(explained.probabilities) == 1:
@@ -185,17 +186,17 @@ def show_influences(atlas: Atlas, explained: "BriefExplanation") -> None:
         f"Each word is left out in turn. A bar above zero means that filter {explained.routed_filter} "
         "is less likely without that word."
     )
-    model = atlas.evaluation.model
+    model = view.run.model
     words = [(model.readable(word, source=True), push) for word, push in influences(model.fitted, explained)]
     chart(influence_figure(words, explained.routed_filter), key="word-influence", zoom=False)
 
 
-def show_neighbours(atlas: Atlas, explained: "BriefExplanation") -> None:
+def show_neighbours(view: SystemView, explained: "BriefExplanation") -> None:
     st.caption(f"The training sentences nearest in the latent space. {HELP['similarity']}")
     rows = []
     for near in explained.neighbours:
-        pair = atlas.sentences.iloc[near.row]
-        texts = text_html(pair["source"]), text_html(pair["reference"], output_style(atlas.evaluation))
+        pair = view.sentences.iloc[near.row]
+        texts = text_html(pair["source"]), text_html(pair["reference"], output_style(view.evaluation))
         rows.append([f"{near.similarity:.2f}", filter_chip(pair["filter"]), *texts])
     st.html(table(["Similarity", "Filter", "Source", "Reference"], rows))
 
@@ -204,17 +205,17 @@ def _output_headings(explained: "BriefExplanation") -> list[str]:
     return ["Output", "Answer"] if explained.result else ["Output"]
 
 
-def _output_cells(atlas: Atlas, explained: "BriefExplanation", output: str) -> list[Markup]:
-    text, first = _readable(atlas, [output, explained.output])
-    cells = [differences(text, first, output_style(atlas.evaluation))]
-    if executor := atlas.evaluation.executor:
+def _output_cells(view: SystemView, explained: "BriefExplanation", output: str) -> list[Markup]:
+    text, first = _readable(view, [output, explained.output])
+    cells = [differences(text, first, output_style(view.evaluation))]
+    if executor := view.run.executor:
         answer = answer_text(executor.execute(output))
         cells.append(text_html(shortened(answer, 90)))
     return cells
 
 
-def _readable(atlas: Atlas, outputs: list[str]) -> list[str]:
-    return [atlas.evaluation.model.readable(output) for output in outputs]
+def _readable(view: SystemView, outputs: list[str]) -> list[str]:
+    return [view.run.model.readable(output) for output in outputs]
 
 
 DETAILS = {

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 import streamlit as st
 
 from bitext import InputError
-from lems_analysis.atlas import Atlas
+from lems_analysis.clusters import short_examples
 from lems_analysis.projection import Projection
+from lems_analysis.view import SystemView
 from lems_app.figures.maps.latent_map import MOST_WITHOUT_WEBGL, latent_map
 from lems_app.figures.maps.marks import Stop, with_cluster_names, with_trail
 from lems_app.figures.markup import shortened
@@ -44,8 +45,8 @@ class Question:
         return "; ".join(parts)
 
 
-def ask(atlas: Atlas) -> Question:
-    run_id, examples = atlas.evaluation.manifest.id, _examples(atlas, atlas.evaluation.manifest.id)
+def ask(view: SystemView) -> Question:
+    run_id, examples = view.evaluation.id, _examples(view, view.evaluation.id)
     sentence = Text(
         "Sentence",
         key="sentence",
@@ -56,7 +57,7 @@ def ask(atlas: Atlas) -> Question:
     )
     forced = Select(
         "Force a filter",
-        {number: f"Filter {number}" for number in range(len(atlas.labels))},
+        {number: f"Filter {number}" for number in range(view.evaluation.filters)},
         first=None,
         placeholder="Let the router choose",
         key=f"force-filter-{run_id}",
@@ -90,61 +91,59 @@ def ask(atlas: Atlas) -> Question:
 
 
 @st.cache_resource(max_entries=8, show_spinner=False)
-def _examples(_atlas: Atlas, run_id: str) -> list[str]:
-    about_geography = _atlas.evaluation.manifest.details["dataset"] in (
+def _examples(_view: SystemView, run_id: str) -> list[str]:
+    about_geography = _view.run.manifest.details["dataset"] in (
         "demo-geography",
         "geoquery",
         "geoquery-600",
     )
-    return _GEOGRAPHY if about_geography else _atlas.examples(4)
+    return _GEOGRAPHY if about_geography else short_examples(_view.evaluation, 4)
 
 
-def explain(atlas: Atlas, question: Question) -> "BriefExplanation":
+def explain(view: SystemView, question: Question) -> "BriefExplanation":
     """Also moves the sentence to the end of the trail, or off it if it is refused."""
-    trail = _trail(atlas)
+    trail = _trail(view)
     trail.pop(question.sentence, None)
-    explained = _explanation(
-        atlas, atlas.evaluation.manifest.id, question.sentence, question.filter, question.prefix
-    )
+    explained = _explanation(view, view.evaluation.id, question.sentence, question.filter, question.prefix)
     trail[question.sentence] = explained
     for old in list(trail)[:-_TRAIL]:
         del trail[old]
     return explained
 
 
-def warm_up(atlas: Atlas) -> None:
+def warm_up(view: SystemView) -> None:
     """Load the model behind a page that is already drawn, while its reader thinks of a sentence."""
     with suppress(InputError):
-        _explanation(atlas, atlas.evaluation.manifest.id, atlas.as_spelt["source"].iloc[0][:80], None, "")
+        _explanation(view, view.evaluation.id, view.evaluation.table["source"].iloc[0][:80], None, "")
 
 
 @st.cache_resource(max_entries=64, show_spinner=False)
 def _explanation(
-    _atlas: Atlas, run_id: str, sentence: str, forced: int | None, prefix: str
+    _view: SystemView, run_id: str, sentence: str, forced: int | None, prefix: str
 ) -> "BriefExplanation":
     from lems_core import explanation
 
-    return explanation.explain(_atlas.evaluation.model.fitted, sentence, forced, prefix)
+    return explanation.explain(_view.run.model.fitted, sentence, forced, prefix)
 
 
-def _trail(atlas: Atlas) -> dict[str, "BriefExplanation"]:
-    return memory().setdefault(f"trail-{atlas.evaluation.manifest.id}", {})
+def _trail(view: SystemView) -> dict[str, "BriefExplanation"]:
+    return memory().setdefault(f"trail-{view.evaluation.id}", {})
 
 
-def show_trail(atlas: Atlas, projection: Projection, refused: bool) -> bool:
+def show_trail(view: SystemView, projection: Projection, refused: bool) -> bool:
     """Whether the browser has drawn the map yet. An earlier star would be taken for a refused sentence's."""
-    view, trail = f"{atlas.evaluation.manifest.id} {projection.method}", _trail(atlas)
+    drawing, trail = f"{view.evaluation.id} {projection.method}", _trail(view)
     stops = []
     for text, explained in trail.items():
         x, y = projection.place(
             explained.latent, [(near.row, near.similarity) for near in explained.neighbours]
         ).tolist()
         stops.append(Stop(text=text, filter=explained.routed_filter, point=(x, y)))
-    figure = _map(atlas, projection, view)
+    figure = _map(view, projection, drawing)
     figure, stops = (figure, []) if refused else (with_trail(figure, stops), stops)
-    chart(figure, key="sentence-map", view=view, measure=True)
+    chart(figure, key="sentence-map", view=drawing, measure=True)
     with st.container(horizontal=True, vertical_alignment="center"):
-        dots = f"{min(len(atlas), MOST_WITHOUT_WEBGL):,} sentences"
+        dots = f"{min(len(view.evaluation), MOST_WITHOUT_WEBGL):,} sentences"
         st.caption(
             f"{dots}. The star is yours: edit it, and it moves."
             if stops
@@ -156,6 +155,6 @@ def show_trail(atlas: Atlas, projection: Projection, refused: bool) -> bool:
 
 
 @st.cache_resource(max_entries=4, show_spinner=False)
-def _map(_atlas: Atlas, _projection: Projection, view: str) -> dict[str, Any]:
-    figure = latent_map(_atlas, {"": _projection}, most=MOST_WITHOUT_WEBGL, height=380).to_dict()
-    return with_cluster_names(figure, _atlas, _projection)
+def _map(_view: SystemView, _projection: Projection, drawing: str) -> dict[str, Any]:
+    figure = latent_map(_view, {"": _projection}, most=MOST_WITHOUT_WEBGL, height=380).to_dict()
+    return with_cluster_names(figure, _view, _projection)

@@ -6,7 +6,6 @@ from markupsafe import Markup
 
 from lems_analysis.agreement import Agreement, agreement
 from lems_analysis.evaluation import USER_COLUMN
-from lems_analysis.measures import describing_columns
 from lems_app.figures.markup import shortened, table
 from lems_app.figures.theme import ACCENT, translucent
 from lems_app.ui.downloads import download_table
@@ -19,16 +18,16 @@ _MOST_VALUES = 10
 
 
 def show_agreement(shown: Map) -> None:
-    atlas, run_id = shown.opened.atlas, shown.opened.manifest.id
+    view, run_id = shown.view, shown.view.evaluation.id
     # Those that describe the source come first.
-    ordered = [*describing_columns(atlas), "length", *atlas.user_columns]
+    ordered = [*view.evaluation.describing_columns, "length", *view.evaluation.user_columns]
     columns = {name: "Length" if name == "length" else name.removeprefix(USER_COLUMN) for name in ordered}
-    columns |= {} if atlas.held_out.all() else {"split": "Split"}
-    part = "cluster" if atlas.labels else "region"
+    columns |= {} if view.evaluation.tested.all() else {"split": "Split"}
+    part = "cluster" if view.evaluation.filters else "region"
     st.subheader(f"Do the {part}s follow a column?", anchor=False)
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium", key="agreement"):
         column = Select("Column", columns, key=f"agreement-{run_id}", width=190).show()
-        found, names = _agreement(shown, run_id if atlas.labels else shown.name, column)
+        found, names = _agreement(shown, run_id if view.evaluation.filters else shown.name, column)
         if found is None:
             st.caption("No sentence has a value in this column.")
             return
@@ -48,7 +47,7 @@ def show_agreement(shown: Map) -> None:
     for at, total in enumerate(found.table.sum(axis=1)):
         shades = [translucent(ACCENT, round(0.55 * count / max(total, 1), 2)) for count in counts[at]]
         cells = list(map(Markup('<b style="background:{}">{:,}</b>').format, shades, counts[at]))
-        name = filter_chip(at) if atlas.labels else text_html(names[at])
+        name = filter_chip(at) if view.evaluation.filters else text_html(names[at])
         rows.append([name, *cells, f"{others[at]:,}"] if others.any() else [name, *cells])
     rest = [f"{len(found.values) - _MOST_VALUES:,} others"] if others.any() else []
     st.html(div("lems-cross", table(["", *headings, *rest], rows)))
@@ -56,11 +55,14 @@ def show_agreement(shown: Map) -> None:
 
 @st.cache_resource(max_entries=8, show_spinner=False)
 def _agreement(_map: Map, name: str, column: str) -> tuple[Agreement | None, list[str]]:
-    atlas = _map.opened.atlas
+    view = _map.view
     codes, names = (
-        (atlas.sentences["filter"].to_numpy(), [f"Filter {number}" for number in range(len(atlas.labels))])
-        if atlas.labels
+        (
+            view.sentences["filter"].to_numpy(),
+            [f"Filter {number}" for number in range(view.evaluation.filters)],
+        )
+        if view.evaluation.filters
         else _map.broadest()
     )
-    cells = pd.Series(atlas.words.lengths) if column == "length" else atlas.sentences[column]
+    cells = pd.Series(view.evaluation.lengths) if column == "length" else view.sentences[column]
     return agreement(codes, cells), names[: codes.max() + 1]

@@ -4,42 +4,43 @@ import numpy as np
 import streamlit as st
 from markupsafe import Markup
 
-from lems_analysis.slices import Cluster, Slices
+from lems_analysis.clusters import Cluster, cluster_labels, describe_clusters
+from lems_analysis.view import SystemView
 from lems_app.figures.markup import joined, table
 from lems_app.figures.theme import cluster_colour
 from lems_app.ui.glossary import HELP
-from lems_app.ui.markup import div, field, filter_chip, large_figure, muted, percent
+from lems_app.ui.markup import div, field, filter_chip, large_figure, muted, percent, with_tooltip
 from lems_app.ui.text import text_html
 
 _PROFILE_BARS = 48
 _ABOVE_LINE = 65  # percent of a profile's height, as in style.css
 
 
-def show_clusters(slices: Slices) -> None:
+def show_clusters(view: SystemView) -> None:
     st.subheader("Clusters", anchor=False, help=HELP["cluster"])
-    every = np.concatenate([cluster.silhouettes for cluster in slices.clusters])
+    every = np.concatenate([cluster.silhouettes for cluster in describe_clusters(view)])
     reach = max(every.max(initial=0.01), -2 * every.min(initial=0))
-    cards = (_cluster_card(slices, cluster, reach) for cluster in slices.clusters)
+    cards = (_cluster_card(view, cluster, reach) for cluster in describe_clusters(view))
     st.html(div("lems-cards", *cards))
 
 
-def _cluster_card(slices: Slices, cluster: Cluster, reach: float) -> Markup:
-    atlas = slices.atlas
-
+def _cluster_card(view: SystemView, cluster: Cluster, reach: float) -> Markup:
     def sentences(rows: list[int], sure: bool) -> str:
-        frame = atlas.sentences.iloc[rows]
+        frame = view.sentences.iloc[rows]
         cells = [
             [text_html(text[:300]), muted(percent(share))]
             for text, share in zip(frame["source"], frame["confidence"], strict=True)
         ]
         return table([], cells if sure else [row[:1] for row in cells])
 
-    figures = [field("Sentences", large_figure(f"{cluster.size:,}", percent(cluster.size / len(atlas))))]
-    if scored := cluster.held_out:
-        score = large_figure(slices.measure.figure(scored.inside), f"on {scored.sentences:,} held out")
-        figures.append(field(slices.name, score, slices.metric if slices.metric in HELP else None))
+    figures = [
+        field("Sentences", large_figure(f"{cluster.size:,}", percent(cluster.size / len(view.evaluation))))
+    ]
+    if scored := cluster.tested:
+        score = large_figure(view.metric.format(scored.inside), f"on {scored.sentences:,} tested")
+        figures.append(field(with_tooltip(view.metric.name, view.metric.about), score))
     parts = [
-        div("", filter_chip(cluster.number), " ", text_html(atlas.labels[cluster.number])),
+        div("", filter_chip(cluster.number), " ", text_html(cluster_labels(view)[cluster.number])),
         div("lems-row", *figures),
     ]
     if len(cluster.silhouettes):

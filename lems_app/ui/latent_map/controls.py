@@ -6,11 +6,11 @@ from typing import Any
 import streamlit as st
 
 from lems_analysis import query
+from lems_analysis.view import SystemView
 from lems_app.figures.maps.colourings import colourings_of
 from lems_app.ui.glossary import HELP
 from lems_app.ui.inputs import Control, Pills, Select, Switch, Text, Toggle, menu
 from lems_app.ui.memory import memory
-from lems_app.ui.open_run import Opened
 
 SIMILAR = 100  # sentences that a search by similarity finds
 _SPACES = {"After T": ("after",), "Before and after": ("before", "after")}
@@ -18,7 +18,7 @@ _SEARCH_BY = Switch("Search by", ["Text", "Similarity"], key="search-by", label_
 
 
 @dataclass(frozen=True, kw_only=True)
-class View:
+class MapOptions:
     method: str
     dimensions: int
     spaces: tuple[str, ...]
@@ -46,31 +46,31 @@ class Search:
         return ", ".join(filter(None, parts))
 
 
-def search_for(opened: Opened, text: str, afresh: bool = True) -> None:
+def search_for(view: SystemView, text: str, afresh: bool = True) -> None:
     """In place of any other search; and if `afresh`, of the lasso and the zoom. Call before the widgets."""
     memory()["search"] = text
-    for control in (_SEARCH_BY, *_only(opened)):
+    for control in (_SEARCH_BY, *_only(view)):
         control.reset()
     memory()["map-starts"] = memory().get("map-starts", 0) + afresh
 
 
-def follow_link(opened: Opened) -> None:
+def follow_link(view: SystemView, linked: bool) -> None:
     """A link's `search` is a query, such as `row=3,8-12`. A longer one is put in the box."""
-    if opened.linked or "search" in st.query_params:
-        search_for(opened, st.query_params.pop("search", memory().get("search", "")))
+    if linked or "search" in st.query_params:
+        search_for(view, st.query_params.pop("search", memory().get("search", "")))
 
 
-def choose_colour_and_search(opened: Opened) -> tuple[str, Search]:
-    splits, clusters, wrong = _only(opened)
+def choose_colour_and_search(view: SystemView) -> tuple[str, Search]:
+    splits, clusters, wrong = _only(view)
     offered: list[Control[Any]] = [pills for pills in (splits, clusters) if len(pills.choices) > 1]
-    if opened.atlas.scored.any():
+    if view.scored.any():
         offered.append(wrong)
     about = query.HELP
-    if opened.run:
+    if view.run:
         about += f"\n**Similarity** finds the {SIMILAR} sentences that the model puts nearest to yours."
     with st.container(horizontal=True, vertical_alignment="bottom", key="map-controls"):
         colouring = Select(
-            "Colour by", colourings_of(opened.slices), key="colour", width=190, help=HELP["colouring"]
+            "Colour by", colourings_of(view), key="colour", width=190, help=HELP["colouring"]
         ).show()
         text = Text(
             "Search",
@@ -79,7 +79,7 @@ def choose_colour_and_search(opened: Opened) -> tuple[str, Search]:
             icon=":material/search:",
             help=about,
         ).show()
-        by_similarity = opened.run is not None and _SEARCH_BY.show() == "Similarity"
+        by_similarity = view.run is not None and _SEARCH_BY.show() == "Similarity"
         if offered:
             menu("Only", offered, key="only", icon=":material/filter_alt:")
     return colouring, Search(
@@ -91,18 +91,18 @@ def choose_colour_and_search(opened: Opened) -> tuple[str, Search]:
     )
 
 
-def choose_view(opened: Opened, umap_is_ready: bool) -> View:
+def choose_options(view: SystemView, umap_is_ready: bool) -> MapOptions:
     def switch(name: str, options: list[str]) -> str:
         return Switch(name, options, key=f"view-{name}", label_visibility="collapsed").show()
 
     method = switch("projection", ["UMAP", "PCA"] if umap_is_ready else ["PCA"])
     dimensions = switch("dimensions", ["2-D", "3-D"])
-    transformed = bool(opened.run and opened.run.config.has_transform)
+    transformed = bool(view.run and view.run.config.has_transform)
     spaces = switch("space", list(_SPACES)) if transformed else "After T"
     about = [HELP["projection"], HELP["transform"]] if transformed else [HELP["projection"]]
     st.caption("", width="content", help="\n\n".join(about))
     st.space("stretch")
-    return View(
+    return MapOptions(
         method=method.lower(),
         dimensions=int(dimensions[0]),
         spaces=_SPACES[spaces],
@@ -111,12 +111,12 @@ def choose_view(opened: Opened, umap_is_ready: bool) -> View:
     )
 
 
-def _only(opened: Opened) -> tuple[Pills, Pills, Toggle]:
-    atlas, run = opened.atlas, opened.manifest.id
+def _only(view: SystemView) -> tuple[Pills, Pills, Toggle]:
+    run = view.evaluation.id
     return (
         Pills(
-            "Splits", atlas.sentences["split"].unique().tolist(), key=f"only-splits-{run}", help=HELP["split"]
+            "Splits", view.sentences["split"].unique().tolist(), key=f"only-splits-{run}", help=HELP["split"]
         ),
-        Pills("Clusters", range(len(atlas.labels)), key=f"only-clusters-{run}"),
+        Pills("Clusters", range(view.evaluation.filters), key=f"only-clusters-{run}"),
         Toggle("Wrong outputs", key=f"only-wrong-{run}", help=HELP["correct"]),
     )

@@ -6,8 +6,9 @@ import numpy as np
 import streamlit as st
 
 from bitext import InputError
+from lems_analysis.selections import rests_on_scores
+from lems_analysis.view import SystemView
 from lems_app.ui.latent_map.controls import SIMILAR, Search
-from lems_app.ui.open_run import Opened
 
 
 @dataclass(frozen=True)
@@ -29,19 +30,19 @@ class Selection:
 
 
 @st.cache_resource(max_entries=8, show_spinner=False)
-def searched(_opened: Opened, name: str, search: Search) -> Selection | None:
+def searched(_view: SystemView, name: str, search: Search) -> Selection | None:
     """None if nothing is asked for. A query that cannot be understood is an InputError."""
-    atlas, frame = _opened.atlas, _opened.atlas.sentences
-    mask, by_score, similarities = np.ones(len(atlas), bool), search.wrong_only, {}
-    if search.query and search.by_similarity and _opened.run:
-        if download := _opened.run.download:
+    view, frame = _view, _view.sentences
+    mask, by_score, similarities = np.ones(len(view.evaluation), bool), search.wrong_only, {}
+    if search.query and search.by_similarity and view.run:
+        if download := view.run.download:
             raise InputError(f"A search by similarity needs {download}. Home offers to download it.")
-        vector = _opened.run.model.transform([search.query])[0]
-        similarities = dict(atlas.neighbourhood.nearest(vector, SIMILAR))
+        vector = view.run.model.transform([search.query])[0]
+        similarities = dict(view.evaluation.neighbourhood.nearest(vector, SIMILAR))
         mask = np.isin(frame.index, list(similarities))
     elif search.query:
-        mask = atlas.matching(search.query).copy()
-        by_score |= _opened.slices.rests_on_scores(search.query, mask)
+        mask = view.matching(search.query).copy()
+        by_score |= rests_on_scores(view, search.query, mask)
     for column, wanted in [("split", search.splits), ("filter", search.clusters)]:
         if wanted:
             mask &= frame[column].isin(wanted).to_numpy()

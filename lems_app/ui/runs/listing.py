@@ -6,7 +6,8 @@ from io import BytesIO
 import streamlit as st
 from rich.filesize import decimal
 
-from lems_app.experiments.runs import Run, with_corrected_scores
+from lems_app.experiments.inspection import with_corrected_scores
+from lems_app.experiments.runs import Run
 from lems_app.experiments.summaries import filter_names, summary
 from lems_app.store import Manifest, Store
 from lems_app.store.archive import SUFFIX, import_run, write_archive

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 from bitext import InputError
 from bitext.outputs import read_outputs
 from fitting import Monitor
-from lems_analysis.outputs import scores_of
+from lems_analysis.outputs import scorer_for, statistics_of
 from lems_analysis.scores import corpus_scores
 from lems_app.cli import app
 from lems_app.experiments.inspection import Inspection, inspect
@@ -58,7 +58,7 @@ def test_scores_are_those_of_sacrebleus_own_command(files, command):
 @pytest.mark.public_data
 def test_chinese_is_scored_as_sacrebleu_scores_it():
     data = read_outputs("wmt22-en-zh", systems={"DLUT": "DLUT"})
-    ours = corpus_scores(scores_of(data).statistics["DLUT"])["bleu"]
+    ours = corpus_scores(statistics_of(data, scorer_for(data))["DLUT"])["bleu"]
     assert ours == pytest.approx(
         sacrebleu.corpus_bleu(data.systems["DLUT"], data.references, tokenize="zh").score
     )
@@ -70,16 +70,16 @@ def test_planted_faults_survive_an_export(files, command, tmp_path, monkeypatch)
     monkeypatch.setenv("LEMS_HOME", str(tmp_path / "another home"))
     lems("import", tmp_path / "mine.lems")
     for against in ([], ["--against", "good"]):
-        [found] = printed("slices", "mine", *against)["slices"]
+        [found] = printed("slices", "mine", "--system", "faulty", *against)["slices"]
         assert (found["rows"], found["query"]) == (QUESTIONS, '"?"')
         assert found["interval"][0] < found["delta"] < found["interval"][1] < 0 < found["p_value"] < 0.05
-    assert printed("slices", "mine", "--system", "good")["slices"] == []
-    assert f": {found['query']}\n" in lems("slices", "mine", *against).stdout
+    assert printed("slices", "mine").items() >= {"system": "good", "slices": []}.items()
+    assert f": {found['query']}\n" in lems("slices", "mine", "--system", "faulty", *against).stdout
     assert "None stands out" in lems("slices", "mine", "--system", "good").stdout
-    kinds = printed("errors", "mine")["kinds"]
+    kinds = printed("errors", "mine", "--system", "faulty")["kinds"]
     assert (kinds["empty"], kinds["untranslated"], kinds["repeated"]) == ([EMPTY], [COPIED], [])
     assert set(QUESTIONS) >= set(kinds["too_short"]) and len(kinds["too_short"]) > 0.9 * len(QUESTIONS)
-    assert re.search(r"Empty +1", lems("errors", "mine").stdout)
+    assert re.search(r"Empty +1", lems("errors", "mine", "--system", "faulty").stdout)
     assert "It has faulty" in lems("errors", "mine", "--system", "other").stderr
 
     lems("report", "mine", tmp_path / "report.html")
@@ -103,7 +103,7 @@ def test_own_vectors(command, tmp_path):
     np.save(tmp_path / "v.npy", vectors)
     pd.DataFrame({"id": range(COUNT), "embedding": list(vectors)}).to_parquet(tmp_path / "v.parquet")
     [run] = {printed(*command, "--vectors", tmp_path / name)["run"] for name in ("v.npy", "v.parquet")}
-    stored = Inspection(Store(), Store().find(run)).spaces["after"]
+    stored = Inspection(Store(), Store().find(run)).evaluation.vectors
     assert stored == pytest.approx(vectors / np.abs(vectors).max(), abs=1e-3)
     refused = {
         "239 vectors": vectors[1:],
@@ -125,7 +125,7 @@ def test_vectors_from_an_encoder(command, tmp_path):
     for part in (tokeniser, model):
         part.save_pretrained(tmp_path / "encoder")
     run = printed(*command, "--encoder", tmp_path / "encoder")["run"]
-    stored = Inspection(Store(), Store().find(run)).spaces["after"][7].astype(float)
+    stored = Inspection(Store(), Store().find(run)).evaluation.vectors[7].astype(float)
     alone = model(**tokeniser(sources[7], return_tensors="pt")).last_hidden_state[0].mean(0).detach().numpy()
     assert stored / np.linalg.norm(stored) == pytest.approx(alone / np.linalg.norm(alone), abs=0.01)
     assert "cannot be opened" in lems(*command, "--encoder", tmp_path).stderr
@@ -171,9 +171,9 @@ def test_a_trained_run_is_kept_on_a_new_test_set_and_outlives_its_run(tmp_path):
     )
     store.delete("trained")
     opened = Inspection(store, store.find("kept"))
-    assert opened.model.predict(sources) == opened.systems["trained"].texts
-    assert set(opened.table["column:genre"]) == {"news"}
-    assert opened.table["column:unseen_word"].tolist()[:2] == ["yes", "no"]
+    assert opened.run.predict(sources) == opened.evaluation.systems["trained"].texts
+    assert set(opened.evaluation.table["genre"]) == {"news"}
+    assert opened.evaluation.table["unseen_word"].tolist()[:2] == ["yes", "no"]
 
 
 def test_files_to_a_report_import_nothing_heavy(command, tmp_path):

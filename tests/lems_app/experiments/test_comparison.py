@@ -7,8 +7,8 @@ from typer.testing import CliRunner
 
 from bitext import Corpus, InputError
 from fitting import Monitor
-from lems_analysis.atlas import Atlas
-from lems_analysis.comparison import Comparison, shared_splits
+from lems_analysis.exports import disagreements
+from lems_analysis.headlines import verdict
 from lems_app.cli import app
 from lems_app.experiments.runs import Run, differing_settings
 from lems_app.store import Store
@@ -35,18 +35,18 @@ def outputs(run):
 
 def test_a_better_run_is_called_better_whichever_side_it_is_on(runs):
     weak, strong, _ = runs
-    comparison = Comparison(Atlas(weak), Atlas(strong), "test")
+    view = strong.view(against=weak)
     assert differing_settings(weak, strong) == {"epochs": (1, 20)}
-    assert {pair.metric: pair.b for pair in comparison.scores} == pytest.approx(strong.scores["test"])
-    assert comparison.verdict.startswith("B scores higher")
-    assert Comparison(Atlas(strong), Atlas(weak), "test").verdict.startswith("A scores higher")
-    assert Comparison(Atlas(strong), Atlas(strong), "test").verdict.startswith("Neither")
+    assert {pair.metric: pair.b for pair in view.gaps} == pytest.approx(strong.scores["test"])
+    assert verdict(view, "A", "B")[0].startswith("B scores higher")
+    assert verdict(weak.view(against=strong), "A", "B")[0].startswith("A scores higher")
+    assert verdict(strong.view(against=strong), "A", "B")[0].startswith("Neither")
 
 
 def test_disagreements_are_the_differing_outputs_with_the_decisive_ones_first(runs):
     weak, strong, _ = runs
     table, first, second = (
-        Comparison(Atlas(weak), Atlas(strong), "test").disagreements,
+        disagreements(strong.view(against=weak)),
         outputs(weak),
         outputs(strong),
     )
@@ -58,16 +58,13 @@ def test_disagreements_are_the_differing_outputs_with_the_decisive_ones_first(ru
 
 def test_runs_on_different_data_are_compared_on_the_sentences_they_share(runs):
     _, strong, other = runs
-    assert shared_splits(Atlas(strong), Atlas(other)) == ["test"]
     shared = dict(other.dataset.test)
-    [chrf] = [
-        pair for pair in Comparison(Atlas(strong), Atlas(other), "test").scores if pair.metric == "chrf"
-    ]
+    [chrf] = [pair for pair in other.view(against=strong).gaps if pair.metric == "chrf"]
     for run, found in [(strong, chrf.a), (other, chrf.b)]:
         expected = sacrebleu.corpus_chrf([outputs(run)[source] for source in shared], [list(shared.values())])
         assert found == pytest.approx(expected.score)
-    with pytest.raises(InputError, match="share no dev sentences"):
-        Comparison(Atlas(strong), Atlas(other), "dev")
+    with pytest.raises(InputError, match="share no dev sentence"):
+        strong.view(against=other, split="dev")
 
 
 def test_the_command_takes_folders_and_prints_json(runs):

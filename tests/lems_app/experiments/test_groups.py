@@ -12,10 +12,10 @@ from typer.testing import CliRunner
 from bitext import InputError
 from bitext.generated.tasks import demo_tasks
 from fitting import Monitor
-from lems_analysis.atlas import Atlas
 from lems_app.cli import app
 from lems_app.experiments.group import GroupRequest, members_near
-from lems_app.experiments.inspection import EvaluationRequest, Inspection
+from lems_app.experiments.inspection import Inspection
+from lems_app.experiments.new_test_set import EvaluationRequest
 from lems_app.experiments.runs import Run, RunRequest
 from lems_app.experiments.study.design import Arm
 from lems_app.experiments.study.measures import target_information
@@ -45,7 +45,7 @@ def run(store):
 
 def test_a_sentence_goes_by_its_column_and_otherwise_by_the_classifier(run):
     table, sources = run.sentences, DATA.test.sources
-    assert table["filter"].tolist() == [TASKS.index(task) for task in table["column:task"]]
+    assert table["filter"].tolist() == [TASKS.index(task) for task in table["task"]]
     guessed = run.model.route(sources).argmax(axis=1)
     assert np.mean(guessed == table["filter"][-len(sources) :]) > 0.9 < run.latent["groups"]["accuracy"] / 100
     found = run.model.predictions(sources[:3], columns={"task": ["French", "", "unheard of"]})
@@ -89,11 +89,11 @@ def test_a_searched_group_gets_its_filter_and_is_judged_inside_and_out(store, ru
     printed = json.loads(CliRunner().invoke(app, ["train-filter", run.name, '"remind"', "--json"]).stdout)
     trained = Run(store, store.find(printed["run"]))
     assert trained.manifest.stages["backbone"] == run.manifest.stages["backbone"]
-    assert (trained.sentences["filter"] == 1).equals(trained.sentences["column:task"] == "reminders")
+    assert (trained.sentences["filter"] == 1).equals(trained.sentences["task"] == "reminders")
     single = Run(store, request(store, variant="single").run(store, Monitor()))
     for side, sign in [("inside", "=="), ("outside", "!=")]:
         for name, model in [("filters", trained), ("single", single)]:
-            rows = model.sentences.query(f"split == 'test' and `column:task` {sign} 'reminders'")
+            rows = model.sentences.query(f"split == 'test' and task {sign} 'reminders'")
             tokeniser = model.model.fitted.scorer.bleu_tokeniser
             bleu = sacrebleu.corpus_bleu(list(rows.output), [list(rows.reference)], tokenize=tokeniser)
             assert printed[side][name] == pytest.approx(bleu.score)
@@ -123,7 +123,7 @@ def test_a_run_from_a_device_that_is_not_here_gets_its_filter_and_the_name_asked
         store, replace(run.manifest, details=run.manifest.details | {"recipe": elsewhere.to_json()})
     )
     for given, expected in [("first", "first"), (None, "first"), ("second", "second")]:
-        asked = GroupRequest.matching(Atlas(imported), '"remind"', True, given)
+        asked = GroupRequest.matching(imported, '"remind"', True, given)
         made = GroupRequest.from_json(json.loads(json.dumps(asked.to_json()))).run(store, Monitor())
         assert (made.name, made.stages["backbone"]) == (expected, elsewhere.backbone)
 
@@ -134,7 +134,7 @@ def test_a_run_from_a_device_that_is_not_here_gets_its_filter_and_the_name_asked
 )
 def test_a_group_that_cannot_have_a_filter_is_explained(run, query, message):
     with pytest.raises(InputError, match=message):
-        GroupRequest.matching(Atlas(run), query, True)
+        GroupRequest.matching(run, query, True)
 
 
 def test_targets_tell_their_cluster_only_when_the_clusters_differ():
@@ -150,21 +150,24 @@ def test_training_ends_on_a_word_about_loops_until_they_are_blocked(store):
     looping = request(store, epochs=1, learning_rate=1e-6, filter_learning_rate=1e-6, copy=False)
     assert "loop or are cut off" in looping.run(store, Monitor()).details["findings"][0]
     blocked = Run(store, RunRequest(looping.recipe.varied(no_repeat_ngram=1)).run(store, Monitor()))
-    assert not Atlas(blocked).kinds["repeated"].any()
+    assert not blocked.analysis.flagged(blocked.name)["repeated"].any()
 
 
 def test_a_region_of_held_out_rows_takes_in_the_training_sentences_around_it(run):
-    atlas = Atlas(run)
-    reminders = atlas.matching("task=reminders")
+    reminders = run.view().matching("task=reminders")
     assert (
-        np.mean(members_near(atlas, np.flatnonzero(reminders & atlas.held_out).tolist()) == reminders) > 0.95
+        np.mean(
+            members_near(run.evaluation, np.flatnonzero(reminders & run.evaluation.tested).tolist())
+            == reminders
+        )
+        > 0.95
     )
 
 
 def test_a_kept_evaluation_goes_by_the_column_too(store, run):
     pairs = replace(DATA.test, columns={"task": ["dates"] * len(DATA.test)})
     kept = EvaluationRequest.of(store, run.manifest, pairs, "all dates", "kept", "cpu").run(store, Monitor())
-    assert set(Inspection(store, kept).table["filter"]) == {TASKS.index("dates")}
+    assert set(Inspection(store, kept).evaluation.table["filter"]) == {TASKS.index("dates")}
 
 
 def test_an_arm_that_pulls_filters_back_does_not_train_them_in_rounds(store):

@@ -5,10 +5,9 @@ from streamlit.testing.v1 import AppTest
 
 from bitext import Corpus, Dataset
 from fitting import Monitor
-from lems_analysis.atlas import Atlas
-from lems_analysis.slices import Slices
 from lems_app.bundled import BUNDLED
-from lems_app.experiments.inspection import EvaluationRequest, Inspection, inspect
+from lems_app.experiments.inspection import Inspection, inspect
+from lems_app.experiments.new_test_set import EvaluationRequest
 from lems_app.figures.maps.colourings import colourings_of
 from lems_app.store import Store
 from lems_app.ui.home.sentence_view import DETAILS
@@ -79,7 +78,7 @@ def linked_map(manifest, **link):
     app.query_params.update(run=manifest.id, **link)
     without_failure(app)
     [table] = [each.proto.body for each in app.get("html") if 'class="lems-selected"' in each.proto.body]
-    for colouring in colourings_of(Slices(Atlas(Inspection(Store(), manifest)))):
+    for colouring in colourings_of(Inspection(Store(), manifest).view()):
         app.selectbox(key="colour").set_value(colouring)
         without_failure(app)
     return app, table
@@ -101,9 +100,9 @@ def test_the_map_scores_by_the_users_measure_and_shows_its_name_as_text():
     }
     stored = inspect([source for source, _ in PAIRS], {"a": [text for _, text in PAIRS]}, columns=columns)
     app, _ = linked_map(stored.manifest, search="odd=1")
-    app.selectbox(key=f"measure-{stored.manifest.id}").set_value("column:<b>mqm")
-    for lower, reading in [(False, "Better than the rest: +0.501"), (True, "averages 0.514 against 0.013")]:
-        app.session_state["memory"]["lower-column:<b>mqm"] = lower
+    app.selectbox(key=f"measure-{stored.manifest.id}").set_value("<b>mqm")
+    for lower, reading in [(False, "Higher than the rest: +0.501"), (True, "averages 0.514 against 0.013")]:
+        app.session_state["memory"][f"lower-{stored.manifest.id}-<b>mqm"] = lower
         without_failure(app)
         html = "".join(each.proto.body for each in app.get("html"))
         assert reading in html and "&lt;b&gt;mqm" in html and "<b>mqm" not in html

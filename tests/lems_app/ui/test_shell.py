@@ -40,14 +40,13 @@ def test_the_first_map_is_drawn_without_the_slow_libraries():
     script = """
 import sys
 import lems_app.ui.home.many_sentences, lems_app.ui.open_run, lems_app.ui.groups
-from lems_analysis.atlas import Atlas
 from lems_app.experiments.runs import Run
 from lems_app.store import Store
 from lems_app.ui import maps
 from lems_app.ui.home import typing_box
 run = Run(Store(), Store().find("demo-geography"))
 shown = maps.projection_of(run.store, run.manifest.stages["vectors"], "umap", "after", 2)
-typing_box.latent_map(Atlas(run), {"": shown})
+typing_box.latent_map(run.view(), {"": shown})
 parts = {f"scipy.{part}" for part in ("special", "cluster", "ndimage")}  # SciPy loads each on first use
 print(*{"torch", "sklearn", "umap", "numba", *parts} & sys.modules.keys())
 """

@@ -95,7 +95,7 @@ def test_a_run_that_was_scored_over_pieces_is_scored_again_over_words():
     request = tiny_request(store, dataset=dataset, filters=1)
     assert request.recipe.scores != request.recipe.outputs  # format 1's name for them
     run = Run(store, request.run(store, Monitor()))
-    assert run.statistics("test")["token"][:, 1].tolist() == [3] * 20
+    assert run.evaluation.systems[run.name].statistics["token"][-20:, 1].tolist() == [3] * 20
 
 
 def test_a_model_of_format_1_reads_typed_sentences_as_it_did(tmp_path):

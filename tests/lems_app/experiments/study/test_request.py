@@ -20,6 +20,7 @@ from typer.testing import CliRunner
 from bitext import Dataset, InputError
 from bitext.datasets import load_dataset
 from fitting import Monitor
+from lems_analysis.metrics import Texts
 from lems_analysis.scores import corpus_scores
 from lems_app.cli import app
 from lems_app.experiments.results import Clustering
@@ -87,7 +88,9 @@ def test_the_matrix_scores_each_filter_on_each_cluster(store, study):
     routed = model.route(test.sources).argmax(axis=1)
     for index, cluster in product(range(2), set(routed)):
         pairs = test.take(np.flatnonzero(routed == cluster))
-        counts = model.fitted.scorer.statistics(model.predict(pairs.sources, filter=index), [pairs.targets])
+        counts = model.fitted.scorer.statistics(
+            Texts(pairs.sources, model.predict(pairs.sources, filter=index), [pairs.targets])
+        )
         expected = corpus_scores(counts)[study.report.metric]
         assert study.report.rows_of("lems")[1].matrix[index][cluster] == pytest.approx(expected)
 
