@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -58,7 +59,7 @@ def inspect(
     store, runner = store or Store(), runner or InProcess()
     reading: dict[str, Any] = {"systems": systems or {}, "references": references, "columns": columns or {}}
     reading |= {"verbatim": verbatim, "allow_shifted": allow_shifted}
-    if isinstance(sources, str | Path):
+    if isinstance(sources, str | Path) or (isinstance(sources, list) and not systems and _are_files(sources)):
         sources = read_outputs(sources, report=runner.say, **reading)
     elif not isinstance(sources, SystemOutputs):
         sources = SystemOutputs.of(sources, name=options.get("name") or "outputs", **reading)
@@ -66,6 +67,10 @@ def inspect(
             runner.say(note)
     with store.in_use():
         return Inspection(store, runner.carry_out(store, InspectionRequest.of(store, sources, **options)))
+
+
+def _are_files(names: list[Any]) -> bool:
+    return bool(names) and all(os.path.isfile(str(name)) for name in names)
 
 
 def open_evaluation(store: Store, manifest: Manifest) -> Explorable:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Literal
+from typing import Literal, get_args
 
 from bitext.errors import InputError
 from bitext.outputs.forms.file import File
@@ -20,13 +20,8 @@ _HUMAN = re.compile(r"(?i:ref|reference|human)(?:[-_. ]\w+|[A-Z\d])?(?:\.\d+)?")
 _MARK = re.compile("</?v>")
 _TEST = "hotw-test"  # an error that was planted to test the rater
 
-# The weights of Freitag et al. (2021), who have no critical errors.
-_SEVERITIES: dict[str, tuple[Severity, float]] = {
-    "minor": ("minor", 1),
-    "major": ("major", 5),
-    "critical": ("critical", 10),
-}
-_MINOR_PUNCTUATION, _NON_TRANSLATION = 0.1, 25
+_SEVERITIES: dict[str, Severity] = {name: name for name in get_args(Severity)}
+_WEIGHTS, _MINOR_PUNCTUATION = {"minor": 1, "major": 5, "critical": 25}, 0.1
 _NO_ERROR = {"no-error", "no error", "no_error", "neutral", _TEST, ""}
 _NOT_THE_SYSTEMS = re.compile(
     r"source[ _-]?(error|issue)|.*creative reinterpretation|no[ _-]error", re.IGNORECASE
@@ -67,6 +62,12 @@ def read(file: File) -> Log | None:
     return log
 
 
+def penalty(severity: Severity, category: str) -> float:
+    """The weights of Freitag et al. (2021). A critical error counts as much as their non-translation."""
+    is_slight = severity == "minor" and category.casefold().endswith("punctuation")
+    return _MINOR_PUNCTUATION if is_slight else _WEIGHTS[severity]
+
+
 def _rows(file: File) -> Iterator[Row]:
     table = read_delimited(file.text, file.path, ReadOptions(header=True))
     table.refuse_faults(file.path)
@@ -90,12 +91,14 @@ def _sample(id: str, rows: list[Row], file: File) -> Sample:
         | {
             title: first[name] for name, title in (("doc", "document"), ("domain", "domain")) if name in first
         },
-        scores={METRIC: round(0 - sum(penalty for _, penalty in errors) / len(raters), 10)},
-        spans=[*dict.fromkeys(span for span, _ in errors)],
+        scores={
+            METRIC: round(0 - sum(penalty(span.severity, span.category) for span in errors) / len(raters), 10)
+        },
+        spans=[*dict.fromkeys(errors)],
     )
 
 
-def _error(row: Row, file: File) -> tuple[Span, float] | None:
+def _error(row: Row, file: File) -> Span | None:
     category, grade = row["category"], row["severity"].casefold()
     if grade in _NO_ERROR or _NOT_THE_SYSTEMS.match(category):
         return None
@@ -104,11 +107,7 @@ def _error(row: Row, file: File) -> tuple[Span, float] | None:
             f"{file.path.name}, line {row['line']}: the severity {row['severity'][:30]} has no weight. "
             "Use Minor, Major, Critical, Neutral or No-error."
         )
-    severity, penalty = _SEVERITIES[grade]
-    if category.casefold().startswith("non-translation"):
-        severity, penalty = "critical", _NON_TRANSLATION
-    elif grade == "minor" and category.casefold().endswith("punctuation"):
-        penalty = _MINOR_PUNCTUATION
+    severity = "critical" if category.casefold().startswith("non-translation") else _SEVERITIES[grade]
     side: Literal["source", "output"] = (
         "source" if "<v>" in row["source"] and "<v>" not in row["target"] else "output"
     )
@@ -118,7 +117,7 @@ def _error(row: Row, file: File) -> tuple[Span, float] | None:
     span = Span(
         row=0, origin=METRIC, category=category, severity=severity, side=side, start=start, end=start + length
     )
-    return span.moved(_MARK.sub("", marked), _unmarked(marked)), penalty
+    return span.moved(_MARK.sub("", marked), _unmarked(marked))
 
 
 def _unmarked(text: str) -> str:

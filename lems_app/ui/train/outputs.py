@@ -1,10 +1,12 @@
 """The Train page for someone who has a system already, and a file of its outputs."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import streamlit as st
@@ -12,28 +14,35 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from bitext import InputError
 from bitext.named import NAMED_SETS
-from bitext.outputs import SystemOutputs, read_outputs
-from bitext.readers import ReadOptions, limits
+from bitext.outputs import DOCUMENT, Role, SystemOutputs, find_roles, read_outputs
+from bitext.outputs.naming import system_names
+from bitext.readers import limits
+from bitext.readers.table import column_names
 from lems_analysis.outputs import read_vectors
 from lems_app.experiments import estimates
 from lems_app.experiments.inspection import InspectionRequest
 from lems_app.figures import markup
 from lems_app.store import Store
-from lems_app.ui.inputs import Files, MultiSelect, Select, Switch, Text
+from lems_app.ui.inputs import Files, Select, Switch, Toggle
 from lems_app.ui.shell import guarded
 from lems_app.ui.text import literal, text_html
-from lems_app.ui.train.data import at_hand, in_page_words, saved
+from lems_app.ui.train.column_roles import choose_directions, choose_roles
+from lems_app.ui.train.data import at_hand, in_page_words
 from lems_app.ui.train.start import Plan, name_box, start_button
 
 LABEL = "A system's outputs"
 ABOUT = "Score them, find where they fail, and compare systems. Nothing is trained."
 _OWN, _NAMED = "Your own files", "A data set"
+_SHIFTED = "The lines are right as they are: go on"
 _IN_WORDS = {
     "--system NAME=FILE": "a file under “Outputs”",
     "--ref FILE": "a file under “References”",
-    "--source": "“Source column”",
-    "--column": "a file under “Columns”, named for it:",
+    "Name it with --source": "Choose it under “Columns of the first file”",
+    "add --allow-shifted": f"turn on “{_SHIFTED}”",
+    "as --column": "under “Columns”, named",
 }
+Uploads = dict[str, list[UploadedFile]]  # by role
+_BY_ID: dict[Any, Any] = {UploadedFile: lambda file: file.file_id}
 
 
 @dataclass(frozen=True)
@@ -73,99 +82,123 @@ def _choose() -> _Read | None:
     if Switch("From", [_OWN, _NAMED], key="outputs-origin", label_visibility="collapsed").show() == _NAMED:
         names = [name for name, named in NAMED_SETS.items() if named.outputs]
         named = NAMED_SETS[Select("Data set", names, key="outputs-set").show()]
-        return _read(named.name, {}, {}) if at_hand(named) else None
+        return _read(named.name, {}) if at_hand(named) else None
 
     def upload(role: str, label: str, about: str, several: bool = True) -> list[UploadedFile]:
-        return Files(
-            label,
-            key=f"outputs-{role}",
-            several=several,
-            max_upload_size=limits.MAX_BYTES // 2**20,
-            help=about,
-        ).show()
+        size = limits.MAX_BYTES // 2**20
+        return Files(label, key=f"outputs-{role}", several=several, max_upload_size=size, help=about).show()
 
-    about = "A sentence on each line. A table, WMT's XML or a log of fairseq-generate may hold the rest too."
-    files = {
-        "source": upload("source", "Sources, or one file with everything", about, several=False),
-        "systems": upload("systems", "Outputs", "A file for each system, with a line for each source."),
-        "references": upload("references", "References", "None, one or several."),
-    }
-    with st.expander("Columns and vectors", key="outputs-more"):
-        about = "A value on each line. The file's name is the column's: document.txt, domain.txt, comet.txt."
+    about = (
+        "A sentence on each line, a table, or WMT's XML. Or logs of one test set, each of which is a system: "
+        "lm-evaluation-harness, Inspect, lighteval, LLaMA-Factory or fairseq."
+    )
+    files = {"source": upload("source", "Sources, or files with everything", about)}
+    about = "A file for each system. It has a line for each source, or ids, as batch results do."
+    files["systems"] = upload("systems", "Outputs", about)
+    files["references"] = upload("references", "References", "None, one or several.")
+    with st.expander("Scores, documents and vectors", key="outputs-more"):
+        about = (
+            "A value on each line, what comet-score or MetricX wrote, or WMT's .docs. "
+            "The file's name is the column's: domain.txt, comet.txt, or comet_SYSTEM.txt for one system."
+        )
         files["columns"] = upload("columns", "Columns", about)
-        files["vectors"] = upload(
-            "vectors", "Sentence vectors", ".npy or Parquet. Without them, character n-grams.", False
-        )
-        if not files["source"]:
-            return None
-        st.caption(
-            "If the first file is a table, its columns are found by their names. To choose others, type them."
-        )
-        key = files["source"][0].file_id
-        columns: dict[str, str | list[str]] = {"source": Text("Source column", key=f"source-{key}").show()}
-        for role in ("Output", "Reference"):
-            columns[role] = MultiSelect(
-                f"{role} columns", [], accept_new_options=True, key=f"{role}-{key}"
-            ).show()
-    return _read(None, files, columns)
+        about = ".npy or Parquet. Without them, character n-grams."
+        files["vectors"] = upload("vectors", "Sentence vectors", about, several=False)
+    return _read_uploads(files) if files["source"] else None
 
 
-@st.cache_resource(
-    max_entries=2, show_spinner="Reading and checking…", hash_funcs={UploadedFile: lambda file: file.file_id}
-)
-def _read(name: str | None, files: dict[str, list[UploadedFile]], columns: dict) -> _Read:
+def _read_uploads(files: Uploads) -> _Read:
+    key, roles = files["source"][0].file_id, None
+    guessed, systems = _guess(files)
+    if guessed:
+        with st.expander("Columns of the first file", expanded=True, key="outputs-roles"):
+            roles = choose_roles(guessed, systems, key)
+    about = "Otherwise reasoning in think tags, padding and end tokens are taken out of the outputs."
+    verbatim = Toggle("Score the text as it is", key="outputs-verbatim", help=about).show()
+    # It is turned on for these files only.
+    ids = "-".join(file.file_id[:8] for chosen in files.values() for file in chosen)
+    shifted = Toggle(_SHIFTED, key=f"outputs-shifted-{ids}")
+    try:
+        read = _read(None, files, roles, verbatim, shifted.value)
+    except InputError as error:
+        if shifted.value or "--allow-shifted" in str(error):
+            shifted.show()
+        raise
+    if shifted.value:
+        shifted.show()
+    data = choose_directions(read.data, key)
+    return read if data == read.data else _planned(data, read.vectors, read.notes)
+
+
+@st.cache_resource(max_entries=2, show_spinner="Reading…", hash_funcs=_BY_ID)
+def _guess(files: Uploads) -> tuple[dict[str, Role], list[str]]:
+    """The roles of the first file's columns, and the names of the systems that have files."""
+    with _saved(files) as paths:
+        systems = _systems(paths["systems"])
+        return find_roles(paths["source"], systems, [*map(str, paths["references"])]), [*systems]
+
+
+@st.cache_resource(max_entries=2, show_spinner="Reading and checking…", hash_funcs=_BY_ID)
+def _read(
+    name: str | None,
+    files: Uploads,
+    roles: dict[str, Role] | None = None,
+    verbatim: bool = False,
+    allow_shifted: bool = False,
+) -> _Read:
     notes: list[str] = []
-    with TemporaryDirectory() as folder:
-        paths = {role: [str(saved(file, Path(folder))) for file in chosen] for role, chosen in files.items()}
+    with _saved(files) as paths:
         data = read_outputs(
-            name or paths["source"][0],
-            references=[*columns.get("Reference", []), *paths.get("references", [])],
-            systems={title: title for title in columns.get("Output", [])} | _titled(paths.get("systems", [])),
-            columns=_titled(paths.get("columns", []), columns=True),
-            options=ReadOptions(source=columns.get("source") or None),
+            name or paths["source"],
+            references=[*map(str, paths["references"])],
+            systems=_systems(paths["systems"]),
+            columns=_columns(paths["columns"]),
+            roles=roles,
+            verbatim=verbatim,
+            allow_shifted=allow_shifted,
             report=notes.append,
         )
-        vectors = next((np.array(read_vectors(Path(path))) for path in paths.get("vectors", [])), None)
+        vectors = next((np.array(read_vectors(path)) for path in paths["vectors"]), None)
+    return _planned(data, vectors, notes)
+
+
+def _planned(data: SystemOutputs, vectors: np.ndarray | None, notes: list[str]) -> _Read:
     return _Read(data, vectors, notes, InspectionRequest.planned(data, vectors=vectors))
 
 
-def _titled(paths: list[str], columns: bool = False) -> dict[str, str]:
-    """Files by what tells their names apart: test.hyp.A.de and test.hyp.B.de are A and B."""
-    parts = [Path(path).name.split(".") for path in paths]
-    if columns:
-        titles = [Path(path).name.removesuffix(".txt") for path in paths]
-        titles = [
-            "document" if "document" in each else title for title, each in zip(titles, parts, strict=True)
-        ]
-    else:
-        start, end = (
-            len(
-                [
-                    *takewhile(
-                        lambda alike: len(set(alike)) == 1,
-                        zip(*(each[::way] for each in parts), strict=False),
-                    )
-                ]
-            )
-            * (len(paths) > 1)
-            for way in (1, -1)
-        )
-        titles = [".".join(each[start : len(each) - end] or each).removesuffix(".txt") for each in parts]
-    numbered = [f"{title} {at + 1}" if titles.count(title) > 1 else title for at, title in enumerate(titles)]
-    return dict(zip(numbered, paths, strict=True))
+@contextmanager
+def _saved(files: Uploads) -> Iterator[dict[str, list[Path]]]:
+    """Under their own names, which messages quote. Files that share a name go into numbered folders."""
+    paths: dict[str, list[Path]] = defaultdict(list)
+    with TemporaryDirectory() as root:
+        for role, chosen in files.items():
+            names = [Path(file.name).name or "upload" for file in chosen]
+            for number, (name, file) in enumerate(zip(names, chosen, strict=True), start=1):
+                folder = Path(root, role, f"file {number}" if len(set(names)) < len(names) else "")
+                folder.mkdir(parents=True, exist_ok=True)
+                (folder / name).write_bytes(file.getvalue())
+                paths[role].append(folder / name)
+        yield paths
+
+
+def _systems(paths: list[Path]) -> dict[str, str]:
+    return dict(zip(system_names(paths), map(str, paths), strict=True))
+
+
+def _columns(paths: list[Path]) -> dict[str, str]:
+    titles = [DOCUMENT if DOCUMENT in path.name.split(".") else system_names([path])[0] for path in paths]
+    return dict(zip(column_names(titles), map(str, paths), strict=True))
 
 
 def _preview(read: _Read) -> None:
-    for note in (in_page_words(note, _IN_WORDS) for note in read.notes):
-        if note.startswith("Warning: "):
-            st.warning(literal(note.removeprefix("Warning: ")), icon=":material/warning:")
+    data = read.data
+    for note in read.notes:
+        if note in data.notes:
+            st.info(literal(in_page_words(note, _IN_WORDS)), icon=":material/info:")
         else:
             st.caption(literal(note))
-    data = read.data
-    sides: list[tuple[str, Sequence[str | None]]] = [
-        ("Source", data.sources),
-        *(("Reference", texts) for texts in data.references[:1]),
-    ]
+    sides: list[tuple[str, Sequence[str | None]]] = [("Source", data.sources)]
+    sides += [("Reference", texts) for texts in data.references[:1]]
     sides += list(data.systems.items())[:3]
     rows = [[text_html((texts[row] or "")[:200]) for _, texts in sides] for row in range(min(3, len(data)))]
     st.html(markup.table([text_html(name) for name, _ in sides], rows))
