@@ -82,12 +82,24 @@ class App:
         self.page.locator("h1").wait_for()
         self.settle()
 
+    def visit(self, title: str) -> None:
+        """Go to a page by the sidebar's link."""
+        self.page.get_by_test_id("stSidebar").get_by_role("link", name=title).click()
+        expect(self.page).to_have_title(f"{title} · LEMS Explorer")
+        self.settle()
+
+    def reload(self) -> None:
+        self.page.reload()
+        self.page.locator("h1").wait_for()
+        self.settle()
+
     def settle(self) -> None:
         """Wait until the script has been at rest for a moment."""
         self.page.wait_for_function(
             """since => {
                 const state = document.querySelector('[data-testid=stApp]').dataset.testScriptState;
-                if (state !== 'notRunning' || !since.time) since.time = performance.now();
+                const loading = document.querySelector('[data-testid=stSkeleton]');
+                if (state !== 'notRunning' || loading || !since.time) since.time = performance.now();
                 return performance.now() - since.time > 250;
             }""",
             arg=self.page.evaluate_handle("({})"),

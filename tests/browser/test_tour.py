@@ -7,7 +7,7 @@ from itertools import permutations
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.test_train import fill, upload, visit
+from tests.browser.test_train import fill, upload
 from tests.tiny import WORDS
 from tests.tiny_models import tiny_model
 
@@ -22,7 +22,7 @@ def test_from_the_demo_to_a_report_and_an_adapter(app, app_store, finish, tmp_pa
     app.type("sentence", "14 march 2021")
     expect(app.page.locator(".lems-result")).to_contain_text("2021 - 03 - 14")
 
-    visit(app, "Train")
+    app.visit("Train")
     press("A system's outputs", "radio")
     app.keyed("outputs-origin").get_by_text("A data set").click()
     expect(app.keyed("start").get_by_role("button")).to_be_enabled()
@@ -34,7 +34,7 @@ def test_from_the_demo_to_a_report_and_an_adapter(app, app_store, finish, tmp_pa
     folder = tiny_model("t5", tmp_path / "checkpoint")["model"]
     lines = [f"{' '.join(words)}\t{' '.join(words[::-1]).upper()}\n" for words in permutations(WORDS, 4)]
     (tmp_path / "order.tsv").write_text("".join(lines))
-    visit(app, "Train")
+    app.visit("Train")
     press("A pretrained model", "radio")
     app.keyed("origin").get_by_text("Your own files").click()
     upload(app, tmp_path / "order.tsv")
@@ -68,10 +68,10 @@ def test_from_the_demo_to_a_report_and_an_adapter(app, app_store, finish, tmp_pa
     expect(app.page.get_by_text("Filter 1 is for")).to_be_visible()
     app.type("sentence", "Red ball")
     expect(app.page.get_by_text("The star is yours")).to_be_visible()
-    visit(app, "Errors")
+    app.visit("Errors")
     expect(app.page.get_by_text("Inside the group, its filter")).to_be_visible()
     assert b"Inside the group" in app.download(app.page.get_by_role("button", name="Report"))
-    visit(app, "Runs")
+    app.visit("Runs")
     app.keyed(f"export-{tuned.id}").get_by_role("button").click()
     archive = zipfile.ZipFile(
         io.BytesIO(app.download(app.page.get_by_role("button", name='Filter 1: "red"')))

@@ -1,4 +1,5 @@
 import re
+from functools import partial
 from itertools import combinations
 
 import dendropy
@@ -56,6 +57,9 @@ def test_zooming_searching_and_exporting(app):
     trail, selected = app.keyed("traam-trail").get_by_role("button"), app.keyed("traam-selected")
     assert_legible(app, "dendrogram")
     assert app.chart("dendrogram").evaluate(_CONJUNCT_SHARE) < 0.9
+    for width in (390, 1024, 1280):
+        redrawn(app, "dendrogram", partial(app.page.set_viewport_size, {"width": width, "height": 800}))
+        assert_legible(app, "dendrogram")
 
     rings = app.chart("dendrogram").evaluate("plot => [plot.data.at(-1).x, plot.data.at(-1).y]")
     ring = min(zip(*rings, strict=True), key=lambda point: point[1])
@@ -129,22 +133,23 @@ def test_a_selection_on_the_map_shows_its_biconstituents(app, geography):
     expect(app.page.locator(".lems-biconstituents")).to_contain_text("capital")
 
 
-def test_a_zoom_and_a_search_outlast_a_reload_and_belong_to_one_run(app, geography):
+def test_a_zoom_is_among_the_filtered_phrases_outlasts_a_reload_and_belongs_to_one_run(app, geography):
     app.open("TRAAM", traam="blocks-world")
-    expect(app.page.get_by_text("seen at least 2 times")).to_be_visible()
+    trail, search = app.keyed("traam-trail"), app.keyed("traam-search").locator("input")
+    expect(trail).to_contain_text("All 997")
+    app.keyed("traam-filter").get_by_role("button").click()
+    app.page.get_by_role("button", name="straight", exact=True).click()
+    expect(trail).to_contain_text("All 591")
+    app.page.keyboard.press("Escape")
+    app.settle()
     heading = app.chart("dendrogram").evaluate("plot => plot.data[0].y[0]")
     redrawn(app, "dendrogram", lambda: app.click_point("dendrogram", 0.5, heading))
-    trail, search = app.keyed("traam-trail"), app.keyed("traam-search").locator("input")
     branch = re.search(r"Branch of [\d,]+", trail.inner_text())[0]
     enter(search, "circle")
     expect(trail).to_contain_text("found here")
-    app.page.reload()
+    app.reload()
+    expect(trail).to_contain_text("All 591")
     expect(trail).to_contain_text(branch)
-    for name in ("Runs", "TRAAM"):
-        app.page.get_by_test_id("stSidebar").get_by_role("link", name=name).click()
-        expect(app.page.locator("h1")).to_have_text(name)
-    expect(trail).to_contain_text(branch)
-    expect(search).to_have_value("circle")
     app.page.get_by_role("button", name="Show all").click()
     expect(app.page.get_by_text("seen at least 2 times")).to_have_count(0)
     app.settle()

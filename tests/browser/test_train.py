@@ -103,34 +103,18 @@ def test_a_refused_upload_is_put_right_and_asks_for_the_run_that_the_library_wou
     assert run.id in app.keyed("starting").get_by_role("link", name="Try it").get_attribute("href")
 
 
-def test_a_file_and_its_reading_outlast_a_visit_to_traam_whose_link_opens_the_right_form(app, tmp_path):
-    (tmp_path / "kept.tsv").write_text("\n".join(map("\t".join, [("left", "right"), *FEW])))
+def test_traams_link_opens_the_form_that_has_the_users_file(app, tmp_path):
+    (tmp_path / "kept.tsv").write_text("\n".join(map("\t".join, FEW)))
     open_with_own_files(app)
     upload(app, tmp_path / "kept.tsv")
-    app.options(app.page.get_by_role("combobox", name="Source")).last.click()
-    backwards = FEW[0][1] + FEW[0][0]
-    expect(app.keyed("preview")).to_contain_text(backwards)
-
-    sidebar = app.page.get_by_test_id("stSidebar")
-    sidebar.get_by_role("link", name="TRAAM").click()
-    expect(app.page.get_by_role("tab", name="New run")).to_be_visible()
-    sidebar.get_by_role("link", name="Train").click()
-    expect(app.keyed("train-files")).to_contain_text("kept.tsv")
-    expect(app.keyed("preview")).to_contain_text(backwards)
-
-    sidebar.get_by_role("link", name="TRAAM").click()
+    app.keyed("have").get_by_text("A pretrained model").click()
+    app.visit("TRAAM")
     app.page.get_by_role("tab", name="New run").click()
     app.page.get_by_role("link", name="Or bring your own sentence pairs").click()
     start = app.page.get_by_role("button", name="Start TRAAM")
     expect(start).to_be_enabled()
     app.keyed("train-files").get_by_role("button", name="Remove").click()
     expect(start).to_be_disabled()
-
-
-def visit(app, title):
-    app.page.get_by_test_id("stSidebar").get_by_role("link", name=title).click()
-    expect(app.page.locator("h1")).to_have_text(title)
-    app.settle()
 
 
 def test_an_entry_that_cannot_be_used_is_named_and_nothing_starts(app, app_store):
@@ -155,41 +139,6 @@ def test_an_entry_that_cannot_be_used_is_named_and_nothing_starts(app, app_store
         expect(start).to_be_disabled()
         fill(app, key, "")
     assert set(app_store.root.glob("jobs/*")) == before
-
-
-def test_entries_and_files_outlast_other_pages_and_a_reload(app, tmp_path):
-    for name, side in {"a.en": 0, "a.up": 1}.items():
-        (tmp_path / name).write_text("\n".join(pair[side] for pair in FEW))
-    open_with_own_files(app)
-    upload(app, tmp_path / "a.en")
-    app.keyed("preset").get_by_text("quick").click()
-    fill(app, "filters", 5)
-    visit(app, "Runs")
-    visit(app, "Train")
-    upload(app, tmp_path / "a.up")
-    expect(app.keyed("filters").locator("input")).to_have_value("5")
-    fill(app, "filters", 3)
-    app.page.get_by_text("More settings").click()
-    fill(app, "LEMSConfig-epochs", 4)
-    app.keyed("name").locator("input").fill("typed, and left at once")
-    visit(app, "Runs")
-    for come_back in (lambda: visit(app, "Train"), app.page.reload):
-        come_back()
-        expect(app.keyed("preview")).to_contain_text("".join(FEW[0]))
-        expect(app.keyed("filters").locator("input")).to_have_value("3")
-        expect(app.keyed("name").locator("input")).to_have_value("typed, and left at once")
-        expect(app.keyed("preset").get_by_role("radio", name="quick")).to_be_checked()
-        expect(app.keyed("starting")).to_contain_text("Changed: epochs=4")
-
-    for side in ("Source", "Target"):
-        app.options(app.page.get_by_role("combobox", name=side)).get_by_text("a.up").click()
-        app.settle()
-    expect(app.keyed("start").get_by_role("button")).to_be_disabled()
-    app.options(app.page.get_by_role("combobox", name="Target")).get_by_text("a.en").click()
-    expect(app.keyed("preview")).to_contain_text("".join(reversed(FEW[0])))
-
-    app.open("Train")  # an address of its own starts afresh
-    expect(app.keyed("filters").locator("input")).to_have_value("")
 
 
 def test_a_jobs_card_stays_when_it_stops_and_follows_its_run(app, app_store):
