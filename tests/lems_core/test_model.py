@@ -104,6 +104,22 @@ def test_a_saved_model_opens_and_predicts_the_same(reversing, tmp_path, settings
     assert len(loaded.with_filters(3).fitted.filters) == 3
 
 
+def test_a_save_that_fails_leaves_the_earlier_model_or_nothing(reverser, tmp_path, monkeypatch):
+    def files():
+        return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+
+    def full_disk(*_):
+        raise OSError("No space left on device")
+
+    reverser.save(tmp_path / "earlier")
+    before, other = files(), reverser.with_filters(1)
+    monkeypatch.setattr("lems_core.model.save_filters", full_disk)
+    for name in ("earlier", "new"):
+        with pytest.raises(OSError, match="No space"):
+            other.save(tmp_path / name)
+    assert files() == before and not (tmp_path / "new").exists()
+
+
 def test_more_filters_keep_the_encoder_and_the_original(reverser, reversing):
     before = deepcopy(reverser.predictions(reversing.dev.sources))
     four = reverser.with_filters(4)
