@@ -72,6 +72,11 @@ class Regions:
     def mask(self, number: int) -> np.ndarray:
         return _among(self._leaf, self.each[number].leaves)
 
+    def counts(self, among: np.ndarray) -> list[int]:
+        """How many of those sentences each region has."""
+        by_leaf = np.bincount(self._leaf, among)
+        return [int(by_leaf[region.leaves.start : region.leaves.stop].sum()) for region in self.each]
+
     def broadest(self) -> np.ndarray:
         """Each sentence's region at the broadest scale."""
         numbers = np.zeros(self._leaf.max() + 1, int)

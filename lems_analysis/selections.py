@@ -1,6 +1,8 @@
 """What can be said of sentences that a user chose: their score against the rest, and what chose them."""
 
 from dataclasses import dataclass
+from functools import reduce
+from operator import sub
 
 import numpy as np
 
@@ -27,22 +29,30 @@ class Contrast:
 
 
 def contrast(view: SystemView, chosen: np.ndarray, among: np.ndarray, test: bool = False) -> Contrast | None:
-    """Of the scored sentences `among` the tested or the training ones. None if none of those is chosen."""
+    """Of the scored sentences `among` the tested or the training ones. None if none of those is chosen.
+
+    In a view with `against`, each score is the gap to that system, on the sentences that both have.
+    """
     evaluation, metric = view.evaluation, view.metric
-    if (inside := evaluation.score(view.system, metric, chosen & among)) is None:
-        return None
-    rows, counts = evaluation.counts(view.system, metric)
-    rows, counts = rows[among[rows]], counts[among[rows]]
+    scored = [evaluation.counts(system, metric) for system in filter(None, [view.system, view.against])]
+    rows = reduce(np.intersect1d, (own for own, _ in scored), np.flatnonzero(among))
+    counts = [each[np.searchsorted(own, rows)] for own, each in scored]
     picked, margin = chosen[rows], None
+
+    def score(side: np.ndarray) -> float:
+        return reduce(sub, (float(metric.score(each[side].sum(axis=0))) for each in counts))
+
+    if not picked.any():
+        return None
     if test and (smaller := min(picked.sum(), (~picked).sum())) >= LEAST_FOR_INTERVAL:
-        values = np.zeros(len(counts))
+        values = np.zeros(len(rows))
         for side in (picked, ~picked):
-            values[side] = sentence_values(counts[side], metric.score)
+            values[side] = reduce(sub, (sentence_values(each[side], metric.score) for each in counts))
         units = None if evaluation.units is None else evaluation.units[rows]
         # Someone who explores tries many selections, and more of the small ones.
         gap = gap_between(values, picked, units, comparisons=_TRIES * len(picked) / smaller)
-        margin = min(gap.interval[1] - gap.value, metric.bounds[1] - metric.bounds[0])
-    outside = evaluation.score(view.system, metric, ~chosen & among)
+        margin = min(gap.interval[1] - gap.value, len(counts) * (metric.bounds[1] - metric.bounds[0]))
+    inside, outside = score(picked), None if picked.all() else score(~picked)
     return Contrast(sentences=int(picked.sum()), inside=inside, outside=outside, margin=margin)
 
 
@@ -55,7 +65,13 @@ def shown_scores(view: SystemView) -> np.ndarray:
 
 
 def worst_first(view: SystemView, chosen: np.ndarray) -> np.ndarray:
-    """The chosen rows: the tested ones, then the others, each from the worst score up."""
+    """The chosen rows: the tested ones, then the others, each from the worst score up.
+
+    In a view with `against`, those on which the two systems differ most come first.
+    """
+    if view.against:
+        rows = np.flatnonzero(chosen)
+        return rows[np.argsort(-np.abs(view.values[rows]), kind="stable")]
     rows, direction = np.flatnonzero(chosen), view.metric.direction
     scores = [shown_scores(view), view.evaluation.values(view.system, view.measure)]
     return rows[np.lexsort([*(direction * each[rows] for each in scores), ~view.evaluation.tested[rows]])]

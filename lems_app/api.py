@@ -12,10 +12,9 @@ from bitext.datasets import NAMED_SETS, load_dataset, load_facts, load_pairs
 from bitext.marks import corpus_without_marks
 from bitext.readers import ReadOptions
 from bitext.splits import hold_out, sample
-from lems_analysis.evaluation import INPUT_ROW
 from lems_app.experiments.held_out import HeldOutScores
 from lems_app.experiments.inspection import KIND, Inspection
-from lems_app.experiments.new_test_set import EvaluationRequest
+from lems_app.experiments.new_test_set import EvaluationRequest, numbered_pairs
 from lems_app.experiments.request import InProcess, Runner
 from lems_app.experiments.runs import Run, RunRequest
 from lems_app.experiments.stages import Recipe
@@ -227,11 +226,7 @@ def _test_pairs(data: Data, split: str | None, options: ReadOptions, runner: Run
         raise InputError("--split is for a named data set. A file is scored whole.")
     if isinstance(given, Corpus):
         return "pairs", given
-    reading = load_pairs(given, options, runner.say)
-    pairs = reading.corpus
-    if reading.rows != [*range(len(pairs))]:
-        pairs = replace(pairs, columns=pairs.columns | {INPUT_ROW: [*map(str, reading.rows)]})
-    return Path(given[0]).name, pairs
+    return Path(given[0]).name, numbered_pairs(load_pairs(given, options, runner.say))
 
 
 def _files_or_pairs(data: Any) -> list[str] | Corpus:

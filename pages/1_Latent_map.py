@@ -42,7 +42,7 @@ with page("Latent map", "What is in each region, and how does the system do ther
         elif chosen := picked.selection:
             show_selection(view, chosen)
             if chosen.by_source and chosen.mask.any():
-                offer_filter(view, chosen.mask, ", ".join(chosen.parts))
+                offer_filter(view, chosen.mask, ", ".join(chosen.parts), chosen.query)
             show_distinctive_phrases(store, stored.manifest, view, chosen.mask)
         else:
             show_weakest(view, flat=shown.options.dimensions == 2)
@@ -52,7 +52,7 @@ with page("Latent map", "What is in each region, and how does the system do ther
     with trust_place:
         show_trust(view, shown.panels)
     if view.evaluation.filters:
-        show_clusters(view)
+        show_clusters(view.alone)
     show_agreement(shown)
     if view.run and (history := TuningHistory.load(store.path(view.run.manifest.stages["backbone"]))):
         st.subheader("How T was tuned", anchor=False)

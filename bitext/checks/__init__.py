@@ -1,6 +1,6 @@
 """What a corpus is like, and what is wrong with it, before any time goes on training."""
 
-from bitext.checks.faults import Finding, findings, require_aligned, require_usable
+from bitext.checks.faults import Finding, findings, require_aligned, require_usable, shift_findings
 from bitext.checks.summary import SplitSummary, summarise, summary_rows
 
 __all__ = [
@@ -9,6 +9,7 @@ __all__ = [
     "findings",
     "require_aligned",
     "require_usable",
+    "shift_findings",
     "summarise",
     "summary_rows",
 ]

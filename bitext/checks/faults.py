@@ -62,7 +62,11 @@ def require_usable(found: Iterable[Finding], allow_shifted: bool) -> None:
 def require_aligned(reading: Reading, allow_shifted: bool) -> None:
     """For pairs that are not split, such as a test set."""
     if not allow_shifted:
-        require_usable(_shifts("", reading, may_refuse=True), allow_shifted)
+        require_usable(shift_findings(reading), allow_shifted)
+
+
+def shift_findings(reading: Reading) -> list[Finding]:
+    return list(_shifts("", reading, may_refuse=True))
 
 
 def _at(

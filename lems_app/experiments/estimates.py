@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from joblib import cpu_count
 
-from bitext import Dataset
+from bitext import Corpus, Dataset
 from bitext.splits import evenly
 from bitext.tokenisers import Words
 from lems_app.experiments.runs import RunRequest
@@ -103,6 +103,14 @@ def default_workers(recipe: Recipe) -> int:
 
 def inspection_seconds(outputs: int) -> float:
     return _START_SECONDS + 0.0007 * outputs
+
+
+def evaluation_seconds(recipe: Recipe, trained_on: Dataset, pairs: Corpus) -> float:
+    """Of decoding new pairs with a trained run, and analysing the outputs."""
+    vocabulary = len({word for text in evenly(trained_on.train.targets, 20_000) for word in text.split()})
+    size = Size.of(replace(trained_on, train=pairs), vocabulary)
+    threads = 1 if recipe.config.backbone.small else cpu_count(only_physical_cores=True) ** 0.6
+    return _Cost(recipe, size, threads).decoding(len(pairs)) + inspection_seconds(len(pairs))
 
 
 def traam_seconds(config: TRAAMConfig, size: Size) -> float:

@@ -1,6 +1,7 @@
 """A filter for sentences that the user chose, judged against one decoder inside the group and outside it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from hashlib import sha256
 from operator import eq
@@ -93,6 +94,9 @@ class GroupRequest(RunRequest):
         return bool(manifest and "group" in manifest.details and super().finished(store))
 
     def run(self, store: Store, monitor: Monitor) -> Manifest:
+        if self.finished(store):  # The same sentences may be asked for in other words, which change nothing.
+            stored = store.find(self.id)
+            return store.rename(self.id, self.name) if self.name not in (None, stored.name) else stored
         single = replace(self.recipe.varied(filters=1, route_by=""), group="")
         theirs = Scored.load(single.build("scores", store, monitor))
         manifest = super().run(store, monitor)
@@ -169,12 +173,26 @@ def _substitute_for(device: str) -> str:
 
 def members_near(evaluation: Evaluation, rows: Sequence[int]) -> np.ndarray:
     """A region that tested rows describe: those, and other sentences whose nearest is one of them."""
-    members = np.isin(np.arange(len(evaluation)), rows)
-    unit, held_out = (
-        directions(evaluation.vectors - evaluation.neighbourhood.centre),
-        np.flatnonzero(evaluation.tested),
-    )
-    trained = np.flatnonzero(~evaluation.tested)
-    for part in np.array_split(trained, max(1, len(trained) * len(held_out) // 2**24)):
-        members[part] = members[held_out[(unit[part] @ unit[held_out].T).argmax(axis=1)]]
+    members, others = np.isin(np.arange(len(evaluation)), rows), ~evaluation.tested
+    members[others] = members[_nearest_tested(evaluation, evaluation.vectors[others])]
     return members
+
+
+def members_in_run(view: SystemView, chosen: np.ndarray, query: str = "") -> np.ndarray:
+    """The run's own sentences that are like those chosen in a new test set of it.
+
+    They are those that the query finds. Without one that applies, those whose nearest new sentence is chosen.
+    """
+    own = SystemView.of(view.run.analysis)
+    with suppress(InputError):  # It may name a column that only the new set has.
+        if query and not rests_on_scores(own, query, members := own.matching(query)):
+            return members
+    return chosen[_nearest_tested(view.evaluation, own.evaluation.vectors)]
+
+
+def _nearest_tested(evaluation: Evaluation, vectors: np.ndarray) -> np.ndarray:
+    """For each vector, the row of the nearest tested sentence."""
+    rows, centre = np.flatnonzero(evaluation.tested), evaluation.neighbourhood.centre
+    tested = directions(evaluation.vectors[rows] - centre)
+    parts = np.array_split(vectors, max(1, len(vectors) * len(rows) // 2**24))
+    return rows[np.concatenate([(directions(part - centre) @ tested.T).argmax(axis=1) for part in parts])]

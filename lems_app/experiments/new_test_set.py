@@ -1,6 +1,6 @@
 """A trained run on a new test set, kept as an inspection of its outputs."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -10,13 +10,15 @@ import pandas as pd
 from bitext import Corpus, Dataset
 from bitext.corpus import FURTHER_REFERENCE
 from bitext.outputs import SystemOutputs, typed_columns
+from bitext.readers import Reading
 from fitting import Monitor, Progress
+from lems_analysis.evaluation import INPUT_ROW
 from lems_analysis.words import WordIndex
 from lems_app.experiments.inspection import KIND, OF_RUN, Inspection, is_whole, outputs_text, save_outputs
 from lems_app.experiments.request import FlatRecord
 from lems_app.experiments.results import save_vectors
 from lems_app.experiments.runs import Run
-from lems_app.store import Manifest, Store, stage_id
+from lems_app.store import Manifest, Store, dataset_stage, stage_id
 from lems_app.store.manifest import checked_name
 
 REVISION = 1  # raise it when the same run would get other outputs or vectors
@@ -34,11 +36,19 @@ class EvaluationRequest(FlatRecord):
     device: str
 
     @classmethod
-    def of(cls, store: Store, run: Manifest, pairs: Corpus, dataset: str, name: str, device: str) -> Self:
+    def planned(cls, run: Manifest, pairs: Corpus, dataset: str, name: str, device: str) -> Self:
+        """Writes nothing."""
         from fitting.devices import pick_device
 
-        name, data = checked_name(name), store.put_dataset(Dataset(name=dataset, train=Corpus(), test=pairs))
-        return cls(trained=run.id, data=data, name=name, device=str(pick_device(device)))
+        data = dataset_stage(Dataset(name=dataset, train=Corpus(), test=pairs))
+        return cls(trained=run.id, data=data, name=checked_name(name), device=str(pick_device(device)))
+
+    @classmethod
+    def of(cls, store: Store, run: Manifest, pairs: Corpus, dataset: str, name: str, device: str) -> Self:
+        """As `planned`, with the pairs stored."""
+        request = cls.planned(run, pairs, dataset, name, device)
+        store.put_dataset(Dataset(name=dataset, train=Corpus(), test=pairs))
+        return request
 
     @property
     def id(self) -> str:
@@ -68,6 +78,14 @@ class EvaluationRequest(FlatRecord):
         details = {"dataset": dataset.name, "run": behind}
         manifest = Manifest(id=self.id, kind=KIND, name=self.name, stages=stages, details=details)
         return Inspection(store, manifest).complete(monitor)
+
+
+def numbered_pairs(reading: Reading) -> Corpus:
+    """Where lines were skipped, a column has each pair's row in what was read."""
+    pairs = reading.corpus
+    if reading.rows == [*range(len(pairs))]:
+        return pairs
+    return replace(pairs, columns=pairs.columns | {INPUT_ROW: [*map(str, reading.rows)]})
 
 
 def _decode(run: Run, dataset: Dataset, out: Path, monitor: Monitor) -> None:

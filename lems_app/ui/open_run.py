@@ -1,9 +1,13 @@
 """The chosen run, opened once for all sessions, and what the pages say of it as a whole."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
 import streamlit as st
 from markupsafe import Markup
 
-from lems_analysis.analysis import UNFLAGGED
+from lems_analysis.analysis import UNFLAGGED, Analysis
 from lems_analysis.metrics import Rating
 from lems_analysis.vectors import COLLAPSED_RANK
 from lems_analysis.view import SystemView
@@ -12,10 +16,9 @@ from lems_app.experiments.inspection import open_evaluation
 from lems_app.experiments.runs import Run
 from lems_app.store import Manifest, Store
 from lems_app.ui.glossary import HELP
-from lems_app.ui.inputs import Select, Switch, Toggle
+from lems_app.ui.inputs import Control, Select, Switch, Toggle
 from lems_app.ui.markup import bold, div
-from lems_app.ui.memory import memory
-from lems_app.ui.shell import choose, link_to
+from lems_app.ui.shell import choose, link_to, picker_of
 from lems_app.ui.text import literal
 
 _LOPSIDED = 0.97  # of the sentences in one cluster
@@ -27,23 +30,46 @@ def chosen_run(store: Store) -> SystemView:
 
 
 def chosen_system(store: Store) -> tuple[Explorable, SystemView]:
-    """Of any evaluation. The sidebar offers its systems and measures, and a link may name a system."""
-    stored, slot = open_stored(store, _required(choose(store, outputs="too"))), st.empty()
-    linked = st.query_params.pop("system", None)
-    if linked in stored.evaluation.systems:
-        memory()[f"system-{stored.manifest.id}"] = linked
+    """Of any evaluation. The sidebar offers its systems and measures, and a link may name them."""
+    stored, slot = open_stored(store, _required(choose(store, outputs="too"))), st.container()
+    names = ("system", "against", "measure", "better", "split")
+    link = {name: st.query_params.pop(name) for name in names if name in st.query_params}
     with st.sidebar:
-        view = choose_view(stored)
-    if linked and linked != view.system and len(stored.evaluation.systems) > 1:
-        slot.warning(literal(f"There is no system “{linked[:80]}” here, so this is {view.system}."))
+        view = choose_view(stored, link)
+        against = against_box(stored, view, key=f"map-against-{stored.manifest.id}", first="")
+        if "system" in link:
+            against.reset()
+        if (name := link.get("against")) is not None:
+            runs = {run.name: run.id for run in store.manifests()}
+            against.set(name if name in against.choices else runs.get(name, name))
+        if len(against.choices) > 1:
+            view = compared(store, view, against.show())
+    shown = {
+        "system": [view.system],
+        "against": [view.against, against.value],
+        "measure": [view.metric.key],
+        "split": [view.evaluation.split],
+    }
+    for name, spellings in shown.items():
+        if name in link and link[name] not in spellings:
+            slot.warning(literal(f"This run does not have the link's {name}, “{link[name][:80]}”."))
+    if view.against and (reason := view.analysis.why_incomparable(view.system, view.against, view.metric)):
+        slot.info(literal(reason))
+        view = view.alone
     return stored, view
 
 
-def choose_view(stored: Explorable) -> SystemView:
+def choose_view(stored: Explorable, link: Mapping[str, str] | None = None) -> SystemView:
     """A system, a measure and a split, wherever there is a choice. Errors and the map share them."""
+
+    def linked(name: str, control: Control[str]) -> str:
+        if link and name in link:
+            control.set(link[name])
+        return control.value
+
     run_id, splits = stored.manifest.id, stored.evaluation.splits
     split = Switch("Split", splits, key=f"split-{run_id}", help=HELP["split"])
-    analysis = stored.analysis.on(split.value)
+    analysis = stored.analysis.on(linked("split", split))
     about = "What systems are ranked by. Single sentences are scored by it too, or by chrF in place of BLEU."
     measure = Select(
         "Measure",
@@ -51,12 +77,15 @@ def choose_view(stored: Explorable) -> SystemView:
         key=f"measure-{run_id}",
         help=about,
     )
-    metric = analysis.metric(measure.value)
+    metric = analysis.metric(linked("measure", measure))
     lower = Toggle("Lower is better", first=metric.lower_is_better, key=f"lower-{run_id}-{metric.key}")
+    if link and "better" in link and isinstance(metric, Rating):
+        lower.set(link["better"] == "lower")
     if lower.value != metric.lower_is_better:
         metric = analysis.metric(f"{'-' if lower.value else '+'}{metric.key}")
     scored = [name for name in analysis.ranked(metric) if analysis.has_scores(name, metric)]
     system = Select("System", scored or analysis.ranked(), key=f"system-{run_id}")
+    linked("system", system)
     if len(analysis.evaluation.systems) > 1:
         system.show()
     measure.show()
@@ -65,6 +94,33 @@ def choose_view(stored: Explorable) -> SystemView:
     if len(splits) > 1:
         split.show()
     return SystemView(analysis, system.value, metric)
+
+
+def against_box(stored: Explorable, view: SystemView, **options: Any) -> Select:
+    """Its value is another system's name, another run's id, or empty."""
+    systems = {name: name for name in view.analysis.ranked(view.metric) if name != view.system}
+    runs = {
+        run.id: f"Run: {run.name}"
+        for run in stored.store.manifests()
+        if picker_of(run) == "run" and len(run.details.get("systems", [run])) == 1
+        if run.id != stored.manifest.id and run.name not in stored.evaluation.systems
+    }
+    about = "Another system on these sentences, or another run that shares some of them."
+    return Select("Against", systems | {"": "Nothing"} | runs, help=about, **options)
+
+
+def compared(store: Store, view: SystemView, against: str) -> SystemView:
+    """With the value of `against_box`."""
+    if not against or against in view.evaluation.systems:
+        return replace(view, against=against or None)
+    other = store.find(against)
+    analysis = _with_run(store, view.analysis, other, view.id, other.id, other.name)
+    return replace(view, analysis=analysis, against=other.name)
+
+
+@st.cache_resource(max_entries=2, show_spinner="Opening the other run")
+def _with_run(_store: Store, _analysis: Analysis, _other: Manifest, *key: str) -> Analysis:
+    return _analysis.with_run(open_evaluation(_store, _other).evaluation, _other.name)
 
 
 def _required(manifest: Manifest | None) -> Manifest:

@@ -102,9 +102,8 @@ class Walk:
                 if new[0][1]["kind"] == "text"
                 else new[:1]
             )
-            for key, control in batch:
-                self.changed.add(key)
-                self.change(key, **control)
+            self.changed |= {key for key, _ in batch}
+            batch = [(key, control) for key, control in batch if self.change(key, **control)]
             self.app.settle()
             now = self.page.evaluate(_CONTROLS)
             assert [key for key, control in batch if now.get(key) == control] == []
@@ -113,6 +112,7 @@ class Walk:
         return self.page.get_by_test_id("stPopoverBody").locator(f".st-key-{key}").count()
 
     def change(self, key, kind, state):
+        """Whether it had another value to take."""
         box = self.app.keyed(key)
         if kind == "text":
             box.locator("input, textarea").fill(self.typed.get(key, "2"))
@@ -128,9 +128,14 @@ class Walk:
         else:
             options = self.app.options(box.locator("input"))
             others = [at for at, text in enumerate(options.all_inner_texts()) if text != state[0]]
-            options.nth(others[-1]).click()
-            if kind == "multiselect":
-                self.page.keyboard.press("Escape")
+            if options.count() and others and options.nth(others[-1]).get_attribute("data-key"):
+                options.nth(others[-1]).click()
+            elif kind == "multiselect":
+                box.locator("input").fill("left")
+                box.locator("input").press("Enter")
+            self.page.keyboard.press("Tab")
+            return bool(others)
+        return True
 
     def try_another_option(self):
         """Of the last switch that has one left, since that may go when an earlier one changes."""

@@ -2,6 +2,7 @@
 
 import base64
 import io
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -88,6 +89,22 @@ def test_a_slice_has_sacrebleus_score(view):
     assert found.outside - found.inside > found.margin
     seen = contrast(view, chosen, view.evaluation.trained)
     assert seen.inside == pytest.approx(bleu(frame[chosen & ~view.evaluation.tested].dropna()))
+
+
+def test_against_another_system_a_slice_has_the_gap_between_sacrebleus_scores(view):
+    evaluation, frame, chosen = view.evaluation, view.sentences, view.matching('"snow"')
+    rows = np.flatnonzero(evaluation.tested)[::2]
+    other = frame.iloc[rows].assign(output=lambda some: some["reference"].str.rsplit(n=1).str[0])
+    pairs = Corpus(frame["source"].tolist(), frame["reference"].tolist())
+    systems = {
+        **evaluation.systems,
+        "theirs": evaluation.scorer.scored(other["output"].tolist(), pairs, rows),
+    }
+    paired = SystemView.of(Analysis(replace(evaluation, systems=systems)), "ours", "theirs")
+    found = contrast_on_dev(paired, chosen)
+    for gap, side in [(found.inside, chosen[rows]), (found.outside, ~chosen[rows])]:
+        assert gap == pytest.approx(bleu(frame.iloc[rows[side]]) - bleu(other[side]))
+    assert found.outside - found.inside > found.margin
 
 
 def test_the_worst_of_many_lassos_over_noise_is_seldom_a_finding():

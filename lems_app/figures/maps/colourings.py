@@ -16,6 +16,7 @@ COLOURINGS = {
     "cluster": "Cluster",
     "region": "Region",
     "confidence": "Routing confidence",
+    "gap": "Which is better",
     "weak": "Weak slices",
     "correct": "Right or wrong",
     "score": "Sentence score",
@@ -62,10 +63,13 @@ def colourings_of(view: SystemView) -> dict[str, str]:
     offered = {"cluster": routed, "region": not routed, "confidence": routed, "correct": view.scored.any()}
     offered |= {
         "score": scored,
+        "gap": bool(view.against),
         "weak": view.evaluation.tested.any(),
         "split": not view.evaluation.tested.all(),
     }
     ours = {key: name for key, name in COLOURINGS.items() if offered.get(key, True)}
+    if view.against:
+        ours["weak"] = "Slices that differ"
     return ours | {
         USER_COLUMN + column: f"Column: {column.removeprefix(USER_COLUMN)}"
         for column in view.evaluation.user_columns
@@ -90,12 +94,19 @@ def colouring_of(view: SystemView, key: str) -> Colouring:
         codes = np.zeros(len(view.evaluation), np.int16)
         for code, weak in reversed(list(enumerate(view.findings.slices, 1))):
             codes[weak.rows] = code
-        rest = Group(
-            "The rest" if view.findings.slices else "No slice is weaker than chance would give", FAINT
-        )
+        rest = Group("The rest" if view.findings.slices else "No slice stands out from chance", FAINT)
         return Colouring(
             [rest, *_named([weak.label.removeprefix("source ") for weak in view.findings.slices])], codes
         )
+    if key == "gap":
+        gaps = view.measure.direction * view.values
+        groups = [
+            Group("Not compared", FAINT),
+            Group("Equal", MUTED),
+            Group(f"{view.system} is better", PALETTE[4]),
+            Group(f"{view.against} is better", PALETTE[0], "diamond"),
+        ]
+        return Colouring(groups, np.select([gaps == 0, gaps > 0, gaps < 0], [1, 2, 3]).astype(np.int16))
     if key == "correct":
         wrong = ~view.sentences["correct"].to_numpy(bool, na_value=True)
         groups = [

@@ -26,13 +26,16 @@ class Stop:
     point: tuple[float, float]
 
 
-def with_labels(figure: dict[str, Any], panels: Sequence[Regions]) -> dict[str, Any]:
-    """A map with each panel's regions. The browser chooses among them as the view changes: see labels.js."""
+def with_labels(figure: dict[str, Any], panels: Sequence[Regions], shown: np.ndarray) -> dict[str, Any]:
+    """A map with each panel's regions. The browser chooses among them as the view changes: see labels.js.
+
+    A region has no label unless most of its sentences are `shown`.
+    """
     labels = [
         [
-            {"text": each.label[:40], "centre": each.centre.tolist()}
-            | {"size": each.size, "parent": each.parent, "spread": each.spread}
-            for each in regions.each
+            {"text": each.label[:40] if 2 * count > each.size else "", "centre": each.centre.tolist()}
+            | {"size": count, "parent": each.parent, "spread": each.spread}
+            for each, count in zip(regions.each, regions.counts(shown), strict=True)
         ]
         for regions in panels
     ]
@@ -42,26 +45,29 @@ def with_labels(figure: dict[str, Any], panels: Sequence[Regions]) -> dict[str, 
 def with_cluster_names(figure: dict[str, Any], view: SystemView, projection: Projection) -> dict[str, Any]:
     """A flat map with each cluster's words under its middle point, unless a larger one's are in the way."""
     points, clusters = projection.points, view.evaluation.table["filter"]
-    room, named = _NAME_SHARE * np.ptp(points, axis=0), dict[str, np.ndarray]()
+    room, named = _NAME_SHARE * np.ptp(points, axis=0), dict[int, np.ndarray]()
     for cluster in clusters.value_counts().index if view.evaluation.filters > 1 else []:
         own = points[clusters == cluster]
         middle = own[np.linalg.norm(own - np.median(own, axis=0), axis=1).argmin()]
         if cluster_labels(view)[cluster] and all(
             (np.abs(middle - other) > room).any() for other in named.values()
         ):
-            named[plain(cluster_labels(view)[cluster][:24])] = middle
-    names = {
+            named[cluster] = middle
+    style = {
         "type": "scatter",
-        "x": [float(x) for x, _ in named.values()],
-        "y": [float(y - room[1]) for _, y in named.values()],
-        "text": list(named),
         "mode": "text",
         "textfont": {"color": INK, "weight": 600, "shadow": "auto"},
         "cliponaxis": False,
         "hoverinfo": "skip",
         "showlegend": False,
     }
-    return figure | {"data": [*figure["data"], names]}
+    # In its cluster's legend group, so that it is hidden with it.
+    names = [
+        {"x": [float(x)], "y": [float(y - room[1])], "text": [plain(cluster_labels(view)[cluster][:24])]}
+        | {"legendgroup": str(cluster), **style}
+        for cluster, (x, y) in named.items()
+    ]
+    return figure | {"data": [*figure["data"], *names]}
 
 
 def with_ring(

@@ -1,23 +1,21 @@
 """The Errors page's choices: a run, its system, what that is compared with, and the measure."""
 
-from dataclasses import fields, replace
+from dataclasses import fields
 from functools import partial
 
 import streamlit as st
 
-from lems_analysis.analysis import Analysis
 from lems_analysis.view import SystemView
-from lems_app.experiments.inspection import open_evaluation
 from lems_app.experiments.runs import differing_settings
 from lems_app.experiments.summaries import group_verdict
 from lems_app.figures import markup
 from lems_app.figures.report import report
-from lems_app.store import Manifest, Store
+from lems_app.store import Store
 from lems_app.ui.downloads import file_stem
-from lems_app.ui.inputs import Select
-from lems_app.ui.open_run import choose_view, open_stored
-from lems_app.ui.shell import choose, link_to, picker_of
+from lems_app.ui.open_run import against_box, choose_view, compared, open_stored
+from lems_app.ui.shell import choose, link_to
 from lems_app.ui.text import literal, text_html
+from lems_app.ui.train import new_test_set
 from lems_core.config import LEMSConfig
 
 _ABOUT = {setting.name: setting.metadata["about"] for setting in fields(LEMSConfig)}
@@ -32,35 +30,18 @@ def choose_comparison(store: Store) -> SystemView:
         st.stop()
     stored = open_stored(store, manifest)
     if not stored.evaluation.splits:
-        st.info(
-            "This run has no dev or test split, and scores on training sentences flatter a model. "
-            "Try it on a test set with `lems evaluate RUN FILE --keep NAME`."
-        )
+        st.info("This run has no dev or test split, and scores on training sentences flatter a model.")
+        new_test_set.link(manifest)
         st.stop()
-    runs = {
-        run.id: run
-        for run in store.manifests()
-        if picker_of(run) == "run" and len(run.details.get("systems", [run])) == 1
-        if run.id != manifest.id and run.name not in stored.evaluation.systems
-    }
     with st.container(horizontal=True, vertical_alignment="bottom", key="errors-controls"):
         view = choose_view(stored)
-        others = {name: name for name in view.analysis.ranked(view.metric) if name != view.system}
-        against = Select(
-            "Against",
-            others | {"": "Nothing"} | {run.id: f"Run: {run.name}" for run in runs.values()},
-            key=f"against-{manifest.id}",
-            help="Another system on these sentences, or another run that shares some of them.",
-        ).show()
+        against = against_box(stored, view, key=f"against-{manifest.id}").show()
         button = st.empty()
-    if other := runs.get(against):
-        analysis = _with_run(store, view.analysis, other, view.id, other.id, other.name)
-        view, against = replace(view, analysis=analysis), other.name
-    if against and (reason := view.analysis.why_incomparable(view.system, against, view.metric)):
+    view = compared(store, view, against)
+    if view.against and (reason := view.analysis.why_incomparable(view.system, view.against, view.metric)):
         st.info(literal(reason))
-        show_settings(replace(view, against=against))
-    elif against:
-        view = replace(view, against=against)
+        show_settings(view)
+        view = view.alone
     button.download_button(
         "Report",
         partial(report, view, group_verdict(manifest)),
@@ -87,8 +68,3 @@ def show_settings(view: SystemView) -> None:
         st.html(markup.table(["Setting", text_html(one.name), text_html(other.name), "What it does"], rows))
     else:
         st.caption("None: the same settings, trained by different versions of LEMS Explorer.")
-
-
-@st.cache_resource(max_entries=2, show_spinner="Opening the other run")
-def _with_run(_store: Store, _analysis: Analysis, _other: Manifest, *key: str) -> Analysis:
-    return _analysis.with_run(open_evaluation(_store, _other).evaluation, _other.name)

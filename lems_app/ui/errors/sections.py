@@ -21,14 +21,14 @@ from lems_app.ui.downloads import download_table
 from lems_app.ui.errors.controls import show_settings
 from lems_app.ui.groups import offer_filter
 from lems_app.ui.inputs import Switch, Text
+from lems_app.ui.latent_map.link import map_link
 from lems_app.ui.markup import div
-from lems_app.ui.memory import memory
-from lems_app.ui.shell import PAGES, guarded, link_to
+from lems_app.ui.shell import guarded
 from lems_app.ui.text import literal
+from lems_app.ui.train import new_test_set
 
 _EXAMPLES = 50
 _MOST_OFFERED = 30
-_LONGEST_LINK = 4_000  # characters of a query; a server refuses much longer addresses
 
 # A button's label, what gives its rows, a query that finds them or else "", and a phrase to mark in them.
 Offer = tuple[str, Callable[[], list[int]], str, str]
@@ -60,14 +60,16 @@ def _summary(view: SystemView) -> None:
                                 "Examples", key=f"examples-{at}", icon=":material/list:", type="tertiary"
                             ):
                                 _examples(shown, each.text, each.rows, each.query, each.phrase)
-                            _map_link(shown, each.query, f"map-{at}")
+                            map_link(shown, each.query, f"map-{at}")
     for note in view.evaluation.notes:
         st.caption(literal(note))
     if view.evaluation.trained.any() and not view.run.config.trains:
         st.caption(
             "Only the dev and test pairs are scored, though a frozen model has not learnt from the others. "
-            "To find smaller gaps, score a whole file with `lems evaluate RUN FILE --keep NAME`."
+            "To find smaller gaps, try it on a whole file."
         )
+    if view.run and view.run.store.get(view.run.manifest.id):
+        new_test_set.link(view.run.manifest)
 
 
 def _systems(view: SystemView) -> None:
@@ -175,7 +177,7 @@ def _examples(view: SystemView, title: str, rows: list[int], query: str, phrase:
     # A slice is decided by its sources. A kind of error or a missed word cannot be routed by.
     if found := next((each for each in findings if each.rows == rows), None):
         members = view.matching(found.query) if found.query else members_near(view.evaluation, rows)
-        offer_filter(view, members, found.label)
+        offer_filter(view, members, found.label, found.query or "")
         if edits := view.edits(rows)[:5]:
             common = "; ".join(f"{errors.edit_label(edit)} ({edit.count:,})" for edit in edits)
             st.caption(literal(f"Common edits here: {common}."))
@@ -188,14 +190,6 @@ def _listed(
     table = examples_table(view, rows, _EXAMPLES, phrase)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(literal(table.about))
-        _map_link(view, query, f"map-{name}")
+        map_link(view, query, f"map-{name}")
         download_table(table.frame, name)
     st.html(table.html)
-
-
-def _map_link(view: SystemView, query: str, key: str) -> None:
-    if len(query) <= _LONGEST_LINK:
-        link_to("Latent map", "Map", system=view.system, search=query)
-    elif st.button("Map", key=key, icon=PAGES["Latent map"][1], type="tertiary"):
-        memory()["search"] = query
-        st.switch_page(PAGES["Latent map"][0], query_params={"system": view.system})

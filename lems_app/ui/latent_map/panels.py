@@ -1,6 +1,7 @@
 """What the latent map tells of a sentence or a selection."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -49,10 +50,6 @@ def show_sentence(view: SystemView, row: int, close: Callable[[], None]) -> None
     else:
         output = _decoded(view, view.id, row) if model_is_here(run) else ""
         written = differences(output, pair["reference"], output_style(view.evaluation))
-    score = _sentence_score(view, row)
-    verdict = ", ".join(
-        filter(None, [_judgement(view, row), score and f"{view.analysis.graded(view.metric).name} {score}"])
-    )
     near = [
         [muted(f"{similarity:.2f}"), text_html(view.sentences["source"].iloc[other])]
         for other, similarity in neighbours_of(view, view.id, row)
@@ -65,7 +62,8 @@ def show_sentence(view: SystemView, row: int, close: Callable[[], None]) -> None
         div("", filter_chip(pair["filter"]) if routed else "", muted(f"{sure}{pair['split']} · row {row}")),
         field("Source", text_html(pair["source"])),
         field("Reference", references_html(view, row, output), "reference") if view.references(row) else "",
-        field(f"Output: {verdict}" if verdict else "Output", written, "correct"),
+        field(_output_heading(view, view.system, row), written, "correct"),
+        field(_output_heading(view, view.against, row), _theirs(view, row)) if view.against else "",
         field("Your columns", text_html(extras[:600], "lems-muted")) if extras else "",
         field("Nearest sentences", table([], near), "similarity"),
     ]
@@ -75,6 +73,21 @@ def show_sentence(view: SystemView, row: int, close: Callable[[], None]) -> None
             query = {"run": run.manifest.id, "sentence": pair["source"]}
             st.page_link(PAGES["Home"][0], label="Open on Home", query_params=query)
     st.html(div("lems-stack lems-sentence", *parts))
+
+
+def _output_heading(view: SystemView, system: str, row: int) -> str:
+    own, name = replace(view.alone, system=system), system if view.against else "Output"
+    score = _sentence_score(own, row)
+    verdict = [_judgement(own, row), score and f"{own.analysis.graded(own.metric).name} {score}"]
+    return f"{name}: {', '.join(filter(None, verdict))}" if any(verdict) else name
+
+
+def _theirs(view: SystemView, row: int) -> Markup:
+    """The output of the system that is compared with, marked where it differs from this one's."""
+    if not view.evaluation.decoded(str(view.against))[row]:
+        return muted("Not decoded")
+    ours = view.sentences["output"].iloc[row]
+    return output_html(replace(view.alone, system=str(view.against)), row, ours if pd.notna(ours) else "")
 
 
 @st.cache_resource(max_entries=64, show_spinner="Decoding")
@@ -96,18 +109,24 @@ def show_selection(view: SystemView, selection: Selection) -> None:
     by = found.label if found else ", ".join(shortened(part, 80) for part in selection.parts)
     parts = [div("", lines(count, text_html(by, "lems-muted")))]
     tested = contrast(view, chosen, evaluation.tested, test=not (selection.by_score or found))
-    rows = [
-        [
-            f"{name} " + muted(_share(scored.sentences, int((chosen & among).sum()))),
-            bold(metric.format(scored.inside)),
-            "–" if scored.outside is None else metric.format(scored.outside),
-        ]
-        for name, among, scored in [
-            (evaluation.split_name.capitalize(), evaluation.tested, tested),
-            ("Train", evaluation.trained, contrast(view, chosen, evaluation.trained)),
-        ]
-        if scored
-    ]
+    split, rows = evaluation.split_name.capitalize(), []
+
+    def add(
+        name: str, scored: Contrast | None, among: np.ndarray | None = None, signed: bool = False
+    ) -> None:
+        if scored:
+            share = "" if among is None else muted(_share(scored.sentences, int((chosen & among).sum())))
+            rest = "–" if scored.outside is None else metric.format(scored.outside, signed)
+            rows.append([text_html(f"{name} ") + share, bold(metric.format(scored.inside, signed)), rest])
+
+    if view.against:
+        both = np.isfinite(view.values)
+        for system in (view.system, view.against):
+            add(system, contrast(replace(view.alone, system=system), chosen, both))
+        add("Gap", tested, evaluation.tested, signed=True)
+    else:
+        add(split, tested, evaluation.tested)
+        add("Train", contrast(view, chosen, evaluation.trained), evaluation.trained)
     scores = table(["", "These", "The rest"], rows) if rows else ""
     reading = _finding(view, found) if found else _verdict(view, tested, selection.by_score)
     parts.append(field(with_tooltip(metric.name, metric.about), scores + div("lems-verdict", reading)))
@@ -140,9 +159,15 @@ def _sentence_score(view: SystemView, row: int) -> str:
 def _finding(view: SystemView, found: Finding) -> str:
     measure = _measure_of(view, found)
     p_value = f"p {'≤' if found.p_value <= LEAST_P else '='} {found.p_value:.3f}, corrected for the search"
-    means = f"{measure.format(found.inside.value)} against {measure.format(found.outside)}"
-    what = "A weak slice" if found in view.findings.slices else "A gap that may come from the test set"
-    return f"{what}: {measure.name} averages {means} " + muted(f"({p_value}). {found.reason}")
+    signed = bool(view.against)
+    means = f"{measure.format(found.inside.value, signed)} against {measure.format(found.outside, signed)}"
+    if view.against:
+        what = f"A slice where the two differ: the gap in {measure.name}"
+    elif found in view.findings.slices:
+        what = f"A weak slice: {measure.name}"
+    else:
+        what = f"A gap that may come from the test set: {measure.name}"
+    return f"{what} averages {means} " + muted(f"({p_value}). {found.reason}")
 
 
 def _measure_of(view: SystemView, found: Finding) -> Metric:
@@ -162,6 +187,8 @@ def _verdict(view: SystemView, tested: Contrast | None, by_score: bool) -> str:
         return muted(f"Too few to compare: that needs {LEAST_FOR_INTERVAL} {split} sentences on each side.")
     gap = tested.inside - tested.outside
     side = "Higher" if gap > 0 else "Lower"
+    if view.against:
+        side = f"More in favour of {view.system if gap * metric.direction > 0 else view.against}"
     reading = "Could be chance" if abs(gap) <= tested.margin else f"{side} than the rest"
     figures = f"{metric.format(gap, signed=True)} ± {metric.format(tested.margin)}"
     return with_tooltip(f"{reading}: {figures}", HELP["slice_interval"])
@@ -178,19 +205,28 @@ def show_weakest(view: SystemView, flat: bool) -> None:
     if np.isnan(view.values).all():
         st.caption(literal(f"No {split} sentence has a value of {measure.name}."))
         return
-    about = f"The {split} sentences' own {measure.name} averages {measure.format(np.nanmean(view.values))}"
-    if view.findings.slices:
-        about += ", but these are weaker. Click to select."
-    elif not view.findings.searched:
-        about += ". They are too few to look for weak slices."
+    signed = bool(view.against)
+    mean = measure.format(np.nanmean(view.values), signed)
+    if view.against:
+        title, unlike = "Where the two differ", "unlike the rest"
+        about = (
+            f"On the {split} sentences, {view.system} minus {view.against} averages {mean} in {measure.name}"
+        )
     else:
-        about += f". None of {view.findings.searched:,} slices was found to be weak."
+        title, unlike = "Where it is weakest", "weaker"
+        about = f"The {split} sentences' own {measure.name} averages {mean}"
+    if view.findings.slices:
+        about += f", but these are {unlike}. Click to select."
+    elif not view.findings.searched:
+        about += ". They are too few to look for slices."
+    else:
+        about += f". None of {view.findings.searched:,} slices was found to be {unlike}."
     if view.findings.test_set:
         about += " Errors also lists gaps that may come from the test set."
-    st.html(field("Where it is weakest", muted(about), "weakest"))
+    st.html(field(title, muted(about), "weakest"))
     with st.container(gap=None, key="weakest"):
         for index, found in enumerate(view.findings.slices):
-            mean = measure.format(np.nanmean(view.values[found.rows]))
+            mean = measure.format(np.nanmean(view.values[found.rows]), signed)
             st.button(
                 f"**{mean}** {literal(found.label[:90])} :gray[({len(found.rows):,})]",
                 key=f"weakest-{index}",
@@ -211,6 +247,10 @@ def show_table(view: SystemView, selection: Selection) -> None:
 
     def exported() -> pd.DataFrame:
         frame = sentence_table(view, rows)
+        if view.against:
+            theirs = view.analysis.sentences(view.against)["output"].iloc[rows]
+            frame[f"output of {view.against}"] = theirs.to_numpy()
+            frame[f"gap in {view.measure.name}"] = view.values[rows].round(4)
         name = "similarity_to_search" if "similarity" in frame else "similarity"
         similarities = pd.Series(list(near.values()), name=name)
         return frame.join(similarities.round(4)) if near else frame
@@ -222,6 +262,8 @@ def show_table(view: SystemView, selection: Selection) -> None:
             if view.evaluation.tested.all()
             else f"The {view.evaluation.split_name} sentences come first, from the worst."
         )
+        if view.against:
+            worst = "Those on which the two differ most come first."
         order = "The most similar come first." if near else worst if scored else ""
         cut = f" The table has the first {_TABLE_ROWS}, and the download all {len(rows):,}."
         st.caption(order + cut if len(rows) > _TABLE_ROWS else order)
@@ -232,12 +274,18 @@ def show_table(view: SystemView, selection: Selection) -> None:
         line: dict[str, str] = {"Source": text_html(pair["source"])}
         if referenced:
             line["Reference"] = references_html(view, row, output or "")
-        line["Output"] = (
+        line[text_html(view.system) if view.against else "Output"] = (
             muted("Not decoded")
             if output is None
             else output_html(view, row, nearest_reference(view, row, output))
         )
-        if scored:
+        if view.against:
+            line[text_html(view.against)] = _theirs(view, row)
+            gap = view.values[row]
+            line[with_tooltip("Gap", view.measure.name)] = (
+                "" if np.isnan(gap) else view.measure.format(gap, True)
+            )
+        elif scored:
             line[with_tooltip("Score", view.analysis.graded(view.metric).name)] = lines(
                 _sentence_score(view, row), muted(_judgement(view, row))
             )

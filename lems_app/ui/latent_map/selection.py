@@ -18,6 +18,7 @@ class Selection:
     parts: tuple[str, ...] = ()  # what chose it, in words
     similarities: dict[int, float] = field(default_factory=dict)  # of the rows that a typed sentence found
     by_source: bool = True  # whether a new sentence, with no output or reference, could be told to belong
+    query: str = ""  # that finds just these, if one does
 
     def __and__(self, other: "Selection") -> "Selection":
         return Selection(
@@ -48,4 +49,7 @@ def searched(_view: SystemView, name: str, search: Search) -> Selection | None:
             mask &= frame[column].isin(wanted).to_numpy()
     if search.wrong_only:
         mask &= ~frame["correct"].to_numpy(bool, na_value=True)
-    return Selection(mask, by_score, (str(search),), similarities, not by_score) if str(search) else None
+    if not str(search):
+        return None
+    query = search.query if search.query == str(search) else ""
+    return Selection(mask, by_score, (str(search),), similarities, not by_score, query)

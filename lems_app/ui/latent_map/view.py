@@ -60,7 +60,7 @@ class Map:
     def show(self, colour: str, search: Search) -> Picked:
         view = self.view
         drawing = f"{self.name} {memory().get('map-starts', 0)}"
-        legend = f"{colour} {view.id}" if colour == "weak" else colour  # each measure has its own slices
+        legend = f"{colour} {view.id}" if colour in ("weak", "gap") else colour  # which depend on the view
         events, found = chart_events(_KEY, drawing, legend), None
         with st.container(key="search-message"), guarded():
             found = searched(view, view.id, search)
@@ -73,12 +73,14 @@ class Map:
         bits, by = (np.packbits(grey.mask).tobytes(), ", ".join(grey.parts)) if grey else (None, "")
         look = colour, bits, by, hidden, events.windows, self.options.density
         figure = _figure(self, colouring, f"{view.id} {self.name}", *look)
+        unhidden = ~np.isin(colouring.codes, hidden)
         if parts and (names := [group.name for at, group in enumerate(colouring.groups) if at in hidden]):
-            unhidden = ~np.isin(colouring.codes, hidden)
             scored = self._shows_scores(colour)
             parts.append(Selection(unhidden, scored, (f"without {', '.join(names)}",), by_source=not scored))
         if self.options.labelled:
-            figure = with_labels(figure, [self.regions(panel) for panel in range(len(self.panels))])
+            if grey:  # What it leaves out has one more entry in the legend.
+                unhidden = np.where(grey.mask, unhidden, unhidden & (len(colouring.groups) not in hidden))
+            figure = with_labels(figure, [self.regions(panel) for panel in range(len(self.panels))], unhidden)
         # A clicked sentence stays open until the search changes, or it is closed.
         if memory().get("last-click") != (click := (drawing, events.clicked, events.clicks)):
             memory().update({"last-click": click, _OPEN_UNDER: search})

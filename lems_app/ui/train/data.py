@@ -26,7 +26,8 @@ from lems_core.config import MAX_FILTERS
 from lems_core.geo import Geobase
 
 _NAMED, OWN_FILES = "A data set", "Your own files"
-_upload = partial(Files, max_upload_size=limits.MAX_BYTES // 2**20)
+FORMATS = "TSV, CSV, JSON, Parquet, xlsx, TMX, XLIFF, PO, SGML or plain text, in UTF-8; also zipped."
+files_box = partial(Files, max_upload_size=limits.MAX_BYTES // 2**20)
 _HEADERS = {True: "Names the columns", False: "Is a pair"}
 _IN_WORDS = {f"--{flag}": f"“{flag.capitalize()}”" for flag in ("source", "target", "dev", "test")} | {
     "--header": "“First row” under More",
@@ -114,12 +115,12 @@ def _named_set() -> Chosen | None:
 
 
 def _own_files() -> Chosen | None:
-    pairs = _upload("One table of pairs, or two line-aligned files", key="train-files").show()
-    st.caption("TSV, CSV, JSON, Parquet, xlsx, TMX, XLIFF, PO, SGML or plain text, in UTF-8; also zipped.")
+    pairs = files_box("One table of pairs, or two line-aligned files", key="train-files").show()
+    st.caption(FORMATS)
     further = {
-        "dev": _upload("Dev", key="dev-files"),
-        "test": _upload("Test", key="test-files"),
-        "facts": _upload(
+        "dev": files_box("Dev", key="dev-files"),
+        "test": files_box("Test", key="test-files"),
+        "facts": files_box(
             "Facts",
             key="facts-file",
             several=False,

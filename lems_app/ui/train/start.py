@@ -10,11 +10,12 @@ from lems_app.experiments import estimates
 from lems_app.experiments.request import Request
 from lems_app.jobs import Status, statuses, submit
 from lems_app.jobs.status import duration
-from lems_app.store import Store
+from lems_app.store import Manifest, Store
 from lems_app.store.manifest import LONGEST_NAME, checked_name
 from lems_app.ui.glossary import HELP
 from lems_app.ui.inputs import Text
 from lems_app.ui.job_view import result_links, watch
+from lems_app.ui.memory import memory
 from lems_app.ui.shell import guarded
 from lems_app.ui.text import literal
 
@@ -37,10 +38,12 @@ def name_box() -> None:
 def start_button(store: Store, plan: Plan | None, label: str) -> None:
     """With no plan, or one that is under way or done, or a name that is taken, it cannot be pressed."""
     active, ready, name = [status for status in statuses(store) if status.active], False, None
+    # The id of some results depends on their name, so it may not be the plan's.
+    started = memory().get(f"started-{plan.request.id}") if plan else None
     with guarded():
-        if plan and plan.request.id in [status.id for status in active]:
+        if plan and {plan.request.id, started} & {status.id for status in active}:
             st.markdown(":material/hourglass_top: Under way, at the top of this page.")
-        elif plan and (run := store.get(plan.request.id)) and plan.request.finished(store):
+        elif plan and (run := _made(store, plan, started)):
             st.markdown(f":material/check_circle: Already made, as **{literal(run.name)}**.")
             if _NAME.value.strip() not in ("", run.name):
                 st.caption("It keeps that name. The Runs page can rename it.")
@@ -52,9 +55,17 @@ def start_button(store: Store, plan: Plan | None, label: str) -> None:
             _show_estimate(plan, queued=any(status.device == plan.request.device for status in active))
             ready = True
     if st.button(label, type="primary", disabled=not ready, key="start", width="stretch") and plan and ready:
-        watch(submit(store, plan.prepare(name), plan.seconds).id)
+        job = submit(store, plan.prepare(name), plan.seconds)
+        memory()[f"started-{plan.request.id}"] = job.id
+        watch(job.id)
         _NAME.reset()  # It is this job's now, and the next would be refused it.
         st.rerun()
+
+
+def _made(store: Store, plan: Plan, started: str | None) -> Manifest | None:
+    if plan.request.finished(store):
+        return store.get(plan.request.id)
+    return store.get(started) if started and started != plan.request.id else None
 
 
 def _free_name(store: Store, active: list[Status]) -> str | None:

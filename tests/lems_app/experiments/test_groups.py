@@ -98,6 +98,9 @@ def test_a_searched_group_gets_its_filter_and_is_judged_inside_and_out(store, ru
             bleu = sacrebleu.corpus_bleu(list(rows.output), [list(rows.reference)], tokenize=tokeniser)
             assert printed[side][name] == pytest.approx(bleu.score)
     assert "optimistic" in printed["verdict"][-1]
+    again = GroupRequest.of(run, run.view().matching("task=reminders"), "1 lasso", optimistic=False)
+    assert again.id == trained.manifest.id
+    assert again.run(store, Monitor()) == trained.manifest == store.find(again.id)
 
 
 def test_a_filter_that_changes_no_output_is_not_given_an_interval(store, monkeypatch):
@@ -168,6 +171,15 @@ def test_a_kept_evaluation_goes_by_the_column_too(store, run):
     pairs = replace(DATA.test, columns={"task": ["dates"] * len(DATA.test)})
     kept = EvaluationRequest.of(store, run.manifest, pairs, "all dates", "kept", "cpu").run(store, Monitor())
     assert set(Inspection(store, kept).evaluation.table["filter"]) == {TASKS.index("dates")}
+
+
+def test_a_group_in_a_new_test_set_stands_for_the_runs_own_sentences_like_it(store, run):
+    pairs = replace(DATA.test, columns={"new": DATA.test.columns["task"]})
+    kept = EvaluationRequest.of(store, run.manifest, pairs, "new", "new", "cpu").run(store, Monitor())
+    view, reminders = Inspection(store, kept).view(), run.view().matching("task=reminders")
+    chosen = view.matching("new=reminders")
+    assert (members_in_run(view, chosen, '"remind"') == reminders).all()
+    assert np.mean(members_in_run(view, chosen, "new=reminders") == reminders) > 0.95
 
 
 def test_an_arm_that_pulls_filters_back_does_not_train_them_in_rounds(store):
