@@ -1,9 +1,12 @@
 import io
 
+import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from lems_app.experiments.inspection import Inspection
+from lems_app.experiments.runs import Run
 from tests.made_up_outputs import COUNT, MARKUP, written
 
 pytestmark = pytest.mark.browser
@@ -34,6 +37,7 @@ def test_uploaded_outputs_are_analysed_read_and_exported(app, app_store, finish,
     app.settle()
     app.keyed("start").get_by_role("button").click()
     finish("evaluation")
+    expect(app.page.get_by_text("Already made, as uploaded")).to_be_visible()
     app.page.get_by_role("link", name="See the errors").first.click()
 
     expect(app.keyed("headlines")).to_contain_text("good scores higher than faulty")
@@ -62,6 +66,42 @@ def test_uploaded_outputs_are_analysed_read_and_exported(app, app_store, finish,
     app.page.get_by_test_id("stSidebar").get_by_role("link", name="Errors").click()
     expect(app.keyed("headlines")).to_contain_text("good scores higher than faulty")
     app_store.delete("uploaded")
+
+
+def test_a_comparisons_link_opens_the_same_comparison_in_a_new_tab(app, app_store):
+    view = Inspection(app_store, app_store.find("demo-two-systems")).view().against_best
+    app.open("Errors", run="demo-two-systems")
+    app.page.get_by_role("tab", name="Against").click()
+    expect(app.page.get_by_text("Sentences that differ most")).to_be_visible()
+    app.settle()
+    link = app.page.get_by_role("tabpanel").get_by_role("link", name="Map")
+    app.page.goto(link.evaluate("link => link.href"))
+    expect(app.page.locator(".lems-count")).to_have_text(f"{len(view.differing):,}")
+    rows = app.page.locator(".lems-selection table").first.locator("tr")
+    chosen = np.isin(np.arange(len(view.evaluation)), view.differing)
+    for row, system in enumerate([view.system, view.against], start=1):
+        score = view.metric.format(view.evaluation.score(system, view.metric, chosen))
+        expect(rows.nth(row).locator("td").first).to_have_text(system)
+        expect(rows.nth(row).locator("b")).to_have_text(score)
+
+
+def test_a_run_is_tried_on_a_new_test_file_whose_map_offers_a_filter(app, app_store, finish, tmp_path):
+    run = Run(app_store, app_store.find("demo-geography"))
+    pairs = run.dataset.test.take(range(25))
+    (tmp_path / "new.tsv").write_text("\n".join(map("\t".join, pairs)))
+    app.open("Errors", run=run.name)
+    app.page.get_by_role("link", name="Try this run on a new test set").click()
+    app.upload("new-test-files", tmp_path / "new.tsv")
+    expect(app.page.get_by_text("on the CPU").or_(app.page.get_by_text("on the GPU"))).to_be_visible()
+    app.page.get_by_role("button", name="Decode and analyse").click()
+    kept = Inspection(app_store, finish("evaluation"))
+    assert kept.name == "demo-geography on new.tsv"
+    assert kept.evaluation.systems[run.name].texts == run.model.predict(pairs.sources)
+    app.page.get_by_role("link", name="See the map").first.click()
+    app.type("search", '"state"')
+    own = run.view().matching('"state"') & run.evaluation.trained
+    expect(app.page.get_by_text(f"{own.sum():,} pairs to learn from")).to_be_visible()
+    app_store.delete(kept.manifest.id)
 
 
 def test_every_tab_of_the_demo_fits_a_phone(app):

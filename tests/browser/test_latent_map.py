@@ -185,6 +185,62 @@ def test_what_is_lit_is_what_is_selected_and_it_outlives_the_page(app, demo):
     assert lit(app) == both
 
 
+def test_only_holds_with_its_menu_closed_and_decides_the_group_that_is_offered(app, demo):
+    app.open("Latent_map", run="demo-geography")
+    frame, count = demo.sentences, app.page.locator(".lems-count")
+    app.keyed("only").get_by_role("button").click()
+    for name in ("train", "1"):  # The menu stays open.
+        app.page.get_by_test_id("stPopoverBody").get_by_role("button", name=name, exact=True).click()
+        app.settle()
+    app.page.keyboard.press("Escape")
+    app.type("search", "length>=8")
+    size = (demo.view().matching("length>=8") & (frame["split"] == "train") & (frame["filter"] == 1)).sum()
+    expect(count).to_have_text(f"{size:,}")
+    expect(app.page.get_by_text(f"{size:,} pairs to learn from")).to_be_visible()
+
+
+def test_a_hidden_cluster_loses_its_labels(app, demo, points):
+    app.open("Latent_map", run="demo-geography")
+    regions, labels = Regions(demo.sentences["source"], points), app.page.locator(LABELS)
+    shares = {
+        each.label: demo.sentences["filter"][regions.mask(at)].mean() for at, each in enumerate(regions.each)
+    }
+    expect(labels.first).to_be_visible()
+    gone = next(text for text in labels.all_inner_texts() if shares[text] > 0.5)
+    app.chart(MAP).locator(".legendtoggle").nth(1).click()
+    expect(labels.get_by_text(gone, exact=True)).to_have_count(0)
+    assert max(shares[text] for text in labels.all_inner_texts()) < 0.5
+
+
+def test_in_3d_the_labels_and_the_exported_figure_follow_the_camera(app):
+    app.open("Latent_map", run="demo-geography")
+    app.page.get_by_text("3-D", exact=True).click()
+    tool = app.keyed(MAP).get_by_role
+    expect(tool("button", name="Rotate")).to_be_visible()
+    tool("button", name="Reset").click()
+    app.settle()
+    plot = app.chart(MAP)
+    eye = "plot => Object.values(plot._fullLayout.scene._scene.getCamera().eye)"
+    first, frame = plot.evaluate(eye), plot.bounding_box()
+    app.page.mouse.move(frame["x"] + 60, frame["y"] + 60)
+    app.page.mouse.down()
+    app.page.mouse.move(frame["x"] + 90, frame["y"] + 65)
+    app.page.mouse.up()
+    app.page.mouse.wheel(0, -50)
+    app.page.wait_for_timeout(1500)  # The camera glides to rest.
+    app.settle()
+    turned, places = plot.evaluate(eye), label_boxes(app)
+    assert turned != pytest.approx(first, abs=0.05)
+    app.page.evaluate(
+        "() => { Plotly.downloadImage = figure => window.exported = figure.layout.scene.camera.eye }"
+    )
+    tool("button", name="PNG").click()
+    assert app.page.evaluate("Object.values(exported)") == pytest.approx(turned)
+    app.reload()  # which places the labels afresh
+    assert app.chart(MAP).evaluate(eye) == pytest.approx(turned, abs=0.01)
+    assert [each["x"] for each in label_boxes(app)] == pytest.approx([each["x"] for each in places], abs=2)
+
+
 def test_labels_are_finer_on_zooming_and_select_their_regions(app, demo, points):
     app.open("Latent_map", run="demo-geography")
     regions, labels = Regions(demo.sentences["source"], points), app.page.locator(LABELS)

@@ -1,5 +1,6 @@
 import tomllib
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
@@ -139,6 +140,21 @@ def test_an_entry_that_cannot_be_used_is_named_and_nothing_starts(app, app_store
         expect(start).to_be_disabled()
         fill(app, key, "")
     assert set(app_store.root.glob("jobs/*")) == before
+
+
+def test_sides_that_look_shifted_are_trained_on_only_if_the_user_says_so(app, tmp_path):
+    lengths = np.random.default_rng(0).integers(2, 30, 400)
+    lines = [f"{'word ' * length}{row}" for row, length in enumerate(lengths)]
+    (tmp_path / "late.tsv").write_text(
+        "\n".join(map("\t".join, zip(lines, map(str.upper, lines[1:]), strict=False)))
+    )
+    open_with_own_files(app)
+    upload(app, tmp_path / "late.tsv")
+    start = app.keyed("start").get_by_role("button")
+    expect(app.page.get_by_test_id("stAlertContentError")).to_contain_text("out of step")
+    expect(start).to_be_disabled()
+    app.page.get_by_text("The pairs are right as they are").click()
+    expect(start).to_be_enabled()
 
 
 def test_a_jobs_card_stays_when_it_stops_and_follows_its_run(app, app_store):

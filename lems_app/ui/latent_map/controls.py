@@ -36,6 +36,17 @@ class Search:
     clusters: tuple[int, ...]
     wrong_only: bool
 
+    @property
+    def as_query(self) -> str:
+        """One query that finds the same sentences, or nothing if the search needs more than that."""
+        if self.splits or self.wrong_only or (self.query and self.by_similarity):
+            return ""
+        if not self.clusters:
+            return self.query
+        if len(query.parse(self.query)) > 1:
+            return ""
+        return " or ".join(f"{self.query} filter={number}".strip() for number in self.clusters)
+
     def __str__(self) -> str:
         parts = [
             f"likeness to “{self.query}”" if self.query and self.by_similarity else self.query,

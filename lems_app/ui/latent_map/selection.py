@@ -51,5 +51,4 @@ def searched(_view: SystemView, name: str, search: Search) -> Selection | None:
         mask &= ~frame["correct"].to_numpy(bool, na_value=True)
     if not str(search):
         return None
-    query = search.query if search.query == str(search) else ""
-    return Selection(mask, by_score, (str(search),), similarities, not by_score, query)
+    return Selection(mask, by_score, (str(search),), similarities, not by_score, search.as_query)

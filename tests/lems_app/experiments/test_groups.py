@@ -13,7 +13,7 @@ from bitext import InputError
 from bitext.generated.tasks import demo_tasks
 from fitting import Monitor
 from lems_app.cli import app
-from lems_app.experiments.group import GroupRequest, members_near
+from lems_app.experiments.group import GroupRequest, members_in_run, members_near
 from lems_app.experiments.inspection import Inspection
 from lems_app.experiments.new_test_set import EvaluationRequest
 from lems_app.experiments.runs import Run, RunRequest
