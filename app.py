@@ -1,48 +1,12 @@
-"""Home: type a sentence, and see what comes out, which filter handled it, and where it lands."""
+"""`streamlit run` imports this file once, for the server, and then runs it as the script of the Home page."""
 
 import streamlit as st
 
-from lems_app.ui.groups import show_groups
-from lems_app.ui.home.many_sentences import show_many
-from lems_app.ui.home.sentence_view import DETAILS, show_result, show_welcome
-from lems_app.ui.home.typing_box import ask, explain, show_trail, warm_up
-from lems_app.ui.inputs import Tabs
-from lems_app.ui.maps import shown_projection
-from lems_app.ui.open_run import chosen_run, model_is_here, show_summary, warn_of_collapse
-from lems_app.ui.shell import guarded, page
+if __name__ == "__main__":
+    from lems_app.ui.home.layout import show_home
 
-ABOUT = (
-    "See what the model writes, which of its decoders handles the sentence, and where it lands on the map."
-)
+    show_home()
+else:
+    from lems_app.ui.server import middleware, opening_browser
 
-with page("Home", ABOUT, heading="Try a sentence") as store:
-    view = chosen_run(store)
-    show_summary(view)
-    warn_of_collapse(view)
-    show_groups(view.run)
-    if not model_is_here(view.run):
-        st.stop()
-    question = ask(view)
-
-    explained, drawn = None, False
-    left, right = st.columns(2, gap="medium")
-    with left, guarded():
-        if question.sentence:
-            explained = explain(view, question)
-            show_result(view, question.sentence, explained)
-        else:
-            show_welcome(view)
-    with right, guarded():
-        projection = shown_projection(store, view.run.manifest, view.run.vectors_stage)
-        drawn = show_trail(view, projection, refused=bool(question.sentence) and explained is None)
-
-    with Tabs([*DETAILS, "Many sentences"], key="details").opened() as tab, guarded():
-        if tab not in DETAILS:
-            show_many(view, question)
-        elif explained is None:
-            st.caption("This fills in once a sentence has an output.")
-        else:
-            DETAILS[tab](view, explained)
-
-    if drawn and not question.sentence:
-        warm_up(view)
+    app = st.App(__file__, middleware=middleware(), lifespan=opening_browser)

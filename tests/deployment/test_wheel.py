@@ -7,6 +7,8 @@ import sys
 import sysconfig
 import venv
 from pathlib import Path
+from urllib.error import HTTPError
+from urllib.request import Request, urlopen
 
 import pytest
 
@@ -68,6 +70,8 @@ def test_every_page_opens_on_its_demo(lems, installed, lems_home):
     assert {demo["kind"] for demo in demos.values()} == {"run", "study", "traam", "evaluation"}
     assert all(Path(demo["folder"]).is_relative_to(installed[1]) for demo in demos.values())
     with serve(lems_home, [os.fspath(lems), "app"]) as server, chromium() as browser:
+        with pytest.raises(HTTPError, match="403"):
+            urlopen(Request(server.url, headers={"Host": "other.example"}))
         tab = App(browser, server.url)
         for page, name in DEMO_ON_PAGE.items():
             tab.open(page)
