@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import sys
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
+from types import ModuleType
 
 from threadpoolctl import threadpool_limits
 
@@ -86,7 +88,8 @@ def _started(store: Store, count: int) -> Iterator[list[Connection]]:
         for _ in range(count):
             ours, theirs = context.Pipe()
             process = context.Process(target=_serve, args=(store, theirs), daemon=True)
-            process.start()
+            with _main_hidden():
+                process.start()
             theirs.close()
             processes.append(process)
             pipes.append(ours)
@@ -96,6 +99,16 @@ def _started(store: Store, count: int) -> Iterator[list[Connection]]:
             started.kill()  # Every write is atomic, and an epoch's checkpoint stays.
         for started in processes:
             started.join()
+
+
+@contextmanager
+def _main_hidden() -> Iterator[None]:
+    """A spawned process first runs its parent's script, which would start the study again."""
+    main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = main
 
 
 def _serve(store: Store, parent: Connection) -> None:

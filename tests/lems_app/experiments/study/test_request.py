@@ -138,8 +138,10 @@ def test_the_command_prints_the_contract_as_json(store, study, corpus, monkeypat
     assert study.verdict.headline in CliRunner().invoke(app, ["study", corpus, *FLAGS]).stdout
 
 
-def test_killed_in_parallel_and_resumed_it_gives_the_unbroken_numbers(study, corpus, lems_home):
-    command = [sys.executable, "-m", "lems_app.cli", "study", corpus, *FLAGS, "--workers=2"]
+def test_killed_in_parallel_and_resumed_it_gives_the_unbroken_numbers(study, corpus, lems_home, tmp_path):
+    script = tmp_path / "script.py"  # as people write them, with no guard for __main__
+    script.write_text("from lems_app.cli import main\nmain()\n")
+    command = [sys.executable, script, "study", corpus, *FLAGS, "--workers=2"]
     with subprocess.Popen(command) as process:
         while len(list(lems_home.glob("stages/scores-*"))) < 3:
             assert process.poll() is None
