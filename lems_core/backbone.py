@@ -2,7 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from pkgutil import resolve_name
@@ -17,8 +17,10 @@ from bitext import Corpus, InputError
 from fitting import Monitor
 from lems_analysis.executor import Executor
 from lems_analysis.scores import Scorer
-from lems_core.config import PULLED_FILTER_RATE, LEMSConfig
+from lems_core.config import LEAST_DEV, PULLED_FILTER_RATE, LEMSConfig
 from lems_core.geo import executor_for
+from lems_core.memory.datastore import Entries
+from lems_core.memory.mixing import Draw, Memory
 from lems_core.partition import group_values, require_enough_sentences
 from lems_core.training import Objective
 from lems_core.tuning.history import TuningHistory
@@ -58,6 +60,7 @@ class Trace(NamedTuple):
     confidences: list[float]
     attention: np.ndarray
     end_confidence: float = 1.0
+    draws: Sequence[list[Draw]] = ()
 
 
 def no_progress(sentences: int) -> None:
@@ -70,6 +73,7 @@ class Backbone(ABC):
     q0: Filter
     transform: nn.Module
     tuning: TuningHistory | None = None
+    untrained = False  # dev showed no gain from training Q0, so it was undone
 
     def __init__(self, config: LEMSConfig, executor: Executor, device: torch.device) -> None:
         self.config, self.executor, self.device = config, executor, device
@@ -187,6 +191,20 @@ class Backbone(ABC):
         """Outputs in the spelling of the references, if it has a spelling of its own."""
         return outputs
 
+    def decoder_states(
+        self, filter: Filter, pairs: Corpus, scored: bool = False
+    ) -> Iterator[tuple[Entries, torch.Tensor | None]]:
+        """In batches, the state before each target token. With `scored`, its log probabilities too."""
+        raise InputError("Only a pretrained model can have a memory.")
+
+    def with_memories(self, filter: Filter, memories: tuple[Memory, ...]) -> Filter:
+        """The same weights, which now draw on each memory in turn."""
+        raise InputError("Only a pretrained model can have a memory.")
+
+    def require_writable(self, source: str, target: str) -> None:
+        """Refuse a correction that could not be followed."""
+        raise InputError("Only a pretrained model's outputs can be corrected, since that takes a memory.")
+
     def export_filter(self, filter: Filter, decoding: Decoding, folder: Path) -> None:
         """Write a filter in a form that other programs read."""
         raise InputError("Only a pretrained model's filters can be used on their own. Export the whole run.")
@@ -227,6 +245,8 @@ def resolve(config: LEMSConfig, train: Corpus, device: torch.device, dev_pairs: 
     chosen = backbone.choose_settings(config, train, device)
     enough = len(train) >= _TRAIN_FOR_ROUNDS and dev_pairs >= _DEV_FOR_ROUNDS
     config = _filled(config, filter_rounds=_ROUNDS if enough else 0, **chosen)
+    if config.remembers and dev_pairs < LEAST_DEV:
+        config = _filled(config, memory=False)
     # A round may overshoot, since dev decides how much of it stays.
     rate = config.learning_rate / 2 if config.filter_rounds else PULLED_FILTER_RATE
     return _filled(config, filter_learning_rate=max(rate, 1e-6))

@@ -20,6 +20,7 @@ EXPERIMENTAL = (
     *("tuning", "tuning_trials", "target_silhouette", "reward_slope", "reward_offset"),
 )
 SMALL_CORPUS = 5_000
+LEAST_DEV = 30  # pairs from which dev can decide whether something helps
 PULLED_FILTER_RATE = 0.0005  # the default without rounds
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -195,7 +196,7 @@ class LEMSConfig(PretrainedOptions, RecurrentOptions, MethodOptions):
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Self:
         """A stored config. One without `filter_round_gain` may not name the rate that its rounds used."""
-        config = cls(**record)
+        config = cls(**PretrainedOptions.completed(record))
         if (
             "filter_round_gain" not in record
             and config.filter_rounds

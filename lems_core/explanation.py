@@ -1,6 +1,7 @@
 """Everything that a model can tell about one sentence."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from bitext import InputError
 from lems_analysis.executor import Result
 from lems_core.backbone import Hypothesis, Trace
 from lems_core.fitted import Fitted, n_best
+from lems_core.memory.mixing import Draw
 
 _NEIGHBOURS = 8
 
@@ -37,6 +39,7 @@ class BriefExplanation:
     output_tokens: list[str]  # joined, they spell `output`
     confidences: list[float]  # each output token's probability, with label smoothing undone
     end_confidence: float = 1.0  # the same, of ending there
+    draws: Sequence[list[Draw]] = ()  # with a memory, the pairs that each output token drew on
     attention: np.ndarray  # (output tokens, source tokens + 1); the last column is the sentence's end
     unknown_words: list[str]  # those that training never showed
     neighbours: list[Neighbour]
@@ -61,7 +64,8 @@ def explain(fitted: Fitted, sentence: str, filter: int | None = None, prefix: st
     [routing] = fitted.route([source])
     routed = int(routing.argmax())
     chosen = routed if filter is None else filter
-    best, *_ = beam = _distinct(n_best(backbone, fitted.filters[chosen], [source], fitted.config, prefix)[0])
+    decoder = fitted.decoder_for(chosen, source)
+    best, *_ = beam = _distinct(n_best(backbone, decoder, [source], fitted.config, prefix)[0])
     nearest = fitted.neighbourhood.nearest(latent, _NEIGHBOURS)
     return BriefExplanation(
         source=source,
@@ -72,7 +76,7 @@ def explain(fitted: Fitted, sentence: str, filter: int | None = None, prefix: st
         routed_filter=routed,
         probabilities=np.exp(routing).tolist(),
         best=beam,
-        **backbone.trace(fitted.filters[chosen], source, best)._asdict(),
+        **backbone.trace(decoder, source, best)._asdict(),
         unknown_words=backbone.unknown_words(source),
         neighbours=[
             Neighbour(
@@ -88,16 +92,22 @@ def explain(fitted: Fitted, sentence: str, filter: int | None = None, prefix: st
 
 def filter_outputs(fitted: Fitted, found: BriefExplanation) -> list[str]:
     return [
-        n_best(fitted.backbone, decoder, [found.source], fitted.config, found.prefix)[0][0].text
+        n_best(
+            fitted.backbone,
+            fitted.decoder_for(number, found.source),
+            [found.source],
+            fitted.config,
+            found.prefix,
+        )[0][0].text
         if fitted.config.trains_filters and number != found.filter
         else found.output
-        for number, decoder in enumerate(fitted.filters)
+        for number in range(len(fitted.filters))
     ]
 
 
 def best_probabilities(fitted: Fitted, found: BriefExplanation) -> list[float]:
     """For each of `found.best`, the product of its confidences, the end's included."""
-    decoder = fitted.filters[found.filter]
+    decoder = fitted.decoder_for(found.filter, found.source)
     traces: list[BriefExplanation | Trace] = [found]
     traces += [fitted.backbone.trace(decoder, found.source, output) for output in found.best[1:]]
     return [math.prod(trace.confidences) * trace.end_confidence for trace in traces]

@@ -25,7 +25,7 @@ def fit_filters(
 ) -> list[Filter]:
     """A cluster with no sentences keeps Q0 as its filter."""
     filters = [deepcopy(backbone.q0) for _ in partition.sizes]
-    if not config.trains_filters:
+    if not config.trains_filters or backbone.untrained:
         return filters
 
     _, latent, fingerprints = backbone.encode([*map(backbone.respell, dev.sources)])

@@ -1,5 +1,6 @@
 """A trained model's parts, and routed decoding and scoring with them."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -19,6 +20,9 @@ from lems_analysis.vectors import Neighbourhood
 from lems_core.backbone import Backbone, Decoding, Filter, Hypothesis, load_backbone, no_progress
 from lems_core.config import LEMSConfig
 from lems_core.filters import load_filters
+from lems_core.memory.building import load_memories
+from lems_core.memory.corrections import Correction, Corrections
+from lems_core.memory.mixing import Memory
 from lems_core.partition import Columns, Partition
 
 _EMPTY_ANSWER_COST = 2.0  # nats: questions are mostly asked where there is an answer
@@ -43,13 +47,23 @@ class Fitted:
     train: Corpus
     dev: Corpus = field(default_factory=Corpus)  # judges the rounds of any further filters
     train_latent: np.ndarray | None = None  # saves encoding `train` again
+    memories: Sequence[Memory | None] = ()  # each filter's, if any has one
+    corrections: tuple[Correction, ...] = ()
 
     @classmethod
     def load(cls, folders: Sequence[Path], config: LEMSConfig, train: Corpus, device: str) -> Self:
-        """`folders` hold the backbone, the partition and the filters."""
+        """`folders` hold the backbone, the partition, the filters, and the memory if the config has one."""
         backbone, partition = load_backbone(folders[0], pick_device(device)), Partition.load(folders[1])
         filters = load_filters(folders[2], backbone, partition)
-        return cls(config=config, backbone=backbone, partition=partition, filters=filters, train=train)
+        memories = load_memories(folders[3], backbone.device) if config.remembers else []
+        return cls(
+            config=config,
+            backbone=backbone,
+            partition=partition,
+            filters=filters,
+            train=train,
+            memories=memories,
+        )
 
     @cached_property
     def scorer(self) -> Scorer:
@@ -63,6 +77,30 @@ class Fitted:
     def neighbourhood(self) -> Neighbourhood:
         known = self.train_latent
         return Neighbourhood(self.backbone.encode(self.train.sources).after if known is None else known)
+
+    @cached_property
+    def corrector(self) -> Corrections:
+        return Corrections(self.corrections, self.backbone, self.train, self.neighbourhood)
+
+    def corrected(self, source: str, target: str) -> Self:
+        """A model that writes `target` for `source`, and draws on that for sentences near it."""
+        source, target = self.backbone.respell(source), " ".join(target.splitlines()).strip()
+        if not source.strip() or not target:
+            raise InputError("A correction needs a sentence, and the output that it should have.")
+        self.backbone.require_writable(source, target)
+        earlier = [pair for pair in self.corrections if pair[0] != source]
+        return replace(self, corrections=(*earlier, (source, target)))
+
+    def decoder(self, filter: int, corrections: tuple[int, ...] = ()) -> Filter:
+        """A filter with its memory, and with some of the corrections."""
+        weights, memory = self.filters[filter], self.memories[filter] if self.memories else None
+        memories = [memory] if memory else []
+        if corrections:
+            memories.append(self.corrector.memory(corrections, weights))
+        return self.backbone.with_memories(weights, tuple(memories)) if memories else weights
+
+    def decoder_for(self, filter: int, source: str) -> Filter:
+        return self.decoder(filter, self._corrections_for([source])[0])
 
     def route(self, sources: Sequence[str]) -> np.ndarray:
         """Log probabilities, (sentences, filters), for sources in the corpus's spelling."""
@@ -118,14 +156,12 @@ class Fitted:
         """Outputs for the pairs, or for some rows, with their counts. `filters` may give each pair's."""
         rows = np.arange(len(pairs)) if rows is None else rows
         some = pairs.take(rows.tolist())
+        sources = [*map(self.backbone.respell, some.sources)]
         if filters is None:
-            outputs = [
-                each.output for each in self.predictions(some.sources, columns=some.columns, decoded=decoded)
-            ]
+            chosen = self.partition.route(*self.backbone.encode(sources)[1:], some.columns).argmax(axis=1)
         else:
-            outputs = self._decoded(
-                [*map(self.backbone.respell, some.sources)], filters[rows], self.config, "", decoded
-            )
+            chosen = filters[rows]
+        outputs = self._decoded(sources, chosen, self.config, "", decoded, scoring=True)
         return self.scorer.scored(self.backbone.as_scored(outputs, self.scorer), pairs, rows)
 
     def require_lengths(self, pairs: Corpus) -> None:
@@ -135,6 +171,9 @@ class Fitted:
                 self.backbone.require_length(source)
             except InputError as error:
                 raise InputError(f"Pair {number:,} cannot be scored. {error}") from None
+
+    def _corrections_for(self, sources: Sequence[str], scoring: bool = False) -> list[tuple[int, ...]]:
+        return self.corrector.used_for(sources, scoring) if self.corrections else [()] * len(sources)
 
     def require_filter(self, filter: int | None) -> None:
         if filter is not None and not 0 <= filter < len(self.filters):
@@ -147,10 +186,14 @@ class Fitted:
         config: LEMSConfig,
         prefix: str,
         decoded: Callable[[int], None],
+        scoring: bool = False,
     ) -> list[str]:
-        outputs = [""] * len(sources)
-        for index, decoder in enumerate(self.filters):
-            rows = [row for row in np.flatnonzero(filters == index) if sources[row].strip()]
+        outputs, alike = [""] * len(sources), defaultdict(list)
+        for row, corrections in enumerate(self._corrections_for(sources, scoring)):
+            if sources[row].strip():
+                alike[int(filters[row]), corrections].append(row)
+        for (filter, corrections), rows in alike.items():
+            decoder = self.decoder(filter, corrections)
             found = n_best(self.backbone, decoder, [sources[row] for row in rows], config, prefix, decoded)
             for row, ranked in zip(rows, found, strict=True):
                 outputs[row] = ranked[0].text

@@ -21,6 +21,7 @@ from lems_core.config import LEMSConfig
 from lems_core.explanation import Explanation, explain, filter_outputs, influences
 from lems_core.filters import save_filters
 from lems_core.fitted import Fitted, Prediction
+from lems_core.memory.building import save_memories
 from lems_core.partition import Columns, require_enough_sentences
 from lems_core.steps import Steps
 from lems_core.tuning.history import TuningHistory
@@ -131,7 +132,7 @@ class LEMS:
     def save(self, folder: str | Path) -> None:
         """The folder also holds the training and dev pairs, which `explain` and `with_filters` use."""
         fitted = self.fitted
-        pairs = {"train": list(fitted.train), "dev": list(fitted.dev)}
+        pairs = {"train": list(fitted.train), "dev": list(fitted.dev), "corrections": fitted.corrections}
         record = {"format": FORMAT, "config": asdict(fitted.config)} | pairs
         with replacing_folder(Path(folder)) as draft:
             fitted.backbone.save(draft)
@@ -160,8 +161,9 @@ class LEMS:
         if record["format"] > FORMAT:
             raise InputError(f"{folder} was saved by a later version of LEMS Explorer. Upgrade to open it.")
         config, train = LEMSConfig.from_record(record["config"]), Corpus.of(record["train"])
-        fitted = Fitted.load([folder] * 3, config, train, device)
-        return cls.of(replace(fitted, dev=Corpus.of(record.get("dev", ()))))
+        fitted = Fitted.load([folder] * 4, config, train, device)
+        corrections = tuple(Corpus.of(record.get("corrections", ())))
+        return cls.of(replace(fitted, dev=Corpus.of(record.get("dev", ())), corrections=corrections))
 
     def _checked(self, sentences: Sequence[str]) -> Sequence[str]:
         """A user's sentences are refused rather than cut short."""

@@ -20,6 +20,8 @@ from lems_core.filters import fit_filters, load_filters, save_filters
 from lems_core.fitted import Fitted
 from lems_core.geo import executor_for
 from lems_core.learnt_router import routed_partition
+from lems_core.memory.building import fit_memory, load_memories, save_memories
+from lems_core.memory.mixing import Memory
 from lems_core.partition import Partition
 from lems_core.training import threads_for
 from lems_core.tuning.transform import tune_transform
@@ -93,6 +95,26 @@ class Steps:
         )
 
     @cached_property
+    def memory(self) -> list[Memory | None]:
+        """Each filter's. They share one, with Q0's states, so that every variant gets the same."""
+        if not self.config.remembers:
+            return []
+        backbone, filters, dev = self.backbone, self.filters, self._dev
+
+        def fit(monitor: Monitor) -> list[Memory | None]:
+            _, latent, fingerprints = backbone.encode([*map(backbone.respell, dev.sources)])
+            labels = self.partition.route(latent, fingerprints, dev.columns).argmax(axis=1)
+            judges = [
+                (own, dev.take(np.flatnonzero(labels == number).tolist()))
+                for number, own in enumerate(filters)
+            ]
+            return [fit_memory(backbone, backbone.q0, self.train, judges, self.config, monitor)] * len(
+                filters
+            )
+
+        return self.keep("memory", fit, save_memories, partial(load_memories, device=self.device))
+
+    @cached_property
     def fitted(self) -> Fitted:
         return Fitted(
             config=self.config,
@@ -102,6 +124,7 @@ class Steps:
             train=self.train,
             dev=self.dev,
             train_latent=vars(self).get("latent"),
+            memories=self.memory,
         )
 
     @cached_property

@@ -52,6 +52,11 @@ def threads_for(config: LEMSConfig, pairs: int) -> int:
     return 1 if config.backbone.small and pairs < SMALL_CORPUS else torch.get_num_threads()
 
 
+def is_gain(differences: np.ndarray) -> bool:
+    """Whether their mean is above zero by more than chance, in a one-sided test at 5%."""
+    return bool(differences.mean() > 1.645 * differences.std() / math.sqrt(len(differences)))
+
+
 def rate_share(progress: float) -> float:
     """Up, level, then down to zero."""
     return min(progress / _WARM_UP, 1.0, (1 - progress) / (1 - _DECAY_FROM))

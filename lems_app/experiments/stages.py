@@ -29,6 +29,7 @@ class Recipe:
     scoring: tuple[str, ...] = ()  # the corrections since format 1 that apply to its data
     group: str = ""  # a stage that marks some sentences, which is laid over the data as the column `route_by`
     runs_on: str = ""  # trains the rest, where the backbone was made on a `device` that this machine lacks
+    corrections: tuple[tuple[str, str], ...] = ()  # sources, each with the output that a user gave it
 
     @classmethod
     def of(cls, store: Store, data: str, config: LEMSConfig, device: str = "auto") -> Self:
@@ -48,13 +49,14 @@ class Recipe:
         return replace(self, config=replace(self.config, **settings))
 
     def to_json(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if value or name != "runs_on"}
+        return {name: value for name, value in asdict(self).items() if value or name not in ("runs_on", "corrections")}
 
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> Self:
         nested: dict[str, Any] = {
             "config": LEMSConfig.from_record(record["config"]),
             "scoring": tuple(record.get("scoring", ())),
+            "corrections": tuple(map(tuple, record.get("corrections", ()))),
         }
         return cls(**record | nested)
 
@@ -103,9 +105,19 @@ class Recipe:
         return stage_id("filters", partition=self.partition, **settings)
 
     @property
+    def memory(self) -> str:
+        """Only where the config has one. It holds nothing if dev showed no gain."""
+        return stage_id("memory", filters=self.filters, **self.config.settings_of("memory"))
+
+    @property
     def outputs(self) -> str:
         """Runs and studies are named after this, so that corrected scores replace theirs."""
-        return stage_id("scores", filters=self.filters, **self.config.settings_of("decoding"))
+        settings = self.config.settings_of("decoding")
+        if self.config.remembers:
+            settings["memory"] = self.memory
+        if self.corrections:
+            settings["corrections"] = self.corrections
+        return stage_id("scores", filters=self.filters, **settings)
 
     @property
     def scores(self) -> str:
@@ -125,6 +137,7 @@ class Recipe:
             | untuned
             | ({"group": self.group} if self.group else {})
             | {role: getattr(self, role) for role in ROLES}
+            | ({"memory": self.memory} if self.config.remembers else {})
         )
 
     def build(self, role: str, store: Store, monitor: Monitor) -> Path:
@@ -135,7 +148,7 @@ class Recipe:
 
     def build_all(self, store: Store, monitor: Monitor) -> None:
         """Makes the stages that are missing, and opens the model once for all of them."""
-        if missing := [role for role in ROLES if not store.has(getattr(self, role))]:
+        if missing := [role for role in (*ROLES, "memory") if role in self.stages and not store.has(getattr(self, role))]:
             steps = self.steps(store, monitor)
             for role in missing:
                 steps.build(role)

@@ -2,10 +2,11 @@
 
 import math
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy, deepcopy
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import torch
@@ -31,8 +32,10 @@ from lems_core.backbone import (
     no_progress,
     save_weights,
 )
-from lems_core.config import LEMSConfig
+from lems_core.config import LEAST_DEV, LEMSConfig
 from lems_core.model_files import ModelFiles
+from lems_core.memory.datastore import Entries
+from lems_core.memory.mixing import Memory, drawn_on
 from lems_core.pretrained import settings
 from lems_core.pretrained.codec import Source, codec_of, files_of
 from lems_core.pretrained.export import export_adapter
@@ -44,6 +47,7 @@ from lems_core.training import Objective, Schedule, train
 
 _DEV_SAMPLE = 200  # pairs behind a dev curve
 _SPARE_TOKENS = 20
+_EXACT_PAIRS = 32  # so few states are not worth a second form of the weights
 _CHARACTERS_A_TOKEN = 50  # at most; a longer text is refused before any time goes on tokenising
 _DECODED_TOKENS = {"cpu": 6_000, "mps": 6_000, "cuda": 40_000}  # of sources in a batch, over all beams
 _ENCODED_SENTENCES = 256  # between reports
@@ -113,7 +117,15 @@ class PretrainedBackbone(Backbone):
             return self
         plan = picked(Schedule, config, task="Backbone")
         words = WordsObjective(self.transform, vectors, examples.targets) if config.has_transform else None
-        train(self._objective(self.q0, examples, self._examples(sample(dev, _DEV_SAMPLE))), plan, monitor)
+        held_out, start = self._examples(sample(dev, _DEV_SAMPLE)), deepcopy(self.q0)
+        train(self._objective(self.q0, examples, held_out), plan, monitor)
+        # The loss falls even where outputs get no better, since a model is seldom sure enough of new text.
+        if (
+            len(dev) >= LEAST_DEV
+            and held_out.right_tokens(self.q0).sum() <= held_out.right_tokens(start).sum()
+        ):
+            self.q0.load_state_dict(start.state_dict())
+            self.untrained = True
         if words and config.bag_of_words:
             epochs = min(math.ceil(_T_PAIRS / len(pairs)), _T_EPOCHS)
             train(words, replace(plan, task="Transform", epochs=epochs, learning_rate=0.002), monitor)
@@ -183,7 +195,11 @@ class PretrainedBackbone(Backbone):
         prefix: str = "",
         decoded: Callable[[int], None] = no_progress,
     ) -> list[list[Hypothesis]]:
-        codec, rules = self.codec, self._generation(decoding)
+        codec, memories = self.codec, cast(Adapter, filter).memories
+        unadapted = self.config.frozen and not memories
+        rules = self._generation(decoding, unadapted)
+        if memories:  # beside a sure memory, unlikely outputs that end early would fill the beam
+            rules["early_stopping"] = False
         tokens, forced = (
             codec.sources(sources),
             codec.targets([prefix.strip()])[0][:-1] if prefix.strip() else [],
@@ -200,13 +216,13 @@ class PretrainedBackbone(Backbone):
         for rows in like_lengths([len(source.ids) for source in tokens], batch):
             some, most = [tokens[row] for row in rows], [limits[row] for row in rows]
             with self.network.using(filter):
-                found = beam_search(self.network, some, codec.opening, forced, most, rules)
+                found = beam_search(self.network, some, codec.opening, forced, most, rules, memories)
             decoded(len(rows))
             for row, paths in zip(rows, found, strict=True):
                 ranked[row] = [
                     Hypothesis(
                         # An output is one line, whatever a chat model makes of it.
-                        text=" ".join(codec.text(forced + path.ids, self.config.frozen).splitlines()),
+                        text=" ".join(codec.text(forced + path.ids, unadapted).splitlines()),
                         log_probability=path.log_probability - float(costs[row]),
                         ids=forced + path.ids,
                         finished=path.finished,
@@ -219,7 +235,10 @@ class PretrainedBackbone(Backbone):
     def trace(self, filter: Filter, source: str, output: Hypothesis) -> Trace:
         [tokens] = self.codec.sources([source])
         with self.network.using(filter):
-            losses, drawn = self.network.attention(tokens, self.codec.opening, output.ids)
+            forced, drawn = self.network.attention(tokens, self.codec.opening, output.ids)
+        memories = cast(Adapter, filter).memories
+        probabilities, draws = drawn_on(memories, forced.states, forced.tokens, torch.exp(-forced.losses))
+        losses = -probabilities.clamp(min=1e-30).log()
         read = self.codec.pieces(tokens.ids[tokens.start : tokens.end], source)
         written = self.codec.pieces(output.ids, output.text)
         # The prompt is left out: it draws much of the attention, and the same for every sentence.
@@ -235,19 +254,55 @@ class PretrainedBackbone(Backbone):
             np.exp(-rows @ costs).tolist(),
             attention / attention.sum(axis=1, keepdims=True).clip(min=1e-30),
             float(np.exp(-costs[~rows.any(axis=0)].sum())),
+            [draws[int(own.nonzero()[0][-1])] for own in rows] if memories else (),
         )
+
+    def decoder_states(
+        self, filter: Filter, pairs: Corpus, scored: bool = False
+    ) -> Iterator[tuple[Entries, torch.Tensor | None]]:
+        batches, unknown = self._examples(pairs).batches(filter, scored), self.codec.unknown
+        # Keys are rounded to a byte, so they can do with the arithmetic of training.
+        rough = self.config.precision == "bfloat16" and len(pairs) > _EXACT_PAIRS
+        while True:
+            with torch.autocast(self.device.type, torch.bfloat16, enabled=rough):
+                forced, rows = next(batches, (None, None))
+            if forced is None or rows is None:
+                return
+            kept = forced.tokens != unknown
+            entries = Entries(forced.states[kept].float(), forced.tokens[kept], rows.to(self.device)[kept])
+            yield entries, forced.logits[kept].log_softmax(1) if scored else None
+
+    def with_memories(self, filter: Filter, memories: tuple[Memory, ...]) -> Filter:
+        adapter = cast(Adapter, copy(filter))
+        adapter.memories = memories
+        return adapter
+
+    def require_writable(self, source: str, target: str) -> None:
+        self.require_length(source)
+        [tokens] = self.codec.sources([source])
+        most = min(self._limit(tokens), self.codec.room(tokens))
+        if len(target) > _CHARACTERS_A_TOKEN * most or len(self.codec.targets([target])[0]) > most:
+            raise InputError(f"The correction is longer than the {most} tokens that this sentence can get.")
+        if unspelt := self.codec.unspelt(target):
+            raise InputError(f"{self.codec.name} cannot write {unspelt[0]!r}: its tokeniser lacks a letter.")
 
     def export_filter(self, filter: Filter, decoding: Decoding, folder: Path) -> None:
         if self.config.frozen:
             raise InputError(
                 f"A frozen run has no adapter to export: its model is {self.files.name} as it is."
             )
-        rules = self._generation(decoding) | {"max_new_tokens": min(self.codec.length // 2, 256)}
+        rules = self._generation(decoding, unadapted=False) | {
+            "max_new_tokens": min(self.codec.length // 2, 256)
+        }
         export_adapter(filter, self.network, self.files, self.codec, rules, folder)
 
     def write(self, folder: Path) -> dict[str, Any]:
         save_weights(self._own, folder / "backbone.safetensors")
-        return {"output_ratio": self.output_ratio, "spelling": asdict(self.spelling)}
+        return {
+            "output_ratio": self.output_ratio,
+            "spelling": asdict(self.spelling),
+            "untrained": self.untrained,
+        }
 
     @classmethod
     def read(
@@ -261,6 +316,7 @@ class PretrainedBackbone(Backbone):
         self = cls(config, executor, device)
         self._own.load_state_dict(load_file(folder / "backbone.safetensors"))
         self.output_ratio, self.spelling = record["output_ratio"], Spelling(**record["spelling"])
+        self.untrained = record.get("untrained", False)
         return self
 
     def _examples(self, pairs: Corpus) -> Examples:
@@ -286,22 +342,22 @@ class PretrainedBackbone(Backbone):
     def _generation_config(self) -> Any:
         return outline_of(self.files).generation
 
-    def _generation(self, decoding: Decoding) -> dict[str, Any]:
+    def _generation(self, decoding: Decoding, unadapted: bool) -> dict[str, Any]:
         """The arguments with which `generate` writes what `decode` does."""
-        own, codec, frozen = self._generation_config, self.codec, self.config.frozen
+        own, codec = self._generation_config, self.codec
         rules = {name: value for name in _OWN_RULES if (value := getattr(own, name))}
         if codec.opening:
             rules |= dict(zip(("decoder_start_token_id", "forced_bos_token_id"), codec.opening, strict=False))
         # What a model's makers set against short or repetitive outputs suits their task, not an adapter's.
-        penalty = own.repetition_penalty if frozen and own.repetition_penalty != 1 else None
-        ngram = (own.no_repeat_ngram_size or 0) if frozen else 0
+        penalty = own.repetition_penalty if unadapted and own.repetition_penalty != 1 else None
+        ngram = (own.no_repeat_ngram_size or 0) if unadapted else 0
         return rules | {
             "do_sample": False,
             "num_beams": decoding.beam,
             "length_penalty": decoding.length_penalty,
             "early_stopping": own.early_stopping is True,
             "no_repeat_ngram_size": decoding.no_repeat_ngram or ngram,
-            "min_length": (own.min_length or 0) if frozen and codec.has_encoder else 0,
+            "min_length": (own.min_length or 0) if unadapted and codec.has_encoder else 0,
             "repetition_penalty": penalty,
             "eos_token_id": codec.ends,
             "forced_eos_token_id": None,

@@ -38,6 +38,8 @@ class Codec:
         if ends is None:
             raise InputError(f"{self.name} has no token that ends a text, so it would never stop writing.")
         self.ends: list[int] = ends if isinstance(ends, list) else [ends]
+        unknown = self.tokeniser.unk_token_id
+        self.unknown: int = -1 if unknown is None or unknown in self.ends else unknown
         self.opening: list[int] = []  # the decoder's first token, and any that it must write next
         self._lead: list[int] = []  # what the model writes by itself before any text
         with reading(files):
@@ -93,8 +95,7 @@ class Codec:
         return [word for word, ids in zip(words, found, strict=True) if self.unknowns(ids)]
 
     def unknowns(self, ids: Sequence[int]) -> int:
-        unknown = self.tokeniser.unk_token_id
-        return 0 if unknown in self.ends else ids.count(unknown)
+        return ids.count(self.unknown)
 
     def _ids(self, texts: Sequence[str]) -> list[list[int]]:
         prompts = [self.prompt.replace("{}", text) for text in texts]

@@ -3,10 +3,10 @@
 import math
 import threading
 from collections import OrderedDict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -16,6 +16,7 @@ from transformers.pytorch_utils import Conv1D
 
 from bitext import InputError
 from fitting.monitor import SILENT
+from lems_core.memory.mixing import Memory
 from lems_core.model_files import ModelFiles
 from lems_core.pretrained.codec import Source
 from lems_core.pretrained.layers import FrozenLinear
@@ -29,11 +30,29 @@ _COPIED_UP_TO = 1e9  # parameters
 class Adapter(nn.Module):
     """Adds `up @ down` to each linear layer of the decoder. At rank 0 it is the model itself."""
 
+    memories: tuple[Memory, ...] = ()
+
     def __init__(self, shapes: Sequence[tuple[int, int]], rank: int) -> None:
         super().__init__()
         self.rank = rank
         self.down = nn.ParameterList((2 * torch.rand(rank, read) - 1) / math.sqrt(read) for read, _ in shapes)
         self.up = nn.ParameterList(torch.zeros(written, rank) for _, written in shapes)
+
+
+class Forced(NamedTuple):
+    """The model on given targets, with a row for each of their tokens."""
+
+    states: Tensor  # what the output layer reads
+    tokens: Tensor
+    output: Any  # the model's own
+
+    @property
+    def logits(self) -> Tensor:
+        return self.output.logits[0].float()
+
+    @property
+    def losses(self) -> Tensor:
+        return functional.cross_entropy(self.logits, self.tokens, reduction="none")
 
 
 class FrozenModel:
@@ -115,10 +134,24 @@ class FrozenModel:
         _, real = self.padded([source.ids for source in sources])
         return {"encoder_outputs": (states,), "attention_mask": real}
 
+    def run(
+        self, choose: Callable[[Tensor], Tensor], logits: bool = True, **inputs: Any
+    ) -> tuple[Tensor, Any]:
+        """The last states that `choose` picks, (rows, width), and the model's output with logits for just those."""
+        chosen = []
+
+        def narrowed(_: nn.Module, given: tuple[Tensor]) -> Tensor:
+            chosen.append(choose(given[0]))
+            return chosen[0][None] if logits else chosen[0][None, :1]
+
+        # The output layer is a third of the work.
+        with self.model.get_output_embeddings().register_forward_pre_hook(narrowed):
+            output = self.model(**inputs)
+        return chosen[0], output
+
     def forced(
         self, sources: Sequence[Source], opening: list[int], targets: Sequence[list[int]], **wanted: bool
-    ) -> tuple[Tensor, Any]:
-        """Each target token's negative log likelihood, in one row, and the model's own output."""
+    ) -> Forced:
         starts = [opening if self.has_encoder else source.ids for source in sources]
         ids, real = self.padded(
             [[*start, *target[:-1]] for start, target in zip(starts, targets, strict=True)]
@@ -129,23 +162,20 @@ class FrozenModel:
         inputs = (
             self.encoded(sources) | {"decoder_input_ids": ids} if self.has_encoder else {"input_ids": ids}
         )
-        # The output layer is a third of the work, so it skips the prompt and the padding.
-        head = self.model.get_output_embeddings()
-        with head.register_forward_pre_hook(lambda _, given: given[0][scored][None]):
-            output = self.model(**inputs, use_cache=False, **wanted)
-        labels = torch.tensor([token for target in targets for token in target], device=self.device)
-        return functional.cross_entropy(output.logits.squeeze(0).float(), labels, reduction="none"), output
+        states, output = self.run(lambda states: states[scored], **inputs, use_cache=False, **wanted)
+        tokens = torch.tensor([token for target in targets for token in target], device=self.device)
+        return Forced(states, tokens, output)
 
-    def attention(self, source: Source, opening: list[int], target: list[int]) -> tuple[Tensor, Tensor]:
-        """The target's losses, and its mean attention over layers and heads, (target, source tokens)."""
+    def attention(self, source: Source, opening: list[int], target: list[int]) -> tuple[Forced, Tensor]:
+        """With the target's mean attention over layers and heads, (target, source tokens)."""
         usual = self.model.config._attn_implementation
         self.model.set_attn_implementation("eager")  # the fused kernels keep no weights
         try:
-            losses, output = self.forced([source], opening, [target], output_attentions=True)
+            forced = self.forced([source], opening, [target], output_attentions=True)
         finally:
             self.model.set_attn_implementation(usual)
-        layers = output.cross_attentions if self.has_encoder else output.attentions
-        return losses, torch.cat(layers).float().mean((0, 1))[-len(target) :, : len(source.ids)]
+        layers = forced.output.cross_attentions if self.has_encoder else forced.output.attentions
+        return forced, torch.cat(layers).float().mean((0, 1))[-len(target) :, : len(source.ids)]
 
     def padded(self, rows: Sequence[Sequence[int]], left: bool = False) -> tuple[Tensor, Tensor]:
         """The ids, and where they are real. A row's own first token pads it, so no penalty changes."""

@@ -1,7 +1,7 @@
 """What is trained beside a frozen model: an adapter on pairs, and T on their sentence vectors."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
@@ -11,8 +11,9 @@ import torch
 from torch import Tensor, nn
 
 from bitext import Corpus
+from lems_core.memory.mixing import drawn_on
 from lems_core.pretrained.codec import Codec, Source
-from lems_core.pretrained.network import FrozenModel, like_lengths
+from lems_core.pretrained.network import Forced, FrozenModel, like_lengths
 from lems_core.training import Step
 
 _SORTED_BATCHES = 20  # pairs are sorted by length within runs of this many batches
@@ -46,19 +47,33 @@ class Examples:
             return [len(target) for target in self.targets]
         return [len(one.ids) + len(two) for one, two in zip(self.sources, self.targets, strict=True)]
 
-    def token_losses(self, adapter: nn.Module) -> Tensor:
+    def forced(self, adapter: nn.Module, logits: bool = True) -> Forced:
         with self.network.using(adapter):
-            return self.network.forced(self.sources, self.opening, self.targets)[0]
+            return self.network.forced(self.sources, self.opening, self.targets, logits=logits)
 
     @torch.no_grad()
-    def losses(self, adapter: nn.Module) -> np.ndarray:
-        """Each target's negative log likelihood."""
-        losses = np.empty(len(self.sources))
+    def batches(self, adapter: nn.Module, logits: bool = True) -> Iterator[tuple[Forced, Tensor]]:
+        """Each with the row of every token's pair."""
         for rows in like_lengths(self.lengths, _SCORED_TOKENS):
-            batch = self.take(rows)
-            each = batch.token_losses(adapter).cpu().split([len(target) for target in batch.targets])
-            losses[rows] = [float(own.sum()) for own in each]
-        return losses
+            owners = [row for row in rows for _ in self.targets[row]]
+            yield self.take(rows).forced(adapter, logits), torch.tensor(owners)
+
+    def losses(self, adapter: Any) -> np.ndarray:
+        """Each target's negative log likelihood."""
+        losses = torch.zeros(len(self.sources), dtype=torch.float64)
+        for forced, rows in self.batches(adapter):
+            own = forced.losses
+            if adapter.memories:
+                own = -drawn_on(adapter.memories, forced.states, forced.tokens, torch.exp(-own))[0].log()
+            losses.index_add_(0, rows, own.cpu().double())
+        return losses.numpy()
+
+    def right_tokens(self, adapter: nn.Module) -> np.ndarray:
+        """How many of each target's tokens it predicts, given those before."""
+        right = torch.zeros(len(self.sources))
+        for forced, rows in self.batches(adapter):
+            right.index_add_(0, rows, (forced.logits.argmax(1) == forced.tokens).cpu().float())
+        return right.numpy()
 
 
 @dataclass
@@ -82,7 +97,7 @@ class AdapterObjective:
 
     def _loss(self, rows: np.ndarray, usual_tokens: float) -> tuple[Tensor, Tensor]:
         # A token weighs the same in a batch of short sentences as in one of long ones.
-        losses = self.pairs.take(rows).token_losses(self.module)
+        losses = self.pairs.take(rows).forced(self.module).losses
         return losses.sum() / usual_tokens, losses.detach().mean()
 
 

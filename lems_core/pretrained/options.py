@@ -24,6 +24,7 @@ class PretrainedOptions:
     presets: ClassVar[dict[str, dict[str, Any]]] = {"quick": {"beam": 1}}
     own_presets: ClassVar[dict[str, dict[str, Any]]] = {
         "frozen": {"frozen": True, "effort": 0.2},  # the effort of any filter that is trained on it later
+        "memory": {"frozen": True, "memory": True, "effort": 0.2, "beam": 1},
     }
     not_comparable: ClassVar[dict[str, str]] = {
         "model": "run a study with each",
@@ -45,6 +46,22 @@ class PretrainedOptions:
     weights: str | None = _setting(
         None, str, "How the model's own weights are held.", ("float32", "bfloat16")
     )
+    memory: bool | None = setting(
+        None, "memory", bool, "Draw on the training pairs while decoding. Left open, dev decides.", since=2
+    )
+    memory_tokens: int = setting(
+        2_000_000, "memory", int, "Most target tokens that the memory holds.", (1, 100_000_000), since=2
+    )
+
+    @staticmethod
+    def completed(record: dict[str, Any]) -> dict[str, Any]:
+        """A stored config. A model that was trained before there were memories has none."""
+        return {"memory": False} | record if record.get("model") and not record.get("frozen") else record
+
+    @property
+    def remembers(self) -> bool:
+        """Whether it has a memory, or may have one if dev shows a gain."""
+        return bool(self.model) and self.trains if self.memory is None else self.memory
 
     @property
     def trains(self) -> bool:
@@ -58,8 +75,8 @@ class PretrainedOptions:
     @property
     def most_pairs(self) -> int | None:
         """The training pairs that are read unless the user sets a limit. A frozen run only clusters them."""
-        return None if self.trains else FROZEN_SAMPLE
+        return None if self.trains or self.remembers else FROZEN_SAMPLE
 
     def own_traits(self) -> list[str]:
         name = Path(self.model or "").name[:30].replace(" ", "-")
-        return [name] if self.trains else [name, "frozen"]
+        return [name] if self.trains else [name, "memory" if self.remembers else "frozen"]

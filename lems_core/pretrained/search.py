@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import torch
 import transformers
 
+from lems_core.memory.mixing import Memory
 from lems_core.pretrained.codec import Source
 from lems_core.pretrained.network import FrozenModel
 
@@ -36,6 +37,7 @@ def beam_search(
     prefix: list[int],
     limits: Sequence[int],
     settings: dict[str, Any],
+    memories: Sequence[Memory] = (),
 ) -> list[list[Path]]:
     """Each source's outputs after `prefix`, best first. `settings` are `generate`'s arguments."""
     beam, ends, device = settings["num_beams"], settings["eos_token_id"], network.device
@@ -43,16 +45,18 @@ def beam_search(
         ids, inputs = network.padded([opening + prefix] * len(sources))[0], network.encoded(sources)
     else:
         ids, real = network.padded([[*source.ids, *prefix] for source in sources], left=True)
-        inputs = {"attention_mask": real, "logits_to_keep": 1}
+        inputs = {"attention_mask": real}
     rules, start, cache = _rules(settings, device), ids.shape[1], None
     forced = 0 if prefix else len(opening[1:])  # `generate` counts a forced first token in the length
     sentences = live = [_Sentence(limit) for limit in limits]
     totals = torch.zeros(len(sources), 1, device=device)  # (live sentences, beams); one beam at first
     while True:
-        output = _step(network, ids, inputs, cache)
-        cache, logits = output.cache, output.logits[:, -1].float()
+        states, output = _step(network, ids, inputs, cache)
+        cache, logits = output.cache, output.logits[0].float()
         # Greedy search applies the rules to logits, and beam search to log probabilities.
         scores = rules(ids, logits).log_softmax(-1) if beam == 1 else rules(ids, logits.log_softmax(-1))
+        for memory in memories:
+            memory.votes(states).mix_into(scores)
         wanted = (1 + len(ends)) * beam  # enough to fill the beam, however many of them end
         best, tokens = scores.topk(min(wanted, scores.shape[1]))
         best = (best + totals.view(-1, 1)).view(len(live), -1)
@@ -98,13 +102,17 @@ def beam_search(
 def _step(network: FrozenModel, ids: torch.Tensor, inputs: dict[str, Any], cache: Any) -> Any:
     new = ids if cache is None else ids[:, -1:]
     if network.has_encoder:
-        return network.model(**inputs, decoder_input_ids=new, cache=cache, use_cache=True)
+        return network.run(_last, **inputs, decoder_input_ids=new, cache=cache, use_cache=True)
     real = inputs["attention_mask"]
     inputs["attention_mask"] = real = torch.nn.functional.pad(
         real, (0, ids.shape[1] - real.shape[1]), value=True
     )
     positions = (real.cumsum(1) - 1).clamp(min=0)[:, -new.shape[1] :]
-    return network.model(**inputs, input_ids=new, position_ids=positions, cache=cache, use_cache=True)
+    return network.run(_last, **inputs, input_ids=new, position_ids=positions, cache=cache, use_cache=True)
+
+
+def _last(states: torch.Tensor) -> torch.Tensor:
+    return states[:, -1]
 
 
 def _rules(settings: dict[str, Any], device: torch.device) -> Any:

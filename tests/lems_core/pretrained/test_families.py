@@ -132,5 +132,5 @@ def test_a_sentence_is_explained_in_its_own_letters(trained):
     [[best]] = backbone.decode(backbone.q0, ["red ball"], greedy, "CONE")
     with backbone.network.using(backbone.q0):
         sources = backbone.codec.sources(["red ball"])
-        losses, _ = backbone.network.forced(sources, backbone.codec.opening, [best.ids])
+        losses = backbone.network.forced(sources, backbone.codec.opening, [best.ids]).losses
     assert best.log_probability == pytest.approx(-losses.sum().item(), rel=0.05)

@@ -1,0 +1,122 @@
+"""The decoder's state before each target token, and a search for the nearest ones."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+DIMENSIONS = 256
+NEIGHBOURS = 16
+_SEARCHED = 1_024  # keys that a query is compared with, however many there are
+_STEPS = 127  # a key's numbers are whole, from -127 to 127
+_QUERIES = 8  # at a time, so that their keys stay in a CPU's cache
+_CELLS_A_ROOT, _KEYS_A_CELL, _ROUNDS = 3, 32, 4  # of k-means
+_BLOCK = 2_048
+
+
+class Entries(NamedTuple):
+    states: Tensor  # (tokens, width)
+    tokens: Tensor  # the one that follows each state
+    pairs: Tensor  # the row of the pair that it is from
+
+
+@dataclass(frozen=True)
+class Projection:
+    """Standardises a state, keeps its principal components, and scales it to length 1."""
+
+    centre: Tensor  # (width,)
+    axes: Tensor  # (width, dimensions)
+
+    @classmethod
+    def fit(cls, states: Tensor, dimensions: int = DIMENSIONS) -> Self:
+        centre, spread = states.mean(0), states.std(0, correction=0)
+        spread = spread.clamp(min=1e-3 * float(spread.mean()) or 1.0)
+        standard = ((states - centre) / spread).cpu().double()
+        _, components = torch.linalg.eigh(standard.T @ standard)  # the largest come last
+        return cls(centre, components[:, -dimensions:].float().to(states.device) / spread[:, None])
+
+    def __call__(self, states: Tensor) -> Tensor:
+        return functional.normalize((states.float() - self.centre) @ self.axes)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Datastore:
+    """An inverted file: the keys are sorted into cells by k-means, and a query reads its nearest cells."""
+
+    projection: Projection
+    keys: Tensor  # (entries, dimensions), in int8
+    tokens: Tensor
+    pairs: Tensor
+    centroids: Tensor  # (cells, dimensions)
+    sizes: Tensor  # of the cells
+
+    @classmethod
+    def of(cls, parts: Iterable[Entries], projection: Projection | None = None) -> Self:
+        """Without a projection, it fits one to the first part."""
+        kept = []
+        for states, tokens, pairs in parts:
+            projection = projection or Projection.fit(states)
+            kept.append(((_STEPS * projection(states)).round().to(torch.int8), tokens.int(), pairs.int()))
+        assert projection
+        keys, tokens, pairs = map(torch.cat, zip(*kept, strict=True))
+        centroids = _k_means(keys)
+        cells = _nearest_cells(keys, centroids)
+        order, sizes = cells.argsort(stable=True), cells.bincount(minlength=len(centroids))
+        return cls(
+            projection=projection,
+            keys=keys[order],
+            tokens=tokens[order],
+            pairs=pairs[order],
+            centroids=centroids[sizes > 0],
+            sizes=sizes[sizes > 0],
+        )
+
+    def nearest(self, states: Tensor) -> tuple[Tensor, Tensor]:
+        """The cosines and the entries, each (states, neighbours), nearest first."""
+        queries = self.projection(states)
+        entries = self._candidates(queries)  # (states, searched)
+        block = _QUERIES if queries.is_cpu else _BLOCK // 8
+        cosines = torch.cat(
+            [
+                some[:, None] @ functional.embedding(rows, self.keys).float().mT
+                for some, rows in zip(queries.split(block), entries.split(block), strict=True)
+            ]
+        )[:, 0]
+        cosines, places = cosines.topk(min(NEIGHBOURS, entries.shape[1]))
+        return cosines / _STEPS, entries.gather(1, places)
+
+    def _candidates(self, queries: Tensor) -> Tensor:
+        """The first entries of the cells laid end to end, each query's nearest cell first."""
+        # No cell is empty, and the smallest say how many it may take to hold enough entries.
+        needed = int((self.sizes.sort().values.cumsum(0) < _SEARCHED).sum()) + 1
+        cells = (queries @ self.centroids.T).topk(min(needed, len(self.sizes))).indices
+        ends = self.sizes[cells].cumsum(1)
+        places = torch.arange(min(_SEARCHED, len(self.keys)), device=queries.device).repeat(len(queries), 1)
+        shifts = self.sizes.cumsum(0)[cells] - ends
+        return places + shifts.gather(1, torch.searchsorted(ends, places, right=True))
+
+    def tensors(self) -> dict[str, Tensor]:
+        own = {name: value for name, value in vars(self).items() if name != "projection"}
+        return own | vars(self.projection)
+
+    @classmethod
+    def from_tensors(cls, centre: Tensor, axes: Tensor, **others: Tensor) -> Self:
+        return cls(projection=Projection(centre, axes), **others)
+
+
+def _k_means(keys: Tensor) -> Tensor:
+    cells = 1 if len(keys) <= _SEARCHED else round(_CELLS_A_ROOT * math.sqrt(len(keys)))
+    rows = torch.randperm(len(keys), generator=torch.Generator().manual_seed(0))[: cells * _KEYS_A_CELL]
+    sample = functional.normalize(keys[rows.to(keys.device)].float())
+    centroids = sample[:cells]
+    for _ in range(_ROUNDS):
+        centroids = functional.normalize(centroids.index_add(0, _nearest_cells(sample, centroids), sample))
+    return centroids
+
+
+def _nearest_cells(keys: Tensor, centroids: Tensor) -> Tensor:
+    return torch.cat([(part.float() @ centroids.T).argmax(1) for part in keys.split(_BLOCK)])
