@@ -89,6 +89,15 @@ class Backbone(ABC):
         return []
 
     @classmethod
+    def notes(cls, config: LEMSConfig, train: Corpus) -> list[str]:
+        """What else a user should know before training starts."""
+        return []
+
+    @classmethod
+    def known_prompts(cls, config: LEMSConfig) -> list[str]:
+        return []
+
+    @classmethod
     def download(cls, config: LEMSConfig) -> str | None:
         """What training or opening it would download, in words."""
         return None

@@ -76,7 +76,8 @@ def train(objective: Objective, plan: Schedule, monitor: Monitor) -> None:
     )
     for epoch, rng in resumable_epochs(plan.task, plan.epochs, module, optimizer, plan.seed, monitor):
         module.train()
-        steps = objective.steps(rng)
+        if not (steps := objective.steps(rng)):
+            break
         total = torch.zeros((), device=device)
         for number, step in enumerate(steps):
             done = epoch + (number + 0.5) / len(steps)

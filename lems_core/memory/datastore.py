@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 DIMENSIONS = 256
+ENTRY_BYTES = DIMENSIONS + 8  # a key, its token and its pair
 NEIGHBOURS = 16
 _SEARCHED = 1_024  # keys that a query is compared with, however many there are
 _STEPS = 127  # a key's numbers are whole, from -127 to 127

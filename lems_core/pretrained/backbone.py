@@ -83,6 +83,14 @@ class PretrainedBackbone(Backbone):
         return settings.cautions(config, splits)
 
     @classmethod
+    def notes(cls, config: LEMSConfig, train: Corpus) -> list[str]:
+        return settings.notes(config, train)
+
+    @classmethod
+    def known_prompts(cls, config: LEMSConfig) -> list[str]:
+        return settings.known_prompts(cls.pinned(config))
+
+    @classmethod
     def download(cls, config: LEMSConfig) -> str | None:
         files = files_of(config)
         size = 0 if files.is_folder else sum(files.missing().values())
@@ -117,8 +125,9 @@ class PretrainedBackbone(Backbone):
             return self
         plan = picked(Schedule, config, task="Backbone")
         words = WordsObjective(self.transform, vectors, examples.targets) if config.has_transform else None
-        held_out, start = self._examples(sample(dev, _DEV_SAMPLE)), deepcopy(self.q0)
-        train(self._objective(self.q0, examples, held_out), plan, monitor)
+        (whole, _), (held_out, _) = self._whole(pairs), self._whole(sample(dev, _DEV_SAMPLE))
+        start = deepcopy(self.q0)
+        train(self._objective(self.q0, whole, held_out), plan, monitor)
         # The loss falls even where outputs get no better, since a model is seldom sure enough of new text.
         if (
             len(dev) >= LEAST_DEV
@@ -177,11 +186,11 @@ class PretrainedBackbone(Backbone):
         config: LEMSConfig,
     ) -> Callable[[Filter, int], Objective]:
         rows = sample_rows(len(dev), _DEV_SAMPLE * (config.clusters if config.filter_rounds else 1))
-        examples, held_out = self._examples(pairs), self._examples(dev.take(rows.tolist()))
+        (examples, kept), (held_out, dev_kept) = self._whole(pairs), self._whole(dev.take(rows.tolist()))
         return lambda adapter, cluster: self._objective(
             adapter,
-            examples.take(np.flatnonzero(labels == cluster)),
-            held_out.take(np.flatnonzero(dev_labels[rows] == cluster)),
+            examples.take(np.flatnonzero(labels[kept] == cluster)),
+            held_out.take(np.flatnonzero(dev_labels[rows][dev_kept] == cluster)),
         )
 
     def losses(self, filters: Sequence[Filter], pairs: Corpus) -> np.ndarray:
@@ -204,7 +213,7 @@ class PretrainedBackbone(Backbone):
             codec.sources(sources),
             codec.targets([prefix.strip()])[0][:-1] if prefix.strip() else [],
         )
-        if unspelt := codec.unspelt(prefix):
+        if unspelt := codec.unspelt(prefix, target=True):
             raise InputError(f"{codec.name} cannot write {unspelt[0]!r}, so it cannot start with it.")
         limits = [min(self._limit(source), codec.room(source) - len(forced)) for source in tokens]
         if min(limits, default=1) < 1:
@@ -283,7 +292,7 @@ class PretrainedBackbone(Backbone):
         most = min(self._limit(tokens), self.codec.room(tokens))
         if len(target) > _CHARACTERS_A_TOKEN * most or len(self.codec.targets([target])[0]) > most:
             raise InputError(f"The correction is longer than the {most} tokens that this sentence can get.")
-        if unspelt := self.codec.unspelt(target):
+        if unspelt := self.codec.unspelt(target, target=True):
             raise InputError(f"{self.codec.name} cannot write {unspelt[0]!r}: its tokeniser lacks a letter.")
 
     def export_filter(self, filter: Filter, decoding: Decoding, folder: Path) -> None:
@@ -321,6 +330,9 @@ class PretrainedBackbone(Backbone):
 
     def _examples(self, pairs: Corpus) -> Examples:
         return Examples.of(pairs, self.codec, self.network)
+
+    def _whole(self, pairs: Corpus) -> tuple[Examples, np.ndarray]:
+        return Examples.whole(pairs, self.codec, self.network)
 
     def _objective(self, adapter: Filter, pairs: Examples, dev: Examples) -> Objective:
         return AdapterObjective(adapter, pairs, dev, self.config.batch_size or 1)

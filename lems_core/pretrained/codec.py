@@ -88,11 +88,20 @@ class Codec:
         cuts = [0, *(max(cuts[: count + 1]) for count in range(len(cuts))), len(text)]
         return [text[start:end] for start, end in pairwise(cuts)][: len(ids)]
 
-    def unspelt(self, text: str) -> list[str]:
-        """The words that hold a letter which the tokeniser lacks."""
-        words = list(dict.fromkeys(text.split()))
-        found = self.tokeniser(words, add_special_tokens=False).input_ids if words else []
+    def unspelt(self, text: str, target: bool = False) -> list[str]:
+        """The words that hold a letter which the tokeniser lacks. Marian's has other letters for targets."""
+        if not (words := list(dict.fromkeys(text.split()))):
+            return []
+        found = self.targets(words) if target else self.tokeniser(words, add_special_tokens=False).input_ids
         return [word for word, ids in zip(words, found, strict=True) if self.unknowns(ids)]
+
+    def is_whole(self, source: Source, target: list[int]) -> bool:
+        """Whether a pair, not yet cut, fits the model and has every letter of its target."""
+        return (
+            len(source.ids) <= self.source_length
+            and len(target) <= self.room(source)
+            and not self.unknowns(target)
+        )
 
     def unknowns(self, ids: Sequence[int]) -> int:
         return ids.count(self.unknown)

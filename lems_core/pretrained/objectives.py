@@ -36,6 +36,15 @@ class Examples:
             network, codec.opening, sources, [target[: codec.room(source)] for source, target in whole]
         )
 
+    @classmethod
+    def whole(cls, pairs: Corpus, codec: Codec, network: FrozenModel) -> tuple[Self, np.ndarray]:
+        """Those that are fit to learn from, and their rows. Others would teach it to drop letters or not to end."""
+        uncut = cls(
+            network, codec.opening, codec.sources(pairs.sources, cut=False), codec.targets(pairs.targets)
+        )
+        rows = np.flatnonzero([*map(codec.is_whole, uncut.sources, uncut.targets)])
+        return uncut.take(rows), rows
+
     def take(self, rows: Sequence[int] | np.ndarray) -> Self:
         sources, targets = [self.sources[row] for row in rows], [self.targets[row] for row in rows]
         return type(self)(self.network, self.opening, sources, targets)

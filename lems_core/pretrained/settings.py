@@ -15,6 +15,7 @@ from bitext.terms import are_formal
 from bitext.wording import counted, listed
 from fitting.devices import native_precision
 from lems_core.config import LEMSConfig
+from lems_core.memory.datastore import ENTRY_BYTES
 from lems_core.pretrained.codec import Codec, codec_of, files_of
 from lems_core.pretrained.outline import outline_of
 from lems_core.training import by_pairs
@@ -34,6 +35,11 @@ def choose_settings(config: LEMSConfig, train: Corpus, device: torch.device) -> 
     weights = config.weights or ("float32" if outline.parameters < _FLOAT32_UP_TO else "bfloat16")
     _require_memory(codec.name, outline.parameters, weights, device)
     outline.files.missing()  # refuses a model without weights
+    if not config.prompt and (prompts := known_prompts(config)):
+        raise InputError(
+            f"{codec.name} needs a prompt to know its task. It knows {listed([*map(repr, prompts)])}. "
+            "Give one of those, or your own; the prompt '{}' adds nothing to the source."
+        )
     sample = Corpus(evenly(train.sources, _SAMPLE), evenly(train.targets, _SAMPLE))
     _require_spelling(codec, sample)
     if _overlong(codec, sample) > _OVERLONG * len(sample):
@@ -60,21 +66,45 @@ def choose_settings(config: LEMSConfig, train: Corpus, device: torch.device) -> 
     }
 
 
-def cautions(config: LEMSConfig, splits: Sequence[Corpus]) -> list[str]:
-    codec, said = codec_of(config), []
-    if overlong := sum(_overlong(codec, pairs) for pairs in splits):
-        said.append(
-            f"{counted(overlong, 'pair')} will be cut short: {codec.name} takes {codec.length:,} tokens."
-        )
-    targets = evenly(splits[0].targets, _SAMPLE)
-    if share := _unspelt_share(codec, targets):
-        lacking = _lacking(codec, targets)
-        said.append(f"{100 * share:.2g}% of the targets hold signs that {codec.name} cannot write: {lacking}")
+def known_prompts(config: LEMSConfig) -> list[str]:
+    """Those that the model's own config says it was trained with."""
     tasks = getattr(outline_of(files_of(config)).config, "task_specific_params", None) or {}
-    prompts = [repr(task["prefix"]) for task in tasks.values() if task.get("prefix")]
-    if prompts and not config.prompt:
-        said.append(f"{codec.name} was trained with a prompt, and has none here. It knows {listed(prompts)}.")
+    return [task["prefix"].strip() for task in tasks.values() if task.get("prefix")]
+
+
+def cautions(config: LEMSConfig, splits: Sequence[Corpus]) -> list[str]:
+    codec, said, (train, *held_out) = codec_of(config), [], splits
+    outcome = "left out of training" if config.trains else "cut short"
+    for pairs, fate in ([train], outcome), (held_out, "cut short for scoring"):
+        if overlong := sum(_overlong(codec, each) for each in pairs):
+            said.append(
+                f"{counted(overlong, 'pair')} will be {fate}: {codec.name} takes {codec.length:,} tokens."
+            )
+    unspelt = [
+        text
+        for text, ids in zip(train.targets, codec.targets(train.targets), strict=True)
+        if codec.unknowns(ids)
+    ]
+    if unspelt:
+        fate = "will be left out of training, for signs" if config.trains else "cannot be matched, for signs"
+        lacking = _lacking(codec, evenly(unspelt, _SAMPLE), target=True)
+        said.append(f"{counted(len(unspelt), 'target')} {fate} that {codec.name} cannot write: {lacking}")
     return said
+
+
+def notes(config: LEMSConfig, train: Corpus) -> list[str]:
+    if not config.remembers:
+        return []
+    sample = codec_of(config).targets(evenly(train.targets, _SAMPLE))
+    tokens = round(len(train) * np.mean([*map(len, sample)]))
+    held = min(tokens, config.memory_tokens)
+    size = decimal(held * ENTRY_BYTES)
+    memory = "The memory" if config.memory else "A memory, kept only if dev shows a gain,"
+    if held < tokens:
+        return [
+            f"{memory} holds a random {held:,} of about {tokens:,} target tokens, in {size}. `memory_tokens` sets that limit."
+        ]
+    return [f"{memory} holds about {held:,} target tokens, in {size}."]
 
 
 def multiplications(config: LEMSConfig, characters: Sequence[float]) -> tuple[float, float, float]:
@@ -106,7 +136,7 @@ def _require_spelling(codec: Codec, sample: Corpus) -> None:
     sources = [source.ids[source.start : source.end] for source in codec.sources(sample.sources)]
     unread = sum(map(codec.unknowns, sources)) / max(sum(map(len, sources)), 1)
     if (share := _unspelt_share(codec, sample.targets)) > _UNSPELT_TARGETS:
-        fault = f"{share:.0%} of the targets: it lacks {_lacking(codec, sample.targets)}"
+        fault = f"{share:.0%} of the targets: it lacks {_lacking(codec, sample.targets, target=True)}"
     elif unread > _UNSPELT_SOURCE_TOKENS:
         fault = f"{unread:.0%} of the sources' tokens: it lacks {_lacking(codec, sample.sources)}"
     else:
@@ -120,9 +150,9 @@ def _unspelt_share(codec: Codec, targets: list[str]) -> float:
     return sum(bool(codec.unknowns(ids)) for ids in codec.targets(targets)) / len(targets)
 
 
-def _lacking(codec: Codec, texts: list[str]) -> str:
-    words = " ".join(codec.unspelt(" ".join(texts)))
-    letters = codec.unspelt(" ".join(letter for letter, _ in Counter(words).most_common()))
+def _lacking(codec: Codec, texts: list[str], target: bool = False) -> str:
+    words = " ".join(codec.unspelt(" ".join(texts), target))
+    letters = codec.unspelt(" ".join(letter for letter, _ in Counter(words).most_common()), target)
     return " ".join((letters or words.split())[:8])
 
 

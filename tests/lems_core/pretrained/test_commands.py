@@ -213,6 +213,27 @@ def test_a_corpus_that_the_model_cannot_spell_or_hold_is_refused(t5, tmp_path):
         Run(Store(), Store().find("few")).model.predict([long[0][0]])
 
 
+def test_a_damaged_target_is_left_out_of_training(t5, tmp_path):
+    damaged = [("red", "řeč"), ("blue", "BLUE ř"), ("green", " zq" * 300), ("cube" + " zq" * 300, "CUBE")]
+    config = LEMSConfig(**t5, **BRIEF | {"epochs": 1}, variant="single", bag_of_words=0, filter_pull=0)
+    clean, mixed = (LEMS(config, "cpu").fit([*DATA.train, *more]).fitted for more in ([], damaged))
+    np.testing.assert_allclose(
+        *(one.backbone.losses(one.filters, DATA.dev) for one in (clean, mixed)), rtol=1e-3
+    )
+    said = " ".join(mixed.backbone.cautions(mixed.config, [mixed.train]))
+    assert "2 pairs will be left out" in said and "2 targets will be left out" in said and "ř č" in said
+
+
+def test_a_model_that_knows_prompts_needs_one(pairs, folder):
+    tasks = {
+        "task_specific_params": {"french": {"prefix": "to French: "}, "german": {"prefix": "to German: "}}
+    }
+    (folder / "config.json").write_text(json.dumps(json.loads((folder / "config.json").read_text()) | tasks))
+    train = ["train", pairs, "--model", folder, "--preset=memory"]
+    assert "'to French:' and 'to German:'" in refusal(*train)
+    assert lems(*train, "--prompt={}").exit_code == 0
+
+
 def test_settings_that_do_not_apply_are_refused(pairs, t5, tmp_path):
     model = ["train", pairs, "--model", t5["model"]]
     assert "hidden is for the recurrent network" in refusal(*model, "--set=hidden=64")
