@@ -5,7 +5,7 @@ import io
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -31,6 +31,8 @@ _SETTINGS = (
     *("generation_config.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json"),
     *("chat_template.jinja", "merges.txt", "source.spm", "target.spm", "target_vocab.json"),
 )
+_DECIDING = ("generation_config.json", "tokenizer_config.json")
+_ASKED_FOR: set["ModelFiles"] = set()  # a mirror's "no such file" is not cached, so each process asks once
 _READ = ("*config.json", "*token*", "*vocab*", "merges.txt", "*.model", "*.spm", "*.jinja", "*model*.*")
 
 
@@ -62,12 +64,10 @@ class ModelFiles:
         return Path(self.name).name if self.is_folder else self.name
 
     def folder(self) -> Path:
-        """Holds all but the weights, which come last: where they are here, the hub is not asked."""
+        """Holds all but the weights, which come last."""
         if self.is_folder:
             return Path(self.name)
-        if not all(any(map(self.has, files)) for files in (_WEIGHTS, VOCABULARIES)):
-            for file in (*_SETTINGS, *VOCABULARIES):
-                self._fetch_if_any(file)
+        _fetch_settings(self)
         with _explained(self.name):
             return Path(hf_hub_download(self.name, "config.json", revision=self.revision)).parent
 
@@ -99,7 +99,7 @@ class ModelFiles:
         self.folder()
         for first in sorted(_WEIGHTS, key=lambda file: not self.has(file)):
             if first.endswith(".json"):
-                self._fetch_if_any(first)
+                self.fetch_if_any(first)
                 files = sorted(set(self.record(first).get("weight_map", {}).values()))
             else:
                 files = [first]
@@ -127,9 +127,12 @@ class ModelFiles:
             done += size
         return self.folder()
 
-    def _fetch_if_any(self, file: str) -> None:
-        # The cache also remembers that a commit has no such file.
-        if not self.is_folder and not try_to_load_from_cache(self.name, file, revision=self.revision):
+    def is_known(self, file: str) -> bool:
+        """Whether the cache has it, or remembers that this commit has no such file."""
+        return bool(try_to_load_from_cache(self.name, file, revision=self.revision))
+
+    def fetch_if_any(self, file: str) -> None:
+        if not self.is_folder and not self.is_known(file):
             self._download_if_any(file)
 
     def _size(self, file: str) -> int:
@@ -145,6 +148,18 @@ class ModelFiles:
                 if getattr(getattr(_cause(error), "response", None), "status_code", None) != 404:
                     raise
         return None
+
+
+def _fetch_settings(files: ModelFiles) -> None:
+    """Another program may have fetched the weights without the settings that decide how they decode."""
+    usable = any(map(files.has, _WEIGHTS)) and any(map(files.has, (*VOCABULARIES, "tokenizer_config.json")))
+    if usable and (files in _ASKED_FOR or all(map(files.is_known, _DECIDING))):
+        return
+    _ASKED_FOR.add(files)
+    # Without a network, a copy that is here must do.
+    with suppress(InputError) if usable else nullcontext():
+        for file in (*_SETTINGS, *VOCABULARIES):
+            files.fetch_if_any(file)
 
 
 def _cause(error: Exception) -> BaseException:

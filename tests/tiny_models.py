@@ -58,7 +58,8 @@ def tiny_model(family, folder):
     )
     model.save_pretrained(folder)
     tokeniser.save_pretrained(folder)
-    return {"model": str(folder), "prompt": "Say: ", **LANGUAGES.get(family, {})}
+    tag = {"target_language": "fra"} if family == "marian" else {}
+    return {"model": str(folder), "prompt": "Say: ", **LANGUAGES.get(family, tag)}
 
 
 def _config(family, tokeniser, **shared):
@@ -97,16 +98,16 @@ def _tokeniser(family, folder):
         )
         tokeniser.chat_template = CHAT if family == "chat" else None
         return tokeniser
-    spm = io.BytesIO()
-    sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=iter(TEXT), model_writer=spm, vocab_size=70, character_coverage=1, minloglevel=2
-    )
-    processor = sentencepiece.SentencePieceProcessor(model_proto=spm.getvalue())
-    scored = [(processor.id_to_piece(id), processor.get_score(id)) for id in range(3, len(processor))]
+    spm, scored = _sentencepiece(TEXT)
     pieces = [piece for piece, _ in scored]
     if family == "marian":
-        (folder / "source.spm").write_bytes(spm.getvalue())
-        (folder / "target.spm").write_bytes(spm.getvalue())
+        # As in OPUS-MT, each side has its own model, and they share a vocabulary.
+        target, written = _sentencepiece(
+            [text.replace("z", "").replace("q", "") + " ÉTÉ" for text in TEXT], 64
+        )
+        (folder / "source.spm").write_bytes(spm)
+        (folder / "target.spm").write_bytes(target)
+        pieces = [*dict.fromkeys([*pieces, *(piece for piece, _ in written)]), ">>fra<<", ">>spa<<"]
         (folder / "vocab.json").write_text(json.dumps(_numbered(["</s>", "<unk>", *pieces, "<pad>"])))
         return transformers.MarianTokenizer(
             *(str(folder / name) for name in ("source.spm", "target.spm", "vocab.json"))
@@ -125,6 +126,17 @@ def _tokeniser(family, folder):
         )
     kind = transformers.MBartTokenizer if family == "mbart" else transformers.MBart50Tokenizer
     return kind(vocab=[*((token, 0.0) for token in special), *scored])
+
+
+def _sentencepiece(texts, size=70):
+    spm = io.BytesIO()
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(texts), model_writer=spm, vocab_size=size, character_coverage=1, minloglevel=2
+    )
+    processor = sentencepiece.SentencePieceProcessor(model_proto=spm.getvalue())
+    return spm.getvalue(), [
+        (processor.id_to_piece(id), processor.get_score(id)) for id in range(3, len(processor))
+    ]
 
 
 def _numbered(tokens):

@@ -39,17 +39,16 @@ from lems_core.memory.mixing import Memory, drawn_on
 from lems_core.pretrained import settings
 from lems_core.pretrained.codec import Source, codec_of, files_of
 from lems_core.pretrained.export import export_adapter
-from lems_core.pretrained.network import Adapter, like_lengths, network_of
+from lems_core.pretrained.network import Adapter, network_of, within_memory
 from lems_core.pretrained.objectives import AdapterObjective, Examples, Transform, WordsObjective
 from lems_core.pretrained.outline import outline_of
-from lems_core.pretrained.search import beam_search
+from lems_core.pretrained.search import Beam, beam_search
 from lems_core.training import Objective, Schedule, train
 
 _DEV_SAMPLE = 200  # pairs behind a dev curve
 _SPARE_TOKENS = 20
 _EXACT_PAIRS = 32  # so few states are not worth a second form of the weights
 _CHARACTERS_A_TOKEN = 50  # at most; a longer text is refused before any time goes on tokenising
-_DECODED_TOKENS = {"cpu": 6_000, "mps": 6_000, "cuda": 40_000}  # of sources in a batch, over all beams
 _ENCODED_SENTENCES = 256  # between reports
 _T_PAIRS, _T_EPOCHS = 15_000, 10  # T sees this many pairs in all, in no more passes than this
 _OWN_RULES = ("bad_words_ids", "suppress_tokens", "renormalize_logits")
@@ -72,7 +71,10 @@ class PretrainedBackbone(Backbone):
     def pinned(cls, config: LEMSConfig) -> LEMSConfig:
         assert config.model
         files = ModelFiles.find(config.model, config.model_revision)
-        return replace(config, model=files.name, model_revision=files.revision)
+        config = replace(config, model=files.name, model_revision=files.revision)
+        # A model without a template now stops at its line's end, so its outputs need another id.
+        codec = codec_of(config)
+        return replace(config, chat_template=codec.chat or codec.has_encoder)
 
     @classmethod
     def choose_settings(cls, config: LEMSConfig, train: Corpus, device: torch.device) -> dict[str, Any]:
@@ -221,11 +223,14 @@ class PretrainedBackbone(Backbone):
         starts = Examples(self.network, codec.opening, tokens, [forced] * len(tokens))
         costs = starts.losses(filter) if forced else np.zeros(len(tokens))
         ranked: list[list[Hypothesis]] = [[] for _ in tokens]
-        batch = _DECODED_TOKENS[self.device.type] // max(decoding.beam, 2)
-        for rows in like_lengths([len(source.ids) for source in tokens], batch):
+
+        def search(rows: list[int]) -> list[list[Beam]]:
             some, most = [tokens[row] for row in rows], [limits[row] for row in rows]
             with self.network.using(filter):
-                found = beam_search(self.network, some, codec.opening, forced, most, rules, memories)
+                return beam_search(self.network, codec, some, forced, most, rules, memories)
+
+        room = self.network.decoding_room() // max(decoding.beam, 2)
+        for rows, found in within_memory(search, [len(source.ids) for source in tokens], room):
             decoded(len(rows))
             for row, paths in zip(rows, found, strict=True):
                 ranked[row] = [

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from datetime import datetime
 from difflib import SequenceMatcher, get_close_matches
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise, takewhile
 from typing import Any, NamedTuple
 
@@ -17,6 +18,9 @@ _USUAL_LENGTH = 512  # where a model states none
 _ROOM_TO_ANSWER = 256
 _MARKER = "LEMS_TEXT"
 _LANGUAGE_CODE = re.compile(r"[a-z]{2,3}_[A-Z][A-Za-z]{1,3}")
+_LANGUAGE_TAG = re.compile(r">>(\S+?)<<|<2([^\s>]+)>")  # OPUS-MT's and MADLAD's, which start the source
+# Some chat templates write today's date, which would give a stored run another prompt each day.
+_TODAY, _PINNED_DATE = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)"""), datetime(2024, 7, 26)
 
 
 class Source(NamedTuple):
@@ -26,26 +30,31 @@ class Source(NamedTuple):
 
 
 class Codec:
-    def __init__(self, files: ModelFiles, prompt: str, languages: tuple[str | None, str | None]) -> None:
+    def __init__(
+        self, files: ModelFiles, prompt: str, languages: tuple[str | None, str | None], chat: bool
+    ) -> None:
         outline = outline_of(files)
         self.name, self.tokeniser, generation = files.title, outline.tokeniser(), outline.generation
         self.has_encoder: bool = outline.config.is_encoder_decoder
-        self.chat = not self.has_encoder and bool(self.tokeniser.chat_template)
-        self.languages = self._set_languages(*languages)
+        self.chat = chat and not self.has_encoder and bool(self.tokeniser.chat_template)
         spaced = prompt + " " if prompt[-1:].strip() else prompt
         self.prompt = prompt if "{}" in prompt else spaced + "{}"
+        self.languages = self._set_languages(*languages)
         ends = generation.eos_token_id if generation.eos_token_id is not None else self.tokeniser.eos_token_id
         if ends is None:
             raise InputError(f"{self.name} has no token that ends a text, so it would never stop writing.")
         self.ends: list[int] = ends if isinstance(ends, list) else [ends]
         unknown = self.tokeniser.unk_token_id
-        self.unknown: int = -1 if unknown is None or unknown in self.ends else unknown
+        self.unknown: int = -1 if unknown is None or unknown in self.ends else unknown  # -1 where it has none
         self.opening: list[int] = []  # the decoder's first token, and any that it must write next
         self._lead: list[int] = []  # what the model writes by itself before any text
         with reading(files):
             self._end = self._open(generation) if self.has_encoder else self._end_of_turn()
             self._empty = self._ids([""])[0]
-        stated = getattr(outline.config, "max_position_embeddings", None), self.tokeniser.model_max_length
+        stated = (
+            getattr(outline.config.get_text_config(decoder=True), "max_position_embeddings", None),
+            self.tokeniser.model_max_length,
+        )
         self.length: int = min((most for most in stated if most and most < 1e7), default=_USUAL_LENGTH)
         self.source_length = self.length - (0 if self.has_encoder else min(self.length // 2, _ROOM_TO_ANSWER))
         self.prompt_length = len(self._empty)
@@ -64,8 +73,44 @@ class Codec:
 
     def targets(self, texts: Sequence[str]) -> list[list[int]]:
         """What the decoder writes after `opening`, with the token that ends it."""
-        found = self.tokeniser(text_target=list(texts), add_special_tokens=False).input_ids if texts else []
-        return [[*self._lead, *ids, self._end] for ids in found]
+        if not texts:
+            return []
+        found = self.tokeniser(text_target=list(texts), add_special_tokens=False, split_special_tokens=True)
+        # Where a literal `</s>` still becomes the end token, the tokeniser has no other way to spell it.
+        spelt = ([self.unknown if token in self.ends else token for token in ids] for ids in found.input_ids)
+        return [[*self._lead, *ids, self._end] for ids in spelt]
+
+    @cached_property
+    def template(self) -> str:
+        """The chat template, with its date pinned."""
+        return _TODAY.sub(
+            lambda call: repr(_PINNED_DATE.strftime(call[2])), self.tokeniser.get_chat_template()
+        )
+
+    @cached_property
+    def line_ends(self) -> frozenset[int]:
+        """The tokens with a line break, where that ends an output: nothing else stops a plain language model."""
+        if self.has_encoder or self.chat:
+            return frozenset()
+        texts = self.tokeniser.batch_decode([[token] for token in range(len(self.tokeniser))])
+        return frozenset(token for token, text in enumerate(texts) if "\n" in text)
+
+    def ends_line(self, ids: Sequence[int]) -> bool:
+        """A line break before any text ends nothing."""
+        return "\n" in self.tokeniser.decode(ids, skip_special_tokens=True).lstrip()
+
+    @cached_property
+    def tags(self) -> dict[str, str]:
+        """For a model that reads its target language from the start of the source, each code's tag."""
+        found = map(_LANGUAGE_TAG.fullmatch, self.tokeniser.get_vocab() if self.has_encoder else ())
+        return dict(sorted((tag[1] or tag[2], tag[0]) for tag in found if tag))
+
+    def require_tags(self, sources: Sequence[str]) -> None:
+        """The setting, the prompt or each source may give the tag."""
+        for source in sources if self.tags else ():
+            tag = _LANGUAGE_TAG.match(self.prompt.replace("{}", source))
+            if tag or len(self.tags) > 1:
+                self._require_code("target", tag and (tag[1] or tag[2]), [*self.tags])
 
     def room(self, source: Source) -> int:
         """The most tokens that can be written for it."""
@@ -75,7 +120,8 @@ class Codec:
         """With `tidy`, the tokeniser may close the spaces before punctuation, as it does by default."""
         written = [token for token in ids if token not in self.ends]
         spaces = {} if tidy else {"clean_up_tokenization_spaces": False}
-        return self.tokeniser.decode(written, skip_special_tokens=True, **spaces).strip()
+        text = self.tokeniser.decode(written, skip_special_tokens=True, **spaces).strip()
+        return text.partition("\n")[0].strip() if self.line_ends else text
 
     def pieces(self, ids: Sequence[int], text: str) -> list[str]:
         """`text` cut into a piece for each token. A piece is empty for a special token or half a letter."""
@@ -121,6 +167,7 @@ class Codec:
             tokenize=False,
             add_generation_prompt=len(turns) == 1,
             enable_thinking=False,
+            chat_template=self.template,
         )
 
     def _end_of_turn(self) -> int:
@@ -148,24 +195,31 @@ class Codec:
     def _set_languages(self, source: str | None, target: str | None) -> dict[str, str]:
         tokeniser = self.tokeniser
         if not hasattr(tokeniser, "src_lang"):
-            if source or target:
+            if target and self.tags:
+                code = next((code for code, tag in self.tags.items() if tag == target), target)
+                self._require_code("target", code, [*self.tags])
+                self.prompt = f"{self.tags[code]} {self.prompt}"
+            elif source or target:
                 raise InputError(f"{self.name} has no language codes. Name the language in the prompt.")
             return {}
         codes = sorted(
             getattr(tokeniser, "lang_code_to_id", None)
             or filter(_LANGUAGE_CODE.fullmatch, tokeniser.get_added_vocab())
         )
-        for side, code in (("source", source), ("target", target)):
-            if code not in codes:
-                close = [known for known in codes if code and known.startswith(code[:2].lower())]
-                shown = get_close_matches(code or "", close, n=6, cutoff=0) or codes
-                raise InputError(
-                    f"{self.name} needs the setting {side}_language to be one of its {len(codes)} codes, "
-                    f"such as {listed(shown)}"
-                )
+        self._require_code("source", source, codes)
+        self._require_code("target", target, codes)
         assert source and target
         tokeniser.src_lang, tokeniser.tgt_lang = source, target
         return {"src_lang": source, "tgt_lang": target}
+
+    def _require_code(self, side: str, code: str | None, codes: list[str]) -> None:
+        if code not in codes:
+            close = [known for known in codes if code and known.startswith(code[:2].lower())]
+            shown = get_close_matches(code or "", close, n=6, cutoff=0) or codes
+            raise InputError(
+                f"{self.name} needs the setting {side}_language to be one of its {len(codes)} codes, "
+                f"such as {listed(shown)}"
+            )
 
 
 def files_of(config: LEMSConfig) -> ModelFiles:
@@ -174,7 +228,12 @@ def files_of(config: LEMSConfig) -> ModelFiles:
 
 
 def codec_of(config: LEMSConfig) -> Codec:
-    return _codec(files_of(config), config.prompt, (config.source_language, config.target_language))
+    return _codec(
+        files_of(config),
+        config.prompt,
+        (config.source_language, config.target_language),
+        config.chat_template,
+    )
 
 
 _codec = lru_cache(maxsize=4)(Codec)

@@ -15,7 +15,7 @@ _README = """\
 Made by LEMS Explorer. Run this in the adapter's folder:
 
 ```python
-from peft import PeftModel
+{imports}from peft import PeftModel
 from transformers import {loader}, AutoTokenizer
 
 tokenizer = AutoTokenizer.from_pretrained({tokeniser})
@@ -26,12 +26,12 @@ def predict(source):
     text = {prompt!r}.replace("{{}}", source)
     inputs = {inputs}
     ids = model.generate(**inputs, **{settings!r})[0]{written}
-    return tokenizer.decode(ids, skip_special_tokens=True, clean_up_tokenization_spaces=False).strip()
+    return tokenizer.decode(ids, skip_special_tokens=True, clean_up_tokenization_spaces=False).strip(){first_line}
 ```
 """
 _CHAT = (
     'tokenizer.apply_chat_template([{"role": "user", "content": text}], add_generation_prompt=True, '
-    'enable_thinking=False, return_tensors="pt")'
+    'chat_template=Path("chat_template.jinja").read_text("utf-8"), enable_thinking=False, return_tensors="pt")'
 )
 
 
@@ -56,6 +56,9 @@ def export_adapter(
     }
     save_file(weights, folder / "adapter_model.safetensors", {"format": "pt"})
 
+    if codec.chat:  # with the date that training saw
+        (folder / "chat_template.jinja").write_text(codec.template, encoding="utf-8")
+
     def arguments(**named: str | None) -> str:
         given = [f"{name}={value!r}" for name, value in (named | {"revision": revision}).items() if value]
         return ", ".join([repr(files.name), *given])
@@ -69,6 +72,8 @@ def export_adapter(
         prompt=codec.prompt,
         inputs=_CHAT if codec.chat else f'tokenizer({plain}, return_tensors="pt")',
         settings=settings,
+        imports="from pathlib import Path\n\n" if codec.chat else "",
+        first_line=r'.partition("\n")[0].strip()' if codec.line_ends else "",
         written="" if codec.has_encoder else '[inputs["input_ids"].shape[1] :]',
     )
     (folder / "README.md").write_text(readme, encoding="utf-8")

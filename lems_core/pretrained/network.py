@@ -6,12 +6,13 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from transformers.modeling_outputs import BaseModelOutput
 from transformers.pytorch_utils import Conv1D
 
 from bitext import InputError
@@ -22,8 +23,10 @@ from lems_core.pretrained.codec import Source
 from lems_core.pretrained.layers import FrozenLinear
 from lems_core.pretrained.outline import outline_of, reading
 
+T = TypeVar("T")
 STATE_BYTES = 2**30  # kept of encoder states, the most recently used
 _ENCODED_TOKENS = 2_048  # in a batch
+_DECODED_TOKENS, _MOST_DECODED_TOKENS = 6_000, 40_000  # in a batch: on a CPU, and on a GPU with room
 _COPIED_UP_TO = 1e9  # parameters
 
 
@@ -84,6 +87,17 @@ class FrozenModel:
         self._states: OrderedDict[Source, Tensor] = OrderedDict()  # the least recently used first
         self._kept_bytes = 0
 
+    def decoding_room(self) -> int:
+        """How many source tokens a batch may hold, over all its beams."""
+        if self.device.type != "cuda":
+            return _DECODED_TOKENS
+        free, _ = torch.cuda.mem_get_info(self.device)
+        free += torch.cuda.memory_reserved(self.device) - torch.cuda.memory_allocated(self.device)
+        layers = self.model.config.get_text_config(decoder=True).num_hidden_layers
+        # Keys and values, for the token and for two that are written; twice, while beams are reordered.
+        token_bytes = 2 * 3 * 2 * layers * self.width * self.model.dtype.itemsize
+        return max(1, min(free // token_bytes, _MOST_DECODED_TOKENS))
+
     def lora(self, rank: int, **settings: Any) -> Any:
         """PEFT's description of an adapter."""
         import peft
@@ -132,7 +146,7 @@ class FrozenModel:
         """What an encoder-decoder's decoder attends to, as the model's arguments."""
         states = nn.utils.rnn.pad_sequence(self.states(sources), batch_first=True).to(self.device)
         _, real = self.padded([source.ids for source in sources])
-        return {"encoder_outputs": (states,), "attention_mask": real}
+        return {"encoder_outputs": BaseModelOutput(last_hidden_state=states), "attention_mask": real}
 
     def run(
         self, choose: Callable[[Tensor], Tensor], logits: bool = True, **inputs: Any
@@ -210,3 +224,21 @@ def like_lengths(lengths: Sequence[int], tokens: int) -> Iterator[list[int]]:
         count = max(1, tokens // lengths[rows[start]])
         yield rows[start : start + count]
         start += count
+
+
+def within_memory(
+    work: Callable[[list[int]], T], lengths: Sequence[int], tokens: int
+) -> Iterator[tuple[list[int], T]]:
+    """`work` on batches of like lengths, each with its rows. They are halved whenever a GPU runs out of memory."""
+    rows = sorted(range(len(lengths)), key=lambda row: -lengths[row])
+    while rows:
+        batch = rows[: max(1, tokens // lengths[rows[0]])]
+        try:
+            result = work(batch)
+        except torch.OutOfMemoryError:
+            if len(batch) == 1:
+                raise
+            tokens = len(batch) * lengths[rows[0]] // 2
+            continue
+        yield batch, result
+        rows = rows[len(batch) :]

@@ -40,7 +40,10 @@ class PretrainedOptions:
     )
     prompt: str = _setting("", str, "Goes before each source, or around it if it holds {}.")
     source_language: str | None = _setting(None, str, "A multilingual model's code, such as eng_Latn.")
-    target_language: str | None = _setting(None, str, "A multilingual model's code, such as fra_Latn.")
+    target_language: str | None = _setting(
+        None, str, "A multilingual model's code, such as fra_Latn; for OPUS-MT, such as fra."
+    )
+    chat_template: bool = _setting(True, bool, "Put each source in the model's chat template, if it has one.")
     frozen: bool = _setting(False, bool, "Train nothing: cluster and decode with the model as it is.")
     rank: int | None = _setting(None, int, "Rank of each LoRA adapter.", (1, 512))
     weights: str | None = _setting(

@@ -29,7 +29,8 @@ class Outline:
     def tokeniser(self) -> Any:
         """A new one, since it holds a choice of languages."""
         files, folder = self.files, self.files.folder()
-        if not any(map(files.has, VOCABULARIES)):
+        reads_bytes = files.record("tokenizer_config.json").get("tokenizer_class") == "ByT5Tokenizer"
+        if not reads_bytes and not any(map(files.has, VOCABULARIES)):
             raise InputError(f"{files.name} has no tokeniser. Save one beside it with save_pretrained.")
         with reading(files):
             return transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
@@ -37,9 +38,9 @@ class Outline:
 
 @lru_cache(maxsize=8)
 def outline_of(files: ModelFiles) -> Outline:
-    """Refuses a model that cannot generate text, or that brings code."""
+    """Refuses a model that cannot generate text, or that needs code of its own."""
     record = files.record("config.json")
-    if "auto_map" in record | files.record("tokenizer_config.json"):
+    if "auto_map" in record and record.get("model_type") not in transformers.CONFIG_MAPPING:
         raise InputError(
             f"{files.name} asks to run its own code, which is never allowed here. "
             "Choose a model that transformers itself supports."

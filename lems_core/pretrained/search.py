@@ -10,13 +10,14 @@ from typing import Any, NamedTuple
 
 import torch
 import transformers
+from transformers.modeling_outputs import BaseModelOutput
 
 from lems_core.memory.mixing import Memory
-from lems_core.pretrained.codec import Source
+from lems_core.pretrained.codec import Codec, Source
 from lems_core.pretrained.network import FrozenModel
 
 
-class Path(NamedTuple):
+class Beam(NamedTuple):
     finished: bool
     score: float
     log_probability: float
@@ -26,21 +27,22 @@ class Path(NamedTuple):
 @dataclass
 class _Sentence:
     limit: int
-    paths: list[Path] = field(default_factory=list)
+    paths: list[Beam] = field(default_factory=list)
 
 
 @torch.no_grad()
 def beam_search(
     network: FrozenModel,
+    codec: Codec,
     sources: Sequence[Source],
-    opening: list[int],
     prefix: list[int],
     limits: Sequence[int],
     settings: dict[str, Any],
     memories: Sequence[Memory] = (),
-) -> list[list[Path]]:
+) -> list[list[Beam]]:
     """Each source's outputs after `prefix`, best first. `settings` are `generate`'s arguments."""
     beam, ends, device = settings["num_beams"], settings["eos_token_id"], network.device
+    opening, line_ends = codec.opening, codec.line_ends
     if network.has_encoder:
         ids, inputs = network.padded([opening + prefix] * len(sources))[0], network.encoded(sources)
     else:
@@ -50,6 +52,12 @@ def beam_search(
     forced = 0 if prefix else len(opening[1:])  # `generate` counts a forced first token in the length
     sentences = live = [_Sentence(limit) for limit in limits]
     totals = torch.zeros(len(sources), 1, device=device)  # (live sentences, beams); one beam at first
+
+    def is_end(parent: int, token: int) -> bool:
+        return token in ends or (
+            token in line_ends and codec.ends_line([*prefix, *ids[parent, start:].tolist(), token])
+        )
+
     while True:
         states, output = _step(network, ids, inputs, cache)
         cache, logits = output.cache, output.logits[0].float()
@@ -57,7 +65,7 @@ def beam_search(
         scores = rules(ids, logits).log_softmax(-1) if beam == 1 else rules(ids, logits.log_softmax(-1))
         for memory in memories:
             memory.votes(states).mix_into(scores)
-        wanted = (1 + len(ends)) * beam  # enough to fill the beam, however many of them end
+        wanted = (1 + len(ends) + min(len(line_ends), 4)) * beam  # enough to fill the beam, though some end
         best, tokens = scores.topk(min(wanted, scores.shape[1]))
         best = (best + totals.view(-1, 1)).view(len(live), -1)
         best, places = best.topk(min(wanted, best.shape[1]))
@@ -72,12 +80,11 @@ def beam_search(
         for sentence, *ranked in zip(live, best.tolist(), parents.tolist(), tokens.tolist(), strict=True):
             candidates, paths = list(zip(*ranked, strict=True)), sentence.paths
             for total, parent, token in candidates[:beam]:
-                if (token in ends or written >= sentence.limit) and total > -torch.inf:
-                    paths.append(
-                        Path(token in ends, total / scale, total, [*ids[parent, start:].tolist(), token])
-                    )
+                if ((ended := is_end(parent, token)) or written >= sentence.limit) and total > -torch.inf:
+                    paths.append(Beam(ended, total / scale, total, [*ids[parent, start:].tolist(), token]))
             paths[:] = sorted(paths, reverse=True)[:beam]
-            running = [candidate for candidate in candidates if candidate[2] not in ends][:beam]
+            running = [candidate for candidate in candidates if not is_end(*candidate[1:])][:beam]
+            running += [(-torch.inf, *candidates[0][1:])] * (beam - len(running))
             full = len(paths) == beam and (
                 settings["early_stopping"] or running[0][0] / scale <= paths[-1].score
             )
@@ -93,7 +100,9 @@ def beam_search(
             cache.reorder_cache(rows)
             inputs["attention_mask"] = inputs["attention_mask"][rows]
             if network.has_encoder:
-                inputs["encoder_outputs"] = (inputs["encoder_outputs"][0][rows],)
+                inputs["encoder_outputs"] = BaseModelOutput(
+                    last_hidden_state=inputs["encoder_outputs"][0][rows]
+                )
         elif beam > 1:
             (cache.self_attention_cache if network.has_encoder else cache).reorder_cache(rows)
         live, totals, ids = going, totals.view(len(going), -1), torch.cat([ids[rows], tokens[:, None]], dim=1)

@@ -41,6 +41,7 @@ def choose_settings(config: LEMSConfig, train: Corpus, device: torch.device) -> 
             "Give one of those, or your own; the prompt '{}' adds nothing to the source."
         )
     sample = Corpus(evenly(train.sources, _SAMPLE), evenly(train.targets, _SAMPLE))
+    codec.require_tags(sample.sources)
     _require_spelling(codec, sample)
     if _overlong(codec, sample) > _OVERLONG * len(sample):
         raise InputError(

@@ -163,7 +163,7 @@ def test_no_network_and_no_copy(hub, pairs, monkeypatch):
 @pytest.mark.parametrize(
     "changes, message",
     [
-        ({"auto_map": {"AutoConfig": "own.Config"}}, "asks to run its own code"),
+        ({"auto_map": {"AutoConfig": "own.Config"}, "model_type": "own"}, "asks to run its own code"),
         (
             {"model_type": "bert", "architectures": ["BertModel"], "is_encoder_decoder": False},
             "cannot generate",
@@ -230,7 +230,7 @@ def test_a_model_that_knows_prompts_needs_one(pairs, folder):
     }
     (folder / "config.json").write_text(json.dumps(json.loads((folder / "config.json").read_text()) | tasks))
     train = ["train", pairs, "--model", folder, "--preset=memory"]
-    assert "'to French:' and 'to German:'" in refusal(*train)
+    assert "'to French:', 'to German:'" in refusal(*train)
     assert lems(*train, "--prompt={}").exit_code == 0
 
 

@@ -25,7 +25,7 @@ class Plain:
         auto = transformers.AutoModelForCausalLM if self.causal else transformers.AutoModelForSeq2SeqLM
         self.model, self.start = auto.from_pretrained(folder), {}
         self.tokeniser = transformers.AutoTokenizer.from_pretrained(folder)
-        if target := settings.get("target_language"):
+        if family != "marian" and (target := settings.get("target_language")):
             self.tokeniser.src_lang, self.tokeniser.tgt_lang = settings["source_language"], target
             name = "decoder_start_token_id" if family == "mbart" else "forced_bos_token_id"
             self.start = {name: self.tokeniser.convert_tokens_to_ids(target)}
@@ -34,7 +34,8 @@ class Plain:
         if self.family == "chat":
             turns = [{"role": "user", "content": f"Say: {source}"}]
             return self.tokeniser.apply_chat_template(turns, add_generation_prompt=True, return_tensors="pt")
-        return self.tokeniser(f"Say: {source}" + "\n" * self.causal, return_tensors="pt")
+        around = {"marian": ">>fra<< Say: {}", "gpt2": "Say: {}\n"}.get(self.family, "Say: {}")
+        return self.tokeniser(around.format(source), return_tensors="pt")
 
     def generate(self, source, **settings):
         inputs = self.inputs(source)
