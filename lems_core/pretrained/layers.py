@@ -1,4 +1,4 @@
-"""A frozen linear layer that takes an adapter, and multiplies in the quickest way that it has."""
+"""Quicker stand-ins for torch's own: a frozen linear layer that takes an adapter, and the loss."""
 
 from functools import cached_property
 from typing import Any
@@ -7,6 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from transformers.pytorch_utils import Conv1D
+
+_ROWS_IN_CACHE = 4
 
 
 class FrozenLinear(nn.Module):
@@ -64,7 +66,7 @@ class _Product(torch.autograd.Function):
         return layer._quick_product(given)
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:  # type: ignore[override]
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
         return _multiplied(gradient, context.weight.T, None), None
 
 
@@ -74,3 +76,24 @@ def _multiplied(given: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
 
 def _autocast(given: Tensor) -> bool:
     return torch.is_autocast_enabled(given.device.type)
+
+
+class TokenLosses(torch.autograd.Function):
+    """Cross entropy for each row, a few rows at a time. torch's own makes five copies of all the logits."""
+
+    @staticmethod
+    def forward(context: Any, logits: Tensor, tokens: Tensor) -> Tensor:
+        rows = _ROWS_IN_CACHE if logits.is_cpu else len(logits)
+        gradient, losses = torch.empty_like(logits) if context.needs_input_grad[0] else None, []
+        for start in range(0, len(logits), rows):
+            part = slice(start, start + rows)
+            scores = logits[part].log_softmax(1, dtype=torch.float32)
+            losses.append(-scores.gather(1, tokens[part, None])[:, 0])
+            if gradient is not None:
+                gradient[part] = scores.exp_().scatter_(1, tokens[part, None], -1.0, reduce="add")
+        context.gradient = gradient
+        return torch.cat(losses)
+
+    @staticmethod
+    def backward(context: Any, weights: Tensor) -> tuple[Tensor, None]:
+        return context.gradient.mul_(weights[:, None].to(context.gradient.dtype)), None

@@ -4,14 +4,14 @@ import math
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers.modeling_outputs import BaseModelOutput
 from transformers.pytorch_utils import Conv1D
 
@@ -20,7 +20,7 @@ from fitting.monitor import SILENT
 from lems_core.memory.mixing import Memory
 from lems_core.model_files import ModelFiles
 from lems_core.pretrained.codec import Source
-from lems_core.pretrained.layers import FrozenLinear
+from lems_core.pretrained.layers import FrozenLinear, TokenLosses
 from lems_core.pretrained.outline import outline_of, reading
 
 T = TypeVar("T")
@@ -55,7 +55,7 @@ class Forced(NamedTuple):
 
     @property
     def losses(self) -> Tensor:
-        return functional.cross_entropy(self.logits, self.tokens, reduction="none")
+        return TokenLosses.apply(self.output.logits.squeeze(0), self.tokens)
 
 
 class FrozenModel:
@@ -176,7 +176,9 @@ class FrozenModel:
         inputs = (
             self.encoded(sources) | {"decoder_input_ids": ids} if self.has_encoder else {"input_ids": ids}
         )
-        states, output = self.run(lambda states: states[scored], **inputs, use_cache=False, **wanted)
+        # On a CPU, the fused kernel's pass back takes four times as long in bfloat16.
+        with sdpa_kernel(SDPBackend.MATH) if torch.is_autocast_enabled("cpu") else nullcontext():
+            states, output = self.run(lambda states: states[scored], **inputs, use_cache=False, **wanted)
         tokens = torch.tensor([token for target in targets for token in target], device=self.device)
         return Forced(states, tokens, output)
 
