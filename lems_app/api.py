@@ -187,6 +187,8 @@ def _recipe(
     backbone = backbone_class(config)
     for caution in backbone.cautions(recipe.config, list(dataset.splits.values())):
         runner.say(f"Warning: {caution}")
+    for note in backbone.notes(recipe.config, dataset.train):
+        runner.say(note)
     _announce_download(backbone.download(recipe.config), runner)
     return recipe, training
 

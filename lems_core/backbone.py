@@ -221,7 +221,8 @@ class Backbone(ABC):
     def save(self, folder: Path) -> None:
         if self.tuning:
             self.tuning.save(folder)
-        record = {"config": asdict(self.config), "facts": self.executor.facts} | self.write(folder)
+        record = {"config": asdict(self.config), "facts": self.executor.facts, "untrained": self.untrained}
+        record |= self.write(folder)
         (folder / "backbone.json").write_text(json.dumps(record), encoding="utf-8")
 
 
@@ -240,7 +241,7 @@ def load_backbone(folder: Path, device: torch.device) -> Backbone:
     record = json.loads((folder / "backbone.json").read_bytes())
     config = LEMSConfig.from_record(record["config"])
     backbone = backbone_class(config).read(folder, record, config, executor_for(record["facts"]), device)
-    backbone.tuning = TuningHistory.load(folder)
+    backbone.tuning, backbone.untrained = TuningHistory.load(folder), record.get("untrained", False)
     return backbone
 
 

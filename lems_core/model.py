@@ -138,6 +138,7 @@ class LEMS:
             fitted.backbone.save(draft)
             fitted.partition.save(draft)
             save_filters(fitted.filters, draft)
+            save_memories(fitted.memories, draft)
             (draft / "model.json").write_text(json.dumps(record), encoding="utf-8")
 
     def export_filter(self, filter: int, folder: str | Path) -> None:

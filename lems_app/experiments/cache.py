@@ -15,6 +15,8 @@ from lems_analysis.vectors import effective_rank, silhouette
 from lems_app.experiments.results import Clustering, Scored, save_vectors
 from lems_app.store import Store
 from lems_core.backbone import Vectors
+from lems_core.fitted import Fitted
+from lems_core.memory.corrections import Correction
 from lems_core.partition import Partition
 from lems_core.steps import Steps, T
 
@@ -24,6 +26,11 @@ class CachedSteps(Steps):
     store: Store
     stages: dict[str, str]
     dataset: Dataset
+    corrections: tuple[Correction, ...] = ()
+
+    @cached_property
+    def fitted(self) -> Fitted:
+        return replace(super().fitted, corrections=self.corrections)
 
     def keep(
         self,

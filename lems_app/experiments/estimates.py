@@ -67,6 +67,7 @@ def run_seconds(request: RunRequest, size: Size, store: Store) -> float:
     stages = {
         recipe.untuned.backbone: cost.backbone(),
         recipe.filters: cost.filters(),
+        recipe.memory: cost.memory(),
         recipe.scores: cost.decoding(size.held_out),
         recipe.recall: cost.decoding(min(size.train, recipe.config.backbone.training_sample)),
     }
@@ -84,7 +85,7 @@ def task_seconds(task: "Task", size: Size) -> tuple[float, float]:
     if task.role != "model":
         return cost.backbone() if task.role == "backbone" else 0, _TASK_SECONDS
     crossed = task.recipe.config.clusters * min(_CROSSED, size.held_out)
-    return cost.filters(), _TASK_SECONDS + cost.decoding(size.held_out + crossed)
+    return cost.filters(), _TASK_SECONDS + cost.memory() + cost.decoding(size.held_out + crossed)
 
 
 def seconds_to_finish(left: Mapping["Task", float], workers: int) -> float:
@@ -134,6 +135,10 @@ class _Cost:
             epochs += _FILTER_SHARE * config.filter_epochs * max(rounds, 1)
             epochs += rounds * _JUDGING_PAIRS / self.size.train
         return epochs * self._epoch()
+
+    def memory(self) -> float:
+        """A pass forward, without the output layer."""
+        return self._epoch() / 3 if self.recipe.config.remembers else 0
 
     def decoding(self, sentences: int) -> float:
         _, encoder, decoder = self._multiplications

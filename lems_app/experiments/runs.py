@@ -1,5 +1,6 @@
 """Training one LEMS model into the store, and reading it back."""
 
+import json
 import shutil
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
@@ -91,12 +92,33 @@ class RunRequest:
                 "groups": clustering.groups,
             },
             "scoring_revision": SCORING_REVISION,
-            "findings": _decoding_faults(scored, dataset),
+            "memory": (memory := self._memory(store)),
+            "findings": [*self._dev_decisions(store, memory), *_decoding_faults(scored, dataset)],
         }
         name = name_for(store, self.id, self.name, self._default_name(dataset.name, len(clustering.sizes)))
         return store.save(
             Manifest(id=self.id, kind=self.kind, name=name, stages=self.recipe.stages, details=details)
         )
+
+    def _memory(self, store: Store) -> list[dict[str, Any] | None]:
+        """For each filter that has one, its weight and the tokens that it holds."""
+        if not self.recipe.config.remembers:
+            return []
+        return json.loads((store.path(self.recipe.memory) / "memory.json").read_bytes())
+
+    def _dev_decisions(self, store: Store, memory: list[dict[str, Any] | None]) -> list[str]:
+        said = []
+        if json.loads((store.path(self.recipe.backbone) / "backbone.json").read_bytes()).get("untrained"):
+            said.append(
+                "Dev showed no gain from training, so this run keeps the model's weights as they were."
+            )
+        if kept := next(filter(None, memory), None):
+            said.append(
+                f"Its memory holds {kept['tokens']:,} target tokens, and has a weight of {kept['weight']}."
+            )
+        elif memory:
+            said.append("Dev showed no gain from a memory, so this run has none.")
+        return said
 
     def _default_name(self, dataset: str, filters: int) -> str:
         config = self.recipe.config
@@ -181,12 +203,14 @@ class Run(Explorable):
         from lems_core import LEMS
         from lems_core.fitted import Fitted
 
-        folders = [self._folder(role) for role in ("backbone", "partition", "filters")]
+        roles = ("backbone", "partition", "filters", "memory")
+        folders = [self._folder(role) for role in roles if role in self.manifest.stages]
         fitted = Fitted.load(folders, self.config, self.dataset.train, self.device)
         return LEMS.of(
             replace(
                 fitted,
                 dev=self.dataset.dev,
+                corrections=self.recipe.corrections,
                 train_latent=Spaces(self._folder("vectors"))["after"][: len(fitted.train)],
             )
         )

@@ -49,7 +49,11 @@ class Recipe:
         return replace(self, config=replace(self.config, **settings))
 
     def to_json(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if value or name not in ("runs_on", "corrections")}
+        return {
+            name: value
+            for name, value in asdict(self).items()
+            if value or name not in ("runs_on", "corrections")
+        }
 
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> Self:
@@ -148,7 +152,9 @@ class Recipe:
 
     def build_all(self, store: Store, monitor: Monitor) -> None:
         """Makes the stages that are missing, and opens the model once for all of them."""
-        if missing := [role for role in (*ROLES, "memory") if role in self.stages and not store.has(getattr(self, role))]:
+        if missing := [
+            role for role in (*ROLES, "memory") if role in self.stages and not store.has(getattr(self, role))
+        ]:
             steps = self.steps(store, monitor)
             for role in missing:
                 steps.build(role)
@@ -161,5 +167,14 @@ class Recipe:
         if self.group:
             data = with_group(data, store.path(self.group), self.config.route_by)
         return CachedSteps(
-            self.config, data.train, data.dev, data.facts, device, monitor, store, self.stages, data
+            self.config,
+            data.train,
+            data.dev,
+            data.facts,
+            device,
+            monitor,
+            store,
+            self.stages,
+            data,
+            self.corrections,
         )

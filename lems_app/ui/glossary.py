@@ -42,7 +42,8 @@ HELP = {
     "disagreement": "The share of held-out sentences on which the filters' outputs are not all the same.",
     "seeds": "How many times each model is trained. Under three, few differences can be told apart.",
     "preset": "default is the best that we know; quick is the same model, trained briefly; paper has the "
-    "published sizes and losses; compact is small, for a mixed corpus; frozen trains no weights.",
+    "published sizes and losses; compact is small, for a mixed corpus; frozen trains no weights; "
+    "memory trains none either, and draws on the pairs while it decodes.",
     "arms": "Each is trained beside the study's own settings, with its own controls.",
     "estimate": "A rough figure from the size of the data and the model, for what is not trained yet. "
     "The job shows the time left as it measures it.",

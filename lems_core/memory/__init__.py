@@ -1,1 +1,1 @@
-"""A memory of the training pairs, which a filter draws on while it decodes (kNN-MT, Khandelwal et al., 2021)."""
+"""A memory of the training pairs, for a filter to draw on as it decodes (kNN-MT, Khandelwal et al., 2021)."""

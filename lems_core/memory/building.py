@@ -81,7 +81,7 @@ def _parts(
 
 
 def _judged(backbone: Backbone, filter: Filter, dev: Corpus, datastore: Datastore) -> tuple[Tensor, Tensor]:
-    """Each pair's loss, and its tokens that are predicted rightly: (pairs, no memory and then each weight)."""
+    """Each pair's loss and its count of right tokens, as (pairs, no memory and then each weight)."""
     losses, right = torch.zeros(2, len(dev), 1 + len(_WEIGHTS))
     for (states, tokens, rows), scores in backbone.decoder_states(filter, dev, scored=True):
         assert scores is not None

@@ -35,11 +35,11 @@ class Corrections:
         self._least = np.array([neighbourhood.nearest(vector, count)[-1][1] for vector in latent])
 
     def reach(self, latent: np.ndarray) -> np.ndarray:
-        """(sentences, corrections): whether it is as near as the correction's nearest 1% of training sentences."""
+        """(sentences, corrections): whether it is as near as the nearest 1% of training sentences are."""
         return directions(latent - self._centre) @ self._directions.T >= self._least
 
     def used_for(self, sources: Sequence[str], scoring: bool = False) -> list[tuple[int, ...]]:
-        """The corrections that each source draws on. A corrected one gets only its own, unless it is scored."""
+        """The corrections for each source. A corrected one gets only its own, unless it is being scored."""
         own = {source: number for number, source in enumerate(self._pairs.sources)}
         keys = np.array([*map(sentence_key, self._pairs.sources)], object)
         used = []

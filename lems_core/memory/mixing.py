@@ -57,7 +57,7 @@ class Draw(NamedTuple):
 def drawn_on(
     memories: tuple[Memory, ...], states: Tensor, tokens: Tensor, probabilities: Tensor
 ) -> tuple[Tensor, list[list[Draw]]]:
-    """For tokens that were written: their probabilities with the memories, and the pairs that voted for each."""
+    """Written tokens' probabilities with the memories, and the pairs that voted for each token."""
     given: list[dict[tuple[int, bool], float]] = [{} for _ in tokens]
     for memory in memories:
         votes = memory.votes(states)

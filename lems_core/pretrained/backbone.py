@@ -33,9 +33,9 @@ from lems_core.backbone import (
     save_weights,
 )
 from lems_core.config import LEAST_DEV, LEMSConfig
-from lems_core.model_files import ModelFiles
 from lems_core.memory.datastore import Entries
 from lems_core.memory.mixing import Memory, drawn_on
+from lems_core.model_files import ModelFiles
 from lems_core.pretrained import settings
 from lems_core.pretrained.codec import Source, codec_of, files_of
 from lems_core.pretrained.export import export_adapter
@@ -312,11 +312,7 @@ class PretrainedBackbone(Backbone):
 
     def write(self, folder: Path) -> dict[str, Any]:
         save_weights(self._own, folder / "backbone.safetensors")
-        return {
-            "output_ratio": self.output_ratio,
-            "spelling": asdict(self.spelling),
-            "untrained": self.untrained,
-        }
+        return {"output_ratio": self.output_ratio, "spelling": asdict(self.spelling)}
 
     @classmethod
     def read(
@@ -330,7 +326,6 @@ class PretrainedBackbone(Backbone):
         self = cls(config, executor, device)
         self._own.load_state_dict(load_file(folder / "backbone.safetensors"))
         self.output_ratio, self.spelling = record["output_ratio"], Spelling(**record["spelling"])
-        self.untrained = record.get("untrained", False)
         return self
 
     def _examples(self, pairs: Corpus) -> Examples:

@@ -89,7 +89,7 @@ class Codec:
 
     @cached_property
     def line_ends(self) -> frozenset[int]:
-        """The tokens with a line break, where that ends an output: nothing else stops a plain language model."""
+        """The tokens with a line break, where that ends an output: a plain language model goes on."""
         if self.has_encoder or self.chat:
             return frozenset()
         texts = self.tokeniser.batch_decode([[token] for token in range(len(self.tokeniser))])

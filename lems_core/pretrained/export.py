@@ -26,12 +26,14 @@ def predict(source):
     text = {prompt!r}.replace("{{}}", source)
     inputs = {inputs}
     ids = model.generate(**inputs, **{settings!r})[0]{written}
-    return tokenizer.decode(ids, skip_special_tokens=True, clean_up_tokenization_spaces=False).strip(){first_line}
+    output = tokenizer.decode(ids, skip_special_tokens=True, clean_up_tokenization_spaces=False)
+    return output.strip(){first_line}
 ```
 """
 _CHAT = (
     'tokenizer.apply_chat_template([{"role": "user", "content": text}], add_generation_prompt=True, '
-    'chat_template=Path("chat_template.jinja").read_text("utf-8"), enable_thinking=False, return_tensors="pt")'
+    'chat_template=Path("chat_template.jinja").read_text("utf-8"), enable_thinking=False, '
+    'return_tensors="pt")'
 )
 
 

@@ -151,7 +151,7 @@ class FrozenModel:
     def run(
         self, choose: Callable[[Tensor], Tensor], logits: bool = True, **inputs: Any
     ) -> tuple[Tensor, Any]:
-        """The last states that `choose` picks, (rows, width), and the model's output with logits for just those."""
+        """The last states that `choose` picks, (rows, width), and the output with logits for those alone."""
         chosen = []
 
         def narrowed(_: nn.Module, given: tuple[Tensor]) -> Tensor:
@@ -231,7 +231,7 @@ def like_lengths(lengths: Sequence[int], tokens: int) -> Iterator[list[int]]:
 def within_memory(
     work: Callable[[list[int]], T], lengths: Sequence[int], tokens: int
 ) -> Iterator[tuple[list[int], T]]:
-    """`work` on batches of like lengths, each with its rows. They are halved whenever a GPU runs out of memory."""
+    """`work` on batches of like lengths, each with its rows. They halve when a GPU runs out of memory."""
     rows = sorted(range(len(lengths)), key=lambda row: -lengths[row])
     while rows:
         batch = rows[: max(1, tokens // lengths[rows[0]])]

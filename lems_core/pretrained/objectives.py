@@ -38,7 +38,7 @@ class Examples:
 
     @classmethod
     def whole(cls, pairs: Corpus, codec: Codec, network: FrozenModel) -> tuple[Self, np.ndarray]:
-        """Those that are fit to learn from, and their rows. Others would teach it to drop letters or not to end."""
+        """Those to learn from, and their rows. Others would teach it to drop letters, or not to end."""
         uncut = cls(
             network, codec.opening, codec.sources(pairs.sources, cut=False), codec.targets(pairs.targets)
         )

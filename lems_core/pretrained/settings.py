@@ -103,7 +103,8 @@ def notes(config: LEMSConfig, train: Corpus) -> list[str]:
     memory = "The memory" if config.memory else "A memory, kept only if dev shows a gain,"
     if held < tokens:
         return [
-            f"{memory} holds a random {held:,} of about {tokens:,} target tokens, in {size}. `memory_tokens` sets that limit."
+            f"{memory} holds a random {held:,} of about {tokens:,} target tokens, in {size}."
+            " The setting memory_tokens is that limit."
         ]
     return [f"{memory} holds about {held:,} target tokens, in {size}."]
 

@@ -103,6 +103,9 @@ class StudyRequest:
         require_enough_sentences(self._recipe(Cell("lems", self.filters[-1])).config, dataset.train)
         if self != self.with_groups(dataset.train):
             raise InputError("A study that routes by a column must be made with `with_groups`.")
+        for settings in (dict(arm.settings) for arm in self.arms):
+            if "filter_pull" in settings and settings.get("filter_rounds", self.recipe.config.filter_rounds):
+                raise InputError("Rounds have no use for filter_pull. To compare it, set filter_rounds=0.")
         if len(dataset.splits) < 2:
             raise InputError(
                 f"A study compares models on held-out pairs, and {dataset.name} has none. "
@@ -171,8 +174,6 @@ class StudyRequest:
 
     def _recipe(self, cell: Cell, seed_offset: int = 0) -> Recipe:
         seed, settings = self.recipe.config.seed + seed_offset, dict(cell.arm.settings)
-        if self.recipe.config.filter_rounds and settings.keys() & {"filter_pull", "filter_start"}:
-            settings.setdefault("filter_rounds", 0)  # as `lems train` would: rounds have no use for these
         return self.recipe.varied(variant=cell.variant, filters=cell.filters, seed=seed, **settings)
 
     @property

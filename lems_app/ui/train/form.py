@@ -73,7 +73,8 @@ def show_form(store: Store, chosen: Chosen | None, offer: Offer) -> None:
             st.caption(
                 literal("Changed: " + ", ".join(f"{name}={value}" for name, value in form.changed.items()))
             )
-        looks = kind == "Run" and not LEMSConfig.preset(preset, **offer.settings).trains
+        config = LEMSConfig.preset(preset if kind == "Run" else "default", **offer.settings)
+        looks = not (config.trains or config.remembers)
         start_button(store, plan, "Load and look" if looks else _STARTS[kind])
 
 
@@ -101,6 +102,8 @@ class _Form:
                 recipe = _recipe(self.chosen, self.chosen.stage, config, _device())
                 for caution in _cautions(self.chosen, self.chosen.stage, recipe.config):
                     st.warning(literal(caution), icon=":material/warning:")
+                for note in backbone_class(config).notes(recipe.config, self.chosen.dataset.train):
+                    st.caption(literal(note))
         finally:
             with self.folded:
                 _lems_settings(recipe.config if recipe else config, without, study)

@@ -9,6 +9,7 @@ from lems_app.ui.text import literal
 from lems_app.ui.train.form import Offer, show_form
 from lems_app.ui.train.pairs import data_step
 from lems_core import LEMSConfig
+from lems_core.backbone import backbone_class
 
 LABEL = "A pretrained model"
 ABOUT = "See how it does on sentence pairs as it is, or give it a small adapter for each cluster of them."
@@ -27,7 +28,7 @@ _SUGGESTED = {
     ),
 }
 _ANOTHER = "Another model, or my own checkpoint"
-_PRESETS = ("frozen", "quick", "default")
+_PRESETS = ("frozen", "memory", "quick", "default")
 
 
 def show(store: Store) -> None:
@@ -54,13 +55,23 @@ def show(store: Store) -> None:
         about, usual = _SUGGESTED.get(model, ("", ""))
         if about:
             st.caption(about)
-        prompt = Text(
+        box = Text(
             "Prompt",
             first=usual,
             key=f"prompt-{usual}",
             placeholder="None",
             help="Goes before each source, or around it if it holds {}.",
-        ).show()
+        )
+        if not (prompt := box.show()):
+            config = LEMSConfig(model=model)
+            for known in backbone_class(config).known_prompts(config):
+                st.button(
+                    literal(known),
+                    key=f"prompt: {known}",
+                    on_click=box.set,
+                    args=[known],
+                    icon=":material/add:",
+                )
         st.subheader("3. What to train", anchor=False)
         hidden = ("frozen", *LEMSConfig(model=model).foreign_settings)
         settings = {"model": model, "prompt": prompt}

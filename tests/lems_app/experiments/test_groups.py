@@ -182,11 +182,12 @@ def test_a_group_in_a_new_test_set_stands_for_the_runs_own_sentences_like_it(sto
     assert np.mean(members_in_run(view, chosen, "new=reminders") == reminders) > 0.95
 
 
-def test_an_arm_that_pulls_filters_back_does_not_train_them_in_rounds(store):
-    arms = Arm.of(filter_pull=0), Arm.of(filter_epochs=5)
-    tasks = StudyRequest(request(store, filter_rounds=4).recipe, (2,), 1, (), arms).tasks()
-    found = {(task.recipe.config.filter_pull, task.recipe.config.filter_rounds) for task in tasks}
-    assert found == {(0.5, 4), (0.0, 0)}
+def test_an_arm_changes_only_its_own_setting(store):
+    recipe = request(store, filter_rounds=4).recipe
+    tasks = StudyRequest(recipe, (2,), 1, (), (Arm.of(filter_start="scratch"),)).tasks()
+    assert {task.recipe.config.filter_rounds for task in tasks} == {4}
+    with pytest.raises(InputError, match="set filter_rounds=0"):
+        StudyRequest(recipe, (2,), 1, (), (Arm.of(filter_pull=0),)).check(store)
     assert Arm.of(rank=16).settings == (("rank", 16),)  # another backbone's, which the study checks
 
 

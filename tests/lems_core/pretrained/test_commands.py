@@ -18,7 +18,7 @@ from fitting import Monitor
 from lems_app.cli import app
 from lems_app.experiments.runs import Run
 from lems_app.store import Store
-from lems_core import LEMS, LEMSConfig
+from lems_core import LEMS, LEMSConfig, model_files
 from lems_core import config as configs
 from lems_core.pretrained import codec, network, outline
 from tests.tiny import PAIRS, tiny_dataset
@@ -46,6 +46,7 @@ def write(path, pairs):
 
 
 def forget_models():
+    model_files._ASKED_FOR.clear()
     for cached in (network.network_of, outline.outline_of, codec._codec):
         cached.cache_clear()
 
@@ -129,6 +130,13 @@ def test_a_download_is_announced_made_once_and_pinned(hub, pairs, tmp_path, monk
     forget_models()
     after = lems("predict", "look", typed="red ball")
     assert "This downloads maker/tiny" in after.stderr and after.stdout == before.stdout
+
+
+def test_settings_that_a_cache_lacks_are_fetched_beside_its_weights(hub):
+    for file in ("config.json", "model.safetensors", "tokenizer.json"):
+        huggingface_hub.hf_hub_download("maker/tiny", file)
+    LEMS(LEMSConfig(model="maker/tiny", frozen=True), "cpu").fit(DATA.dev)
+    assert "generation_config.json" in hub and hub.count("model.safetensors") == 1
 
 
 def test_a_download_reports_its_progress(hub, t5):
