@@ -14,7 +14,7 @@ ENTRY_BYTES = DIMENSIONS + 8  # a key, its token and its pair
 NEIGHBOURS = 16
 _SEARCHED = 1_024  # keys that a query is compared with, however many there are
 _STEPS = 127  # a key's numbers are whole, from -127 to 127
-_QUERIES = 8  # at a time, so that their keys stay in a CPU's cache
+_QUERIES = 128  # at a time, on a GPU
 _CELLS_A_ROOT, _KEYS_A_CELL, _ROUNDS = 3, 32, 4  # of k-means
 _BLOCK = 2_048
 
@@ -61,7 +61,7 @@ class Datastore:
         kept = []
         for states, tokens, pairs in parts:
             projection = projection or Projection.fit(states)
-            kept.append(((_STEPS * projection(states)).round().to(torch.int8), tokens.int(), pairs.int()))
+            kept.append((_rounded(projection(states)), tokens.int(), pairs.int()))
         assert projection
         keys, tokens, pairs = map(torch.cat, zip(*kept, strict=True))
         centroids = _k_means(keys)
@@ -80,13 +80,15 @@ class Datastore:
         """The cosines and the entries, each (states, neighbours), nearest first."""
         queries = self.projection(states)
         entries = self._candidates(queries)  # (states, searched)
-        block = _QUERIES if queries.is_cpu else _BLOCK // 8
-        cosines = torch.cat(
-            [
-                some[:, None] @ functional.embedding(rows, self.keys).float().mT
-                for some, rows in zip(queries.split(block), entries.split(block), strict=True)
-            ]
-        )[:, 0]
+        if queries.is_cpu:  # where turning the keys into floats takes longer than multiplying them
+            pairs = zip(_rounded(queries).split(1), entries, strict=True)
+            cosines = (
+                torch.cat([torch._int_mm(query, self.keys.index_select(0, rows).T) for query, rows in pairs])
+                / _STEPS
+            )
+        else:
+            blocks = zip(queries.split(_QUERIES), entries.split(_QUERIES), strict=True)
+            cosines = torch.cat([some[:, None] @ self.keys[rows].float().mT for some, rows in blocks])[:, 0]
         cosines, places = cosines.topk(min(NEIGHBOURS, entries.shape[1]))
         return cosines / _STEPS, entries.gather(1, places)
 
@@ -107,6 +109,10 @@ class Datastore:
     @classmethod
     def from_tensors(cls, centre: Tensor, axes: Tensor, **others: Tensor) -> Self:
         return cls(projection=Projection(centre, axes), **others)
+
+
+def _rounded(directions: Tensor) -> Tensor:
+    return (_STEPS * directions).round().to(torch.int8)
 
 
 def _k_means(keys: Tensor) -> Tensor:

@@ -207,7 +207,7 @@ class PretrainedBackbone(Backbone):
         decoded: Callable[[int], None] = no_progress,
     ) -> list[list[Hypothesis]]:
         codec, memories = self.codec, cast(Adapter, filter).memories
-        unadapted = self.config.frozen and not memories
+        unadapted = not cast(Adapter, filter).rank and not memories
         rules = self._generation(decoding, unadapted)
         if memories:  # beside a sure memory, unlikely outputs that end early would fill the beam
             rules["early_stopping"] = False
@@ -301,9 +301,9 @@ class PretrainedBackbone(Backbone):
             raise InputError(f"{self.codec.name} cannot write {unspelt[0]!r}: its tokeniser lacks a letter.")
 
     def export_filter(self, filter: Filter, decoding: Decoding, folder: Path) -> None:
-        if self.config.frozen:
+        if not cast(Adapter, filter).rank:
             raise InputError(
-                f"A frozen run has no adapter to export: its model is {self.files.name} as it is."
+                f"This filter has no adapter to export: its weights are those of {self.files.name}."
             )
         rules = self._generation(decoding, unadapted=False) | {
             "max_new_tokens": min(self.codec.length // 2, 256)
