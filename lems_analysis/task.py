@@ -11,6 +11,7 @@ from bitext.splits import evenly
 from bitext.terms import are_formal
 from bitext.tokenisers import are_symbols, are_words
 from lems_analysis.executor import NO_EXECUTOR, Executor
+from lems_analysis.languages import language_of
 from lems_analysis.text import length_in_letters, tokens
 
 _SAMPLE = 1_000
@@ -49,12 +50,14 @@ def task_of(sources: Sequence[str], targets: Sequence[str | None], executor: Exe
     if are_symbols(answers) or are_words(answers):
         return Task.WORDS
     same_language = pairs.share_common_words()
-    if pairs.length_ratio < 0.5 and same_language is not False:
-        return Task.SUMMARY
-    if pairs.are_questions and (same_language or pairs.copied_share() >= 0.25):
-        return Task.SUMMARY
     if same_language is None:
-        same_language = pairs.copied_share() >= 0.65
+        same_language = pairs.are_identified_alike() or pairs.copied_share() >= 0.65
+        if pairs.length_ratio < 0.4:  # no translation is so short
+            return Task.SUMMARY
+    if pairs.length_ratio < 0.6 and (same_language or pairs.are_identified_alike()):
+        return Task.SUMMARY
+    if pairs.are_questions and (same_language or pairs.are_identified_alike()):
+        return Task.SUMMARY
     # A system that only copies shows nothing of what it was meant to do.
     return Task.REWRITING if same_language and inputs != answers else Task.TRANSLATION
 
@@ -65,6 +68,7 @@ class _Sample:
         start = _shared_start(sources)
         end = _shared_start([text[start:][::-1] for text in sources])
         self.sources = [text[start : len(text) - end] for text in sources]
+        self.targets = targets
         source_lengths = [max(length_in_letters(text), 1) for text in self.sources]
         target_lengths = [length_in_letters(text) for text in targets]
         self.target_length = median(target_lengths)
@@ -100,6 +104,12 @@ class _Sample:
             return None
         scale = in_sources.total() / in_targets.total()
         return sum(in_sources[word] < count * scale / 10 for word, count in common) <= len(common) / 8
+
+    def are_identified_alike(self) -> bool:
+        first, second = (
+            language_of(" ".join(text[:100] for text in side)) for side in (self.sources, self.targets)
+        )
+        return first is not None and first == second
 
     def copied_share(self) -> float:
         copied = total = 0

@@ -6,7 +6,7 @@ from decimal import Decimal
 from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING
 
-from lems_analysis.kinds.languages import language_of
+from lems_analysis.languages import language_of
 from lems_analysis.text import UNSPACED
 
 if TYPE_CHECKING:

@@ -1,32 +1,45 @@
 """Numbers that an output changes or drops. They are compared by value."""
 
+import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 
 from lems_analysis.kinds.example import MOST_FAULTS, Example, Fault
-from lems_analysis.kinds.languages import usual_language
 from lems_analysis.kinds.magnitudes import LANGUAGES
 from lems_analysis.kinds.number_words import NumberWords
 from lems_analysis.kinds.quantities import Quantity, as_written, quantities
+from lems_analysis.languages import usual_language
 
 _SMALL = 12  # up to this, a number has too many ways to be put in words
+_LARGE = 10_000  # from this, a number is often put in words, with a word of magnitude
+_MAY_BE_LARGE = re.compile(
+    r"\d(?:\d{4}|[., ]\d{3}|\s?[十百千万萬亿億만억]| ?(?:[MmBb]il|M(?:io|rd)|[мт][иіл]))"
+)
+_FRACTION = re.compile(
+    r"\b(?:half|quarter|demi|quart|medi[oa]|mezz|půl|пол[- ])|halb|viertel|半", re.IGNORECASE
+)
 _ROUNDING = 0.06  # of a converted value
-_MOST_READ = 50  # numbers of a row that are looked for in words, since each search reads the whole text
+_NEAREST = 8  # values that are tried for a conversion
 
 
 class _Numbers:
     """Those of one text."""
 
     def __init__(self, text: str, language: str | None) -> None:
-        self.all = quantities(text, language)
+        self.text, self.all = text, quantities(text, language)
+        self._words = NumberWords(text, language)
+        self._written = Counter(each.written for each in self.all)
         self._values = Counter(value for each in self.all for value in each.values)
         self._parts = Counter(part for each in self.all for part in each.parts)
-        self._sorted = sorted(map(float, self._values))
-        self._conversions = sorted(value for each in self.all for value in each.conversions)
+        self._amounts = sorted(
+            {(float(value), each.unit or "") for each in self.all for value in each.values}
+        )
+        self._converted = sorted(
+            {(value, each.unit or "") for each in self.all for value in each.conversions}
+        )
         self._bare = {value for each in self.all for value in each.bare}
 
     def count(self, number: Quantity) -> int:
@@ -36,16 +49,23 @@ class _Numbers:
             times += min(self._values[part] for part in number.parts)
             if len(number.parts) > 2:  # a date
                 times += min(self._values[part] + self._parts[part] for part in number.parts)
-        return times or int(
-            any(_has_near(self._sorted, value) for value in number.conversions)
-            or any(_has_near(self._conversions, float(value)) for value in number.values)
+        return max(times, self._written[number.written]) or int(
+            any(_has_near(self._amounts, value, number.unit) for value in number.conversions)
+            or any(_has_near(self._converted, float(value), number.unit) for value in number.values)
         )
+
+    def has_in_words(self, number: Quantity, power: int = 0) -> bool:
+        """The number, times a `power` of ten."""
+        return any(value.scaleb(power) in self._words for value in number.values)
 
     def has_digits_of(self, number: Quantity) -> bool:
         """Whether it has the same numeral, where only one of the two has a known word of magnitude."""
         if number.bare:
             return any(value in self._values for value in number.bare)
         return not self._bare.isdisjoint(number.values)
+
+    def text_of(self, number: Quantity) -> str:
+        return self.text[number.start : number.end]
 
 
 @dataclass(frozen=True)
@@ -58,57 +78,77 @@ class ChangedNumbers:
 
     def __call__(self, example: Example) -> Iterator[Fault]:
         written = as_written(example.source)
-        if not written or written == as_written(example.output):
+        if (not written and not _MAY_BE_LARGE.search(example.output)) or written == as_written(
+            example.output
+        ):
             return
         source, output = map(_Numbers, (example.source, example.output), self._languages)
-        fewer = [number for number in source.all if output.count(number) < source.count(number)]
-        if not fewer:
-            return
         references = [_Numbers(text, self._languages[1]) for text in example.references]
-        in_source, in_output = map(NumberWords, (example.source, example.output), self._languages)
-        new = [each for each in output.all if not _kept_by_any([source, *references], each)]
-        if not LANGUAGES.issuperset(self._languages):  # a word of magnitude may have been missed
-            fewer = [
-                each for each in fewer if _kept_by_any(references, each) or not output.has_digits_of(each)
-            ]
-        if not self.is_parallel:
-            fewer = [number for number in fewer if _kept_by_any(references, number)]
-        # Those that are gone altogether come first, to be paired with the new ones.
-        fewer.sort(key=lambda number: output.count(number) > 0)
-        new = [each for each in new[:_MOST_READ] if any(each.values) and not _is_in(in_source, each)]
-        if not any(number.may_be_dropped for number in fewer):  # a name such as COVID-19 may also be added
-            new = [number for number in new if not number.may_be_dropped]
-        missing = (each for each in fewer[:_MOST_READ] if not _is_in(in_output, each) or each.values == {1})
-        for at, number in enumerate(islice(missing if new else fewer, _MOST_READ)):
-            text = example.source[number.start : number.end]
-            if at < min(len(new), MOST_FAULTS):
-                other = new[at]
-                yield Fault(
-                    f"{text} became {example.output[other.start : other.end]}", other.start, other.end
-                )
-            elif self._is_dropped(number, output, references) and not _is_in(in_output, number):
-                yield Fault(f"{text} is missing", number.start, number.end, "source")
+        lost = self._lost(source, output, references)
+        new = _new(source, output, references, lost)
+        # A 1 is too like an article to be found in words.
+        changed = [number for number in lost if number.values == {1} or not output.has_in_words(number)]
+        for number, other in zip(changed, new, strict=False):
+            yield Fault(f"{source.text_of(number)} became {output.text_of(other)}", other.start, other.end)
+        for number in changed[len(new) :]:
+            if self.is_parallel and _is_dropped(number, output, references):
+                yield Fault(f"{source.text_of(number)} is missing", number.start, number.end, "source")
+        for number in new[len(changed) :]:
+            if _has_wrong_magnitude(number, source):
+                note = f"{output.text_of(number)} has another magnitude in the source"
+                yield Fault(note, number.start, number.end)
 
-    def _is_dropped(self, number: Quantity, output: _Numbers, references: list[_Numbers]) -> bool:
-        is_small = max(number.values) <= _SMALL and all(value == int(value) for value in number.values)
-        if not self.is_parallel or is_small or number.may_be_dropped or output.count(number):
-            return False
-        return all(text.count(number) for text in references)
+    def _lost(self, source: _Numbers, output: _Numbers, references: list[_Numbers]) -> list[Quantity]:
+        """The source's numbers that the output has less often. Those that are gone altogether come first."""
+        knows_magnitudes = LANGUAGES.issuperset(self._languages)
+        lost = [
+            number
+            for number in source.all
+            if output.count(number) < source.count(number)
+            if any(text.count(number) for text in references)
+            or (self.is_parallel and (knows_magnitudes or not output.has_digits_of(number)))
+        ]
+        # They are looked for in words, and each search reads the whole text.
+        return sorted(lost, key=lambda number: output.count(number) > 0)[:MOST_FAULTS]
 
     @cached_property
     def _languages(self) -> tuple[str | None, str | None]:
         return usual_language(self.sources), usual_language(self.targets)
 
 
-def _kept_by_any(texts: list[_Numbers], number: Quantity) -> bool:
-    return any(text.count(number) for text in texts)
+def _new(
+    source: _Numbers, output: _Numbers, references: list[_Numbers], lost: list[Quantity]
+) -> list[Quantity]:
+    """The output's numbers that nothing accounts for."""
+    lost_a_name = any(number.may_be_dropped for number in lost)  # one such as COVID-19 may also be added
+    new = [
+        number
+        for number in output.all
+        if any(number.values) and (lost_a_name or not number.may_be_dropped)
+        if not any(text.count(number) for text in (source, *references))
+    ]
+    return [number for number in new[: 2 * MOST_FAULTS] if not source.has_in_words(number)][:MOST_FAULTS]
 
 
-def _is_in(words: NumberWords, number: Quantity) -> bool:
-    return any(value in words for value in number.values)
+def _is_dropped(number: Quantity, output: _Numbers, references: list[_Numbers]) -> bool:
+    is_small = max(number.values) <= _SMALL and all(value == int(value) for value in number.values)
+    if is_small or number.may_be_dropped or output.count(number):
+        return False
+    is_round = all(value % 15 == 0 or value % 250 == 0 or value % 1 for value in number.values)
+    if is_round and _FRACTION.search(output.text):  # half an hour, or a quarter of a million
+        return False
+    return all(text.count(number) for text in references)
 
 
-def _has_near(ordered: list[float], value: float) -> bool:
+def _has_wrong_magnitude(number: Quantity, source: _Numbers) -> bool:
+    """As where the source says "four million" in words, and the output 40万."""
+    value = min(number.values)
+    powers = [power for power in (-3, -2, -1, 1, 2, 3) if min(value, value.scaleb(power)) >= _LARGE]
+    return any(source.has_in_words(number, power) for power in powers) and not _FRACTION.search(source.text)
+
+
+def _has_near(amounts: list[tuple[float, str]], value: float, unit: str | None) -> bool:
+    """In another unit than this one."""
     slack = max(_ROUNDING * value, 0.5 if value > 3 else 0)
-    at = bisect_left(ordered, value - slack)
-    return at < len(ordered) and ordered[at] <= value + slack
+    at = bisect_left(amounts, (value - slack, ""))
+    return any(other <= value + slack and its_unit != unit for other, its_unit in amounts[at : at + _NEAREST])

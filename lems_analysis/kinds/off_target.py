@@ -7,8 +7,8 @@ from string import ascii_letters
 
 from bitext.splits import evenly
 from lems_analysis.kinds.example import Example, Fault
-from lems_analysis.kinds.languages import language_of, name_of, script_of, usual_language
 from lems_analysis.kinds.placeholders import without_placeholders
+from lems_analysis.languages import language_of, name_of, script_of, usual_language
 from lems_analysis.text import TOKEN, tokens
 
 _SAMPLE, _PREFIX = 500, 1_000  # texts, and characters of each

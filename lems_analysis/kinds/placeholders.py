@@ -6,17 +6,17 @@ from collections.abc import Iterator
 from itertools import count, islice
 
 from lems_analysis.kinds.example import MOST_FAULTS, Example, Fault
-from lems_analysis.kinds.languages import language_of
+from lems_analysis.languages import language_of
 
 # These must suit RE2 too, which queries use. No part can be tried twice over one long stretch of text.
-_TAG = r"</?[A-Za-z][\w:-]*(?:\s+[\w:-]+=[^<>]*|\s*/?)>"
+_TAG = r"</?[A-Za-z][\w:-]*(?:\s+[\w:-]+=[^<>]*|\s*/?)>|</?\d/?>"
 _TEMPLATE = r"\{\{-? ?[\w.$]+ ?(?:\|[^{}]*)?\}\}|\{%[^{}]*%\}"  # {{ name|filter }} and {% tag %}
 _FIELD = r"[$%]?\{[\w.\[\]]*(?:[!:][^{}\s]*|, ?(?:number|date|time)[^{}]*)?\}"  # {0}, {x:.2f}, {day, date}
 _CHOICE = r"\{ ?\w+ ?, ?(?:plural|selectordinal|select) ?,"  # how one opens, in an ICU message
-_ARGUMENT = r"%(?:\d+\$|\(\w+\))?[-+#]?\d{0,3}"
+_ARGUMENT = r"%(?:\d+\$|\(\w+\))?[-+#]?(?:\*|\d{0,3})"
 _CONVERSION = r"(?:\.\d+)?(?:hh?|ll?|z)?[sdifuxXegcpr]"
 _PRINTF = rf"{_ARGUMENT}(?:{_CONVERSION}\b|\.\d+[feg]|@)"
-_NAME = r"%\d\b|#[A-Z][A-Z_]+#|\$[A-Z][A-Z_]+\$|\b__[A-Za-z0-9_]+__\b"
+_NAME = r"%\d\b|#[A-Z][A-Z_]+#|\$[A-Z][A-Z_]+\$|\B\$[a-z_]\w\w+|\b__[A-Za-z0-9_]+__\b"
 _ADDRESS = r"https?://[!#-&*-;=?-Z_a-z~]*[\w/]|\b\w[\w.+-]{0,63}@[\w-]{1,63}\.[\w.-]{0,100}\w"
 PLACEHOLDER = "|".join([_TAG, _CHOICE, _TEMPLATE, _FIELD, _PRINTF, _NAME, _ADDRESS])
 

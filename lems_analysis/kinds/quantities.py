@@ -2,19 +2,20 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
 
-from lems_analysis.kinds.magnitudes import SIGN_POWERS, powers_of
+from lems_analysis.kinds.magnitudes import LANGUAGES, SIGN_POWERS, powers_of
 from lems_analysis.kinds.placeholders import without_placeholders
+from lems_analysis.kinds.units import conversions, unit_at
 
 _DIGIT = re.compile(r"\d")
 _SPACED = r"\d{1,3}(?:[ \u00a0\u2009\u202f]\d{3}(?!\d)){1,5}"
+_FULL_WIDTH = "[０-９]{1,3}(?:，[０-９]{3}){1,5}"
 _LEADING_POINT = r"(?<![^\s(=<>$])\.(?=\d)"
-_NUMERAL = rf"(?=[.\d])(?:{_LEADING_POINT})?(?:{_SPACED}|\d+)(?:[.,'’٫٬．]\d+){{0,6}}"
+_NUMERAL = rf"(?=[.\d])(?:{_LEADING_POINT})?(?:{_SPACED}|{_FULL_WIDTH}|\d+)(?:[.,'’٫٬．]\d+){{0,6}}"
 # Such as 1亿2000万, or 3万5千. 千米 and its like are units.
 _SIGNS = f"[{''.join(SIGN_POWERS)}]{{1,3}}(?![米克瓦卡分])"
 _TERM = re.compile(rf"({_NUMERAL})(?: ?[多余餘]? ?({_SIGNS}))?")
@@ -25,7 +26,8 @@ _NEXT_WORD = re.compile(
     r"[\s+-]{0,2}(?:de )?([^\s\d!-/:-@\[-`{-~\u200e-\u2027\u3000-\u9fff\uff00-\uffef]{1,20})"
 )
 _LOCALES = ("en", "de", "en_IN")  # one for each way of grouping digits with a comma or a point
-_MARKS = str.maketrans("٫٬．", ".,.")
+_ONE_DECIMAL_MARK = LANGUAGES - {"es", "ar", "fa"}  # in these it depends on the country
+_MARKS = str.maketrans("٫٬．，", ".,.,")
 _NEUTRAL_GROUP = re.compile(r"[\s'’](?=\d{3}(?!\d))")  # goes with either decimal mark
 _LONGEST = 24  # characters; a longer numeral is a code
 _BADLY_GROUPED = re.compile(r"\d{4,}(?:,\d{3})+")
@@ -37,49 +39,25 @@ _RANGE = re.compile(r" ?\W? ?(?:[^\W\d]{1,4} ?)?\W?")
 _NOT_A_QUANTITY = re.compile(
     r" ?(?:th|st|\.)?[ -]?(?:centur|Jahrhundert|世[纪紀])|/7\b| ?(?:hours|Stunden|个?小时)"
 )
-# A unit, and what it is multiplied by in units that a translation may use for it.
-_UNITS = {
-    r"miles?\b|mi\b|mph|Meilen|英里": (1.609, 1609),
-    r"f(?:ee|oo)?t\b|Fuß|英尺": (0.3048, 30.48),
-    r"inch|in\b\.|Zoll|英寸|[\"”″]": (2.54, 25.4),
-    r"yards?|yds?\b": (0.9144,),
-    r"pounds?|lbs?\b|Pfund|磅": (0.4536, 453.6),
-    r"ounce|oz\b|盎司": (28.35, 29.57),
-    r"stone|st\b": (6.35,),
-    r"gallon|加仑": (3.785, 4.546),
-    r"acre|英亩": (0.4047, 4047),
-    r"sq(?:uare|\.)?[ -]f": (0.0929,),
-    r"sq(?:uare|\.)?[ -]mi": (2.59,),
-    r"km|kilomet|公里|千米": (0.6214, 1000),
-    r"kg|kilo|公斤|千克": (2.205, 1000),
-    r"cm|centimet|厘米": (0.3937, 0.01),
-    r"m\b|met(?:er|re)|米": (3.281,),
-    r"hours?|Stunden?|个?小时": (60, 1 / 24),
-    r"min|分钟": (1 / 60,),
-    r"months|Monate|个月": (1 / 12,),
-    r"decades": (10,),
-    r"dozen": (12,),
-    r"斤": (0.5, 500, 1.102),
-    r"亩": (1 / 15, 0.1647, 666.7),
-    r"成": (10,),
-}
-_UNIT = re.compile(rf"[\s-]?(?:{'|'.join(f'({unit})' for unit in _UNITS)})", re.IGNORECASE)
-_DEGREES = re.compile(r" ?(?:[°º℃℉]|deg|Grad|F\b|C\b|[摄华]氏|度)")
+
+Written = tuple[str, tuple[int, ...]]  # a numeral, and the powers of ten that follow it
 
 
 @dataclass(frozen=True, kw_only=True)
 class Quantity:
     start: int
     end: int
-    values: frozenset[Decimal]  # 1,250 may be a thousand and more, or one and a quarter
+    written: Written
+    values: frozenset[Decimal]  # 5m may be five, or five million
     parts: tuple[Decimal, ...] = ()  # that another text may give instead: 15 and 30 for 15.30, or 90 for 1990
+    unit: str | None = None
     conversions: tuple[float, ...] = ()  # into other units, which may be rounded
     bare: frozenset[Decimal] = frozenset()  # without its word of magnitude, if it has one
     may_be_dropped: bool = False  # as the 19 of COVID-19 may
 
 
-def as_written(text: str) -> list[tuple[str, tuple[int, ...]]]:
-    """Each numeral with its magnitude. Where two texts agree in these, no value needs to be read."""
+def as_written(text: str) -> list[Written]:
+    """Where two texts agree in these, no value needs to be read."""
     if not _DIGIT.search(text):
         return []
     return sorted((number[0], _magnitude(text, number.end())[0]) for number in _NUMBER.finditer(text))
@@ -105,7 +83,7 @@ def _read(
     start, end = number.span()
     terms = _TERM.findall(number[0])
     numeral, signs = terms[0]
-    bare = _values(numeral)
+    bare = _values(numeral, language)
     if signs:
         powers: tuple[int, ...] = (_power(signs),)
         values = {_sum_of(first, signs, terms[1:]) for first in bare}
@@ -124,28 +102,29 @@ def _read(
         parts = ()
     if afternoon or _CLOCK.match(text, end):
         values |= {other for value in bare if value < 25 for other in _other_hours(value, afternoon)}
+    after = end if powers and 0 not in powers else number.end()  # the m of 5 m is a unit too
     after_letter = re.search(r"[A-Za-z]-?$|\d:$", text[max(start - 2, 0) : start])
     return Quantity(
         start=start,
         end=end,
         values=frozenset(values),
         parts=tuple(filter(None, parts)),
-        conversions=tuple(
-            each for value in values for each in _conversions(float(value), text, number.end(), end)
-        ),
+        written=(number[0], powers),
+        unit=unit_at(text, after),
+        conversions=tuple(each for value in values for each in conversions(float(value), text, after)),
         bare=bare if powers and 0 not in powers else frozenset(),
         may_be_dropped=bool(after_letter or (max(values) <= 48 and _NOT_A_QUANTITY.match(text, end))),
     ), powers
 
 
 @lru_cache(maxsize=4_096)
-def _values(numeral: str) -> frozenset[Decimal]:
-    """In each locale in which it is well formed."""
+def _values(numeral: str, language: str | None) -> frozenset[Decimal]:
+    """In each locale in which it is well formed. Where they differ, as for 1,250, the language decides."""
     if numeral.isdecimal():
         return frozenset({_digits(numeral)})
     if len(numeral) > _LONGEST:
         return frozenset()
-    from babel.numbers import NumberFormatError, get_group_symbol, parse_decimal
+    from babel.numbers import NumberFormatError, get_decimal_symbol, get_group_symbol, parse_decimal
 
     numeral = "".join(str(unicodedata.decimal(each, each)) for each in numeral.translate(_MARKS))
     values = set()
@@ -153,8 +132,10 @@ def _values(numeral: str) -> frozenset[Decimal]:
         grouped = _NEUTRAL_GROUP.sub(get_group_symbol(locale), numeral)
         with suppress(NumberFormatError):
             values.add(parse_decimal(grouped, locale, strict=True))
-    if len(values) > 1 and numeral.endswith("00"):  # nobody writes three as 3.000
+    if len(values) > 1 and numeral.endswith("000"):  # nobody writes three as 3.000
         values = {max(values)}
+    elif len(values) > 1 and language in _ONE_DECIMAL_MARK:
+        values = {min(values) if get_decimal_symbol(language) in numeral else max(values)}
     if _BADLY_GROUPED.fullmatch(numeral):
         values.add(_digits(numeral.replace(",", "")))
     return frozenset(values)
@@ -196,20 +177,3 @@ def _magnitude(text: str, end: int, language: str | None = None) -> tuple[tuple[
 
 def _other_hours(hour: Decimal, afternoon: bool) -> list[Decimal]:
     return [hour - 12] if hour >= 12 else [hour + 12] if afternoon else []
-
-
-def _conversions(value: float, text: str, *ends: int) -> Iterator[float]:
-    """The unit follows the numeral, or its word of magnitude."""
-    for end in set(ends):
-        if (unit := _UNIT.match(text, end)) and unit.lastindex:
-            yield from (value * factor for factor in list(_UNITS.values())[unit.lastindex - 1])
-        elif _DEGREES.match(text, end):
-            yield from (
-                abs(each) for sign in (value, -value) for each in ((sign - 32) / 1.8, sign * 1.8 + 32)
-            )
-        elif (
-            text.startswith(("s", "'s", "’s", "er"), end) and value > 1_000
-        ):  # the 1800s are the 19th century
-            yield value // 100 + 1
-        elif text.startswith("折", end):  # the share that is paid, not the share that is taken off
-            yield 100 - (10 * value if value < 10 else value)

@@ -46,6 +46,11 @@ QUESTIONS = ["Which river runs through Cairo?", "Who painted the ceiling?", "How
             ["A town is short of funds for repairs."] * 2,
             Task.SUMMARY,
         ),
+        (
+            ENGLISH[:2],
+            ["A crossing stays shut for now.", "Walkers enjoy a distant view."],
+            Task.SUMMARY,
+        ),
         (QUESTIONS, ["the Nile", "Michelangelo", "8"], Task.ANSWER),
         ([f"Answer briefly.\nQ: {text}\nA:" for text in QUESTIONS], ["the Nile", None, "eight"], Task.ANSWER),
         (QUESTIONS, ["river(cairo)", "painter(ceiling)", "count(legs(spider))"], Task.FORMAL),

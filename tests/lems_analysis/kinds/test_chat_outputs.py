@@ -4,7 +4,7 @@ import pycld2
 import pytest
 
 from lems_analysis.kinds import flag_errors
-from lems_analysis.kinds.languages import language_of, name_of
+from lems_analysis.languages import language_of, name_of
 from lems_analysis.task import Task
 
 ROWS = [

@@ -41,6 +41,11 @@ def notes(source, output, reference=None, task=Task.TRANSLATION):
         ("The rate fell by 15% over the year.", "Oran yıl boyunca %15 düştü."),
         ("The fee is 1,234,567.89 in all.", "Die Gebühr beträgt insgesamt 1’234’567.89."),
         ("第1波新冠疫情让学校全部停课。", "The initial wave of COVID-19 closed all of the schools."),
+        ("They have four million customers.", "他们现在一共有400万名顾客。"),
+        ("この店での価格は１２，０００円です。", "The price in this shop is 12,000 yen."),
+        ("今年の予算は全部で50万円です。", "This year's budget is half a million yen."),
+        ("The board is 250 cm long.", "Das Brett ist 2,5 m lang."),
+        ("It weighs 1,250 kg at 3 pm.", "Es wiegt um 15 Uhr 1,250 kg."),
         ("COVID-19 closed all of the schools.", "Corona hat alle Schulen geschlossen."),
     ],
 )
@@ -69,6 +74,18 @@ def test_the_same_value_in_another_form_is_sound(source, output):
         ("The town is 85 miles from here.", "Die Stadt ist 58 km entfernt.", "85 became 58"),
         ("The train leaves at 7:45 pm tonight.", "Der Zug fährt heute um 17:45 Uhr.", "7 became 17"),
         ("The market has 8 tents for rent.", "Der Markt hat 10 Zelte zu vermieten.", "8 became 10"),
+        (
+            "Die Strecke ist 1.500 km lang und sehr steil.",
+            "The route is 1.5 km long and very steep.",
+            "1.500 became 1.5",
+        ),
+        ("Die Dosis beträgt jeden Tag 1,125 mg.", "The dose is 1125 mg every day.", "1,125 became 1125"),
+        ("The board is 250 cm long.", "Das Brett ist 2,5 cm lang.", "250 became 2,5"),
+        (
+            "They have four million customers.",
+            "他们现在一共有40万名顾客。",
+            "40万 has another magnitude in the source",
+        ),
         ("She was born there in 1984.", "Sie wurde dort 1948 geboren.", "1984 became 1948"),
         (
             "Take 1 tablet with a glass of water.",

@@ -36,6 +36,8 @@ LOST = [
     (PLURAL, "{n, plural, one {# plik} other {# plików}}", "{folder}"),
     (PLURAL, "{n, plural, one {# Datei} andere {# Dateien in {folder}}}", "{n, plural,"),
     (PLURAL, "{n, plural, one {Datei} other {Dateien in {folder}}}", "#"),
+    ("Click <0>here</0> now.", "Cliquez <0>ici maintenant.", "</0>"),
+    ("Welcome back, $name.", "Bon retour, $nom.", "$name"),
     ("<i>a</i> or <i>b</i>", "<i>a oder <i>b</i>", "</i>"),
     ("Write to ann@example.org.", "Schreiben Sie an ann@beispiel.org.", "ann@example.org"),
 ]
