@@ -85,9 +85,9 @@ def test_a_lasso_becomes_a_table_a_score_and_an_export(app, demo, points):
     assert saved["source"].tolist() == demo.sentences["source"].iloc[saved["row"]].tolist()
     assert app.page.locator(".lems-count").inner_text() == f"{len(saved):,}"
     assert app.page.locator(".lems-selected td").first.inner_text() == saved["source"][0]
-    held_out = demo.sentences[demo.sentences["split"] != "train"]
-    rest, these = 100 * held_out.groupby(held_out.index.isin(saved["row"]))["correct"].mean()
-    scores = app.page.locator(".lems-selection tr", has_text="Held out").locator("td").all_inner_texts()
+    tested = demo.sentences[demo.sentences["split"] == "test"]
+    rest, these = 100 * tested.groupby(tested.index.isin(saved["row"]))["correct"].mean()
+    scores = app.page.locator(".lems-selection tr", has_text="Test").locator("td").all_inner_texts()
     assert scores[1:] == [f"{these:.1f}", f"{rest:.1f}"]
 
     # A point inside the lasso can still be clicked, and Back returns to the selection.

@@ -16,6 +16,7 @@ from lems_analysis.view import SystemView
 from lems_app.figures.maps.colourings import Colouring, Group, by_filter, colouring_of, colourings_of
 from lems_app.figures.maps.density import density_image
 from lems_app.figures.maps.frame import Window, add_frame, panels_from
+from lems_app.figures.markup import shortened
 from lems_app.figures.theme import DARK, FAINT, MUTED, SEQUENTIAL, plain, themed, translucent
 
 MOST_DRAWN = 8_000
@@ -142,7 +143,7 @@ def _style(group: Group, in_3d: bool, crowd: int) -> dict[str, Any]:
         marker |= {"color": translucent(group.colour, marker["opacity"]), "opacity": 1}
     value = "" if group.colour else ": %{marker.color:.3~r}"
     return {
-        "name": plain(group.name[:_NAME_WIDTH]) + "…" * (len(group.name) > _NAME_WIDTH),
+        "name": plain(shortened(group.name, _NAME_WIDTH)),
         "mode": "markers",
         "marker": marker,
         "hovertemplate": f"%{{text}}<br><i>%{{fullData.name}}{value}</i><extra></extra>",

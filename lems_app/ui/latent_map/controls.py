@@ -62,7 +62,8 @@ def search_for(view: SystemView, text: str, afresh: bool = True) -> None:
     memory()["search"] = text
     for control in (_SEARCH_BY, *_only(view)):
         control.reset()
-    memory()["map-starts"] = memory().get("map-starts", 0) + afresh
+    if afresh:
+        memory()["map-starts"] = memory().get("map-starts", 0) + 1
 
 
 def follow_link(view: SystemView, linked: bool) -> None:
