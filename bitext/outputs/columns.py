@@ -99,7 +99,7 @@ def typed_columns(
         lower = roles[next(iter(names.values()))].lower_is_better
         scores[metric] = Ratings(
             values={system: numbers[name] for system, name in names.items()},
-            lower_is_better=_lower_is_better(metric, numbers.values()) if lower is None else lower,
+            lower_is_better=is_penalty(metric, numbers.values()) if lower is None else lower,
             shared=len(numbers) < len(names),
         )
     return describing, scores
@@ -152,7 +152,7 @@ def _finite(numbers: Numbers) -> Numbers:
     return [number if number is not None and abs(number) <= LARGEST else None for number in numbers]
 
 
-def _lower_is_better(metric: str, columns: Iterable[Numbers]) -> bool:
+def is_penalty(metric: str, columns: Iterable[Numbers]) -> bool:
     """Penalties are also published negated, and MQM as a share of 1 or 100. Higher is then better."""
     values = [value for numbers in columns for value in numbers if value is not None] or [0]
     if not _LOWER_IS_BETTER.search(_spaced(metric)) or min(values) < 0:

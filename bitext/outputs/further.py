@@ -10,6 +10,7 @@ from bitext.outputs.columns import (
     SCORE,
     Role,
     column_roles,
+    is_penalty,
     numbers_in,
     rows_with_words,
 )
@@ -66,7 +67,7 @@ class Collector:
             self.systems[name] = part
             self.origins[name] = title if table is self.test_set.table else str(path)
             if isinstance(table, Log):
-                self._add_ratings(table, path, title, name)
+                self._add_ratings(table, path, title, name, is_its_log=True)
             elif table is not self.test_set.table:
                 self.add_stop_reasons(name, table)
                 self._add_own_scores(table, path, name)
@@ -107,13 +108,22 @@ class Collector:
         table, missing = self.test_set.further(Path(name))
         return table, Path(name), columns_for(role, table, Path(name)), missing
 
-    def _add_ratings(self, log: Log, path: Path, title: str, system: str, metric: str = "") -> None:
+    def _add_ratings(
+        self, log: Log, path: Path, title: str, system: str, metric: str = "", is_its_log: bool = False
+    ) -> None:
         """The scores and spans that a log gives for its system `title`. `metric` renames its only score."""
         samples = [log.samples.get(title, {}).get(id) for id in log.ids]
         part, sources = self.systems[system], self.test_set.table.columns[self.test_set.source]
         names = {name: None for sample in samples if sample for name in sample.scores}
         for name in names:
             cells = [cell_of(sample.scores.get(name)) if sample else "" for sample in samples]
+            if is_its_log and _is_share_of_right(
+                name, cells
+            ):  # or a run that half failed would seem no worse
+                cells = [
+                    cell if sample and not sample.failed else "0"
+                    for cell, sample in zip(cells, samples, strict=True)
+                ]
             role = Role(SCORE, metric if metric and len(names) == 1 else name, system, log.lower_is_better)
             label = f"{name} in {path.name}"
             self.columns[f"{role.metric}:{system}"] = Part(label, cells, log.lines, log.unit, role)
@@ -213,6 +223,14 @@ def _column_for(title: str, table: Table, path: Path) -> str:
         if len(found) == 1:
             return found[0]
     raise _unclear(table, path, title)
+
+
+def _is_share_of_right(metric: str, cells: list[str]) -> bool:
+    """Such as accuracy or F1, where an empty output has 0."""
+    numbers = numbers_in(cells)
+    return not is_penalty(metric, [numbers]) and all(
+        0 <= number <= 1 for number in numbers if number is not None
+    )
 
 
 def _is_numeric(cells: list[str]) -> bool:

@@ -70,7 +70,8 @@ def inspect(
 
 
 def _are_files(names: list[Any]) -> bool:
-    return bool(names) and all(os.path.isfile(str(name)) for name in names)
+    # Path.is_file would raise an error for a long sentence.
+    return bool(names) and all(os.path.isfile(str(name)) for name in names)  # noqa: PTH113
 
 
 def open_evaluation(store: Store, manifest: Manifest) -> Explorable:

@@ -179,6 +179,11 @@ def test_several_logs_are_several_systems(names):
     assert read.scores["exact_match"].values == {"old": [0, 0, 1, 0], "new": [1, 1, 1, 1]}
 
 
+def test_a_missing_sample_is_wrong_in_the_logs_own_metric():
+    read = read_outputs([saved("old.jsonl", harness(TARGETS)), saved("new.jsonl", harness(TARGETS)[1:])])
+    assert read.scores["exact_match"].values == {"old": [1, 1, 1, 1], "new": [0, 1, 1, 1]}
+
+
 def test_several_tables_are_several_systems_if_they_are_of_one_test_set():
     def table(name, outputs, sources=SOURCES, targets=TARGETS):
         rows = zip(sources, targets, outputs, strict=True)
