@@ -26,7 +26,7 @@ _TOKEN = (
 _ROLE = r"(?<=<\|im_start\|>|<start_of_turn>|<\|start_header_id\|>)(?:assistant|model)\b"
 _LANGUAGE = r"(?<=s> ?)(?:[a-z]{2}_[A-Z]{2}|[a-z]{3}_[A-Z][a-z]{3}|__[a-z]{2,3}__)"  # mBART, NLLB, M2M-100
 _LEADING = regex.compile(rf"(?:\s*+(?:{_TOKEN}|{_ROLE}|{_LANGUAGE}))++")
-_TRAILING = regex.compile(rf"(?r)(?:(?:{_TOKEN})\s*+)++")  # matched from the end
+_LAST_TOKEN = regex.compile(rf"(?r)(?:{_TOKEN})\s*+")  # matched from the end
 _ANY_TOKEN = regex.compile(_TOKEN)
 _MOST_KEPT = 4  # closing tags at the end of a text
 _ESCAPED_BREAKS = re.compile(r"(?:\s|\\n)*+")  # as they are written in a file with an output on each line
@@ -94,7 +94,9 @@ def _without_tokens(text: str, expected: str) -> str:
     start = next(
         (token.start() for token in _ANY_TOKEN.finditer(text, 0, start) if token[0] in ordinary), start
     )
-    end = trailing.start() if (trailing := _TRAILING.match(text, start)) else len(text)
+    end = len(text)
+    while last := _LAST_TOKEN.match(text, start, end):
+        end = last.start()
     for token in islice(_ANY_TOKEN.finditer(text, end), _MOST_KEPT):
         # In HTML, <s> and </s> strike text out.
         closes = token[0] == "</s>" and text.count("<s>", start, end) > text.count("</s>", start, end)

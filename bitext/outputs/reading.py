@@ -235,22 +235,25 @@ def _even_blank_ends(source: Part, others: list[Part]) -> None:
         part.spans[:] = [span for span in part.spans if span.row < count]
 
 
+def direction_note(outputs: SystemOutputs) -> str:
+    lower = [metric for metric, ratings in outputs.scores.items() if ratings.lower_is_better]
+    return f"Lower is better for {', '.join(lower)}." if lower else "Higher scores are better."
+
+
 def _taken(outputs: SystemOutputs, table: Table, source: Part, parts: Collector) -> list[str]:
     labels = [*dict.fromkeys(part.label.removesuffix(f" in {outputs.name}") for part in parts.references)]
-    scores = [
-        f"{metric} ({'lower' if each.lower_is_better else 'higher'} is better)"
-        for metric, each in outputs.scores.items()
-    ]
     lists = {
         "References": labels or ["none"],
         "Systems": [*outputs.systems],
-        "Scores": scores,
+        "Scores": [*outputs.scores],
         "Also kept": [*outputs.columns],
     }
     notes = [
         f"Read {counted(len(outputs), 'sentence')} from {source.label} ({table.form}).",
         " ".join(f"{title}: {', '.join(names)}." for title, names in lists.items() if names),
     ]
+    if outputs.scores:
+        notes.append(direction_note(outputs))
     if blank := [line for line, cell in zip(source.lines, source.cells, strict=False) if not cell]:
         notes.append(f"Kept {counted(len(blank), 'row')} with no source: {places(source.unit, blank)}.")
     return notes

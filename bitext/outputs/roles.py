@@ -4,7 +4,8 @@ import re
 from collections.abc import Collection
 from statistics import mean
 
-from bitext.readers.contents import JSON, LABELS, NOTHING, NUMBERS, TEXT, holds, sample_of
+from bitext.outputs.answers import answer_in
+from bitext.readers.contents import JSON, LABELS, MARKUP, NOTHING, NUMBERS, TEXT, holds, sample_of
 from bitext.readers.names import REFERENCE_WORDS, ROLES, numbered, understand, with_role
 from bitext.readers.table import Table
 
@@ -23,7 +24,11 @@ class Guesser:
 
     def __init__(self, table: Table, taken: Collection[str]) -> None:
         self.table = table
-        self.free = {name: holds(cells) for name, cells in table.columns.items() if name not in taken}
+        # Reasoning and padding would make outputs look like markup, or too long to be translations.
+        self.samples = {
+            name: [answer_in(cell).text for cell in sample_of(cells)] for name, cells in table.columns.items()
+        }
+        self.free = {name: holds(cells) for name, cells in self.samples.items() if name not in taken}
 
     def source(self) -> str | None:
         texts = self._texts()
@@ -74,7 +79,7 @@ class Guesser:
     def _named(self, pattern: re.Pattern[str]) -> list[str]:
         """`system` may hold names and `mt_score` numbers. Such columns count only where there is no text."""
         fitting = [name for name in self.free if self._fits(name, pattern)]
-        texts = [name for name in fitting if self.free[name] in (TEXT, JSON, NOTHING)]
+        texts = [name for name in fitting if self.free[name] in (TEXT, JSON, MARKUP, NOTHING)]
         bare = [name for name in fitting if " " not in numbered(name)[0]]
         if texts or any(map(self._is_target, self._texts())):
             return texts
@@ -88,7 +93,7 @@ class Guesser:
         return stem.role in _EITHER or bool(stem.language and not stem.role)
 
     def _resembles(self, name: str, model: str) -> bool:
-        ours, theirs = (sample_of(self.table.columns[title]) or [""] for title in (name, model))
+        ours, theirs = (self.samples[title] or [""] for title in (name, model))
         if model in self.table.listed:
             theirs = [cell.partition('", "')[0] for cell in theirs]
         ratio = (mean(map(len, ours)) + 1) / (mean(map(len, theirs)) + 1)

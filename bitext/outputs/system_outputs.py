@@ -154,7 +154,12 @@ def _check(source: Part, references: list[Part], systems: dict[str, Part], colum
 
 def _check_scores(part: Part) -> list[str]:
     """Refuse a score that no mean could hold, and give a note on cells that are not numbers."""
-    for row, number in enumerate(numbers_in(part.cells)):
+    numbers = numbers_in(part.cells)
+    if numbers.count(None) == len(numbers):
+        raise InputError(
+            f"{part.label} holds no numbers, so it cannot be a score. Take it for something else."
+        )
+    for row, number in enumerate(numbers):
         if number is not None and abs(number) > LARGEST:
             raise InputError(
                 f"{part.label}, {part.place(row)}: the score {part.cells[row][:30]} is infinite, or beyond "

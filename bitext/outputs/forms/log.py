@@ -102,7 +102,9 @@ def cells_of(record: Mapping[str, Any], prefix: str) -> dict[str, str]:
 
 def numbers_of(scores: Mapping[str, Any]) -> dict[str, Any]:
     """A metric of the whole corpus logs its inputs for each sample, and these are no scores."""
-    return {name: value for name, value in scores.items() if isinstance(value, int | float)}
+    return {
+        name: value for name, value in scores.items() if isinstance(value, int | float) and value == value
+    }
 
 
 def not_generated(path: Path) -> InputError:

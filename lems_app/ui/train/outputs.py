@@ -16,6 +16,7 @@ from bitext import InputError
 from bitext.named import NAMED_SETS
 from bitext.outputs import DOCUMENT, Role, SystemOutputs, find_roles, read_outputs
 from bitext.outputs.naming import system_names
+from bitext.outputs.reading import direction_note
 from bitext.readers import limits
 from bitext.readers.table import column_names
 from lems_analysis.outputs import read_vectors
@@ -127,7 +128,12 @@ def _read_uploads(files: Uploads) -> _Read:
     if shifted.value:
         shifted.show()
     data = choose_directions(read.data, key)
-    return read if data == read.data else _planned(data, read.vectors, read.notes)
+    if data == read.data:
+        return read
+    before = direction_note(read.data)
+    return _planned(
+        data, read.vectors, [direction_note(data) if note == before else note for note in read.notes]
+    )
 
 
 @st.cache_resource(max_entries=2, show_spinner="Reading…", hash_funcs=_BY_ID)

@@ -213,3 +213,11 @@ def test_roles_can_be_seen_and_changed():
     read = read_outputs("t.tsv", roles=roles | changes)
     assert (read.references, [*read.systems], read.columns) == ([["A D", "C F"]], ["mt_a"], {})
     assert read.scores["stars"] == Ratings(values={"mt_a": [1, 5]}, lower_is_better=True)
+
+
+def test_a_column_is_known_as_outputs_by_its_answers():
+    thought = "<think>" + "Let me see. " * 30 + "</think>"
+    rows = zip(SOURCES, FIRST, SECOND, strict=True)
+    lines = [f"{s}\t{r}\t{thought}{h}\t<pad>{h}</s><pad>" for s, r, h in rows]
+    read = read_outputs(saved("t.tsv", ["source\treference\tlarge\tsmall", *lines]))
+    assert read.systems == {"large": SECOND, "small": SECOND}
