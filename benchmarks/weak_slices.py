@@ -10,12 +10,14 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from lems_analysis.atlas import Atlas
-from lems_analysis.ngrams import chrf, chrf_counts
 
-from bitext.outputs import read_outputs
-from lems_analysis.candidates import Candidates
+from bitext.outputs import SystemOutputs, read_outputs
+from lems_analysis.analysis import Analysis
+from lems_analysis.evaluation import Evaluation
+from lems_analysis.metrics import METRICS, Texts
 from lems_analysis.outputs import evaluation_of
+from lems_analysis.regressions import verdicts
+from lems_analysis.scores import Outputs
 from lems_analysis.weak_slices import find_slices
 
 
@@ -24,81 +26,128 @@ def main() -> None:
     parser.add_argument("--trials", type=int, default=200)
     parser.add_argument("--data", default="wmt22-en-de")
     arguments = parser.parse_args()
-    data, random = read_outputs(arguments.data), np.random.default_rng(0)
-    first, second = list(data.systems.values())[:2]
-    evaluation = evaluation_of(replace(data, systems={"first": first}))
+    data = read_outputs(arguments.data)
+    data = replace(data, systems=dict(zip(["first", "second"], data.systems.values(), strict=False)))
+    evaluation = evaluation_of(data)
 
-    def knowing(*columns: str) -> Candidates:
-        hidden = [f"column:{name}" for name in data.columns if name not in columns]
-        return Candidates(Atlas(replace(evaluation, table=evaluation.table.drop(columns=hidden))))
+    def knowing(*columns: str, regions: bool = True) -> Analysis:
+        hidden = [name for name in data.columns if name not in columns]
+        return Analysis(replace(evaluation, table=evaluation.table.drop(columns=hidden)), regions=regions)
 
-    nothing, documents, domains, both = (
-        knowing(*columns) for columns in [(), ["document"], ["domain"], ["document", "domain"]]
-    )
-    scores, others, cut = (
-        chrf(chrf_counts(texts, data.references))
-        for texts in (first, second, [text[: int(0.6 * len(text))] for text in first])
-    )
-    document, _ = pd.factorize(pd.Series(data.columns["document"]))
-    count = document.max() + 1
+    _planted(data, knowing(), knowing("document"))
+    _by_chance(knowing, arguments.trials)
+
+
+def _by_chance(knowing: Callable[..., Analysis], trials: int) -> None:
+    """A slice counts here whether it would be called a weakness or put down to the test set."""
+    random, domains, both = np.random.default_rng(0), knowing("domain"), knowing("document", "domain")
+    evaluation, checked = both.evaluation, knowing("domain", regions=False)
+    scores, others = (evaluation.values(system, METRICS["chrf"]) for system in ("first", "second"))
+    document, names = pd.factorize(evaluation.table["document"])
+
+    def shown(analysis: Analysis, values: np.ndarray, paired: bool = False) -> bool:
+        return bool(find_slices(analysis.candidates, values, paired=paired).slices)
 
     def shuffled() -> np.ndarray:
         return random.permutation(scores)
 
-    nulls: dict[str, Callable[[], object]] = {
-        "Scores shuffled": lambda: find_slices(domains, shuffled()).slices,
-        "Right or wrong, shuffled": lambda: find_slices(domains, 100.0 * (shuffled() > 45)).slices,
-        "Documents differ by chance": lambda: (
-            find_slices(both, shuffled() + random.normal(0, 0.4 * scores.std(), count)[document]).slices
+    def check_fails() -> bool:
+        swapped = random.random(len(scores)) < 0.5
+        first, second = evaluation.systems.values()
+        systems = {"old": _mixed(first, second, swapped), "new": _mixed(second, first, swapped)}
+        return verdicts(_with_systems(checked, systems), "old")["new"].regressed
+
+    nulls: dict[str, Callable[[], bool]] = {
+        "Scores shuffled": lambda: shown(domains, shuffled()),
+        "Right or wrong, shuffled": lambda: shown(domains, 100.0 * (shuffled() > 45)),
+        "Documents differ by chance": lambda: shown(
+            both, shuffled() + random.normal(0, 0.4 * scores.std(), len(names))[document]
         ),
-        "A tenth of the documents are damaged": lambda: (
-            find_slices(both, shuffled() * np.where(random.random(count) < 0.1, 0.5, 1)[document]).slices
+        "A tenth of the documents are damaged": lambda: shown(
+            both, shuffled() * np.where(random.random(len(names)) < 0.1, 0.5, 1)[document]
         ),
-        "Two systems, swapped by sentence": lambda: (
-            find_slices(domains, (scores - others) * random.choice([-1, 1], len(scores)), paired=True).slices
+        "Two systems, swapped by sentence": lambda: shown(
+            domains, (scores - others) * random.choice([-1, 1], len(scores)), True
         ),
-        "Two systems, swapped by document": lambda: (
-            find_slices(both, (scores - others) * random.choice([-1, 1], count)[document], paired=True).slices
+        "Two systems, swapped by document": lambda: shown(
+            both, (scores - others) * random.choice([-1, 1], len(names))[document], True
         ),
+        "`--check`, with the systems swapped by sentence": check_fails,
     }
-    print("| no true slice | analyses that show one |\n|---|---|")
+    print("\n| no true slice | analyses that show one |\n|---|---|")
     for name, null in nulls.items():
-        print(
-            f"| {name} | {sum(bool(null()) for _ in range(arguments.trials))} of {arguments.trials} |",
-            flush=True,
+        print(f"| {name} | {sum(null() for _ in range(trials))} of {trials} |", flush=True)
+
+
+def _planted(data: SystemOutputs, plain: Analysis, documents: Analysis) -> None:
+    evaluation, random = plain.evaluation, np.random.default_rng(0)
+    first, second = evaluation.systems.values()
+    words = " ".join(first.texts).split()
+
+    def scored(texts: list[str]) -> Outputs:
+        return replace(
+            first,
+            texts=texts,
+            statistics=evaluation.scorer.statistics(Texts(data.sources, texts, data.references)),
         )
 
     def having(pattern: str) -> np.ndarray:
         return np.array([bool(re.search(pattern, source, re.IGNORECASE)) for source in data.sources])
 
+    cut = scored([text[: int(0.6 * len(text))] for text in first.texts])
+    garbled = scored(
+        [
+            " ".join(
+                words[random.integers(len(words))] if random.random() < 0.4 else word for word in text.split()
+            )
+            for text in first.texts
+        ]
+    )
     lengths, domain = np.array([len(text.split()) for text in data.sources]), np.array(data.columns["domain"])
     planted = {
         "a digit": [having(r"\d")],
         "a question mark": [having(r"\?")],
-        "one word (5 of them)": [
-            having(rf"\b{word}\b") for word in ("if", "would", "people", "said", "from")
-        ],
+        "one word (3 of them)": [having(rf"\b{word}\b") for word in ("if", "people", "said")],
+        "at most 6 words": [lengths <= 6],
         "over 30 words": [lengths > 30],
         "a digit and over 20 words": [having(r"\d") & (lengths > 20)],
         "a domain, not given (4 of them)": [domain == each for each in np.unique(domain)],
     }
+
+    def f1(analysis: Analysis, damaged: Outputs, mask: np.ndarray, against: str | None = None) -> float:
+        systems = {"first": _mixed(first, damaged, mask)} | ({against: second} if against else {})
+        found = _with_systems(analysis, systems).slices("first", against).slices
+        return 2 * mask[found[0].rows].sum() / (len(found[0].rows) + mask.sum()) if found else 0.0
+
     print(
-        "\n| outputs cut to 60% where the source has | F1 | with documents | against another system | both |"
+        "| damaged where the source has | cut | cut, with documents | cut, against another system | garbled |"
     )
     print("|---|---|---|---|---|")
     for name, masks in planted.items():
-        cells = []
-        for paired, candidates in [(False, nothing), (False, documents), (True, nothing), (True, documents)]:
-            found = [
-                find_slices(candidates, np.where(mask, cut, scores) - paired * others, paired=paired).slices
-                for mask in masks
-            ]
-            rows = [each[0].rows if each else [] for each in found]
-            f1 = [
-                2 * mask[top].sum() / (len(top) + mask.sum()) for mask, top in zip(masks, rows, strict=True)
-            ]
-            cells.append(f"{np.mean(f1):.2f}")
-        print(f"| {name} | {' | '.join(cells)} |")
+        ways = [(plain, cut, None), (documents, cut, None), (plain, cut, "second"), (plain, garbled, None)]
+        cells = [
+            np.mean([f1(analysis, damaged, mask, against) for mask in masks])
+            for analysis, damaged, against in ways
+        ]
+        print(f"| {name} | {' | '.join(f'{cell:.2f}' for cell in cells)} |", flush=True)
+
+
+def _mixed(usual: Outputs, other: Outputs, chosen: np.ndarray) -> Outputs:
+    statistics = {
+        key: np.where(chosen[:, None], other.statistics[key], counts)
+        for key, counts in usual.statistics.items()
+    }
+    return Outputs(
+        rows=usual.rows, texts=np.where(chosen, other.texts, usual.texts).tolist(), statistics=statistics
+    )
+
+
+def _with_systems(analysis: Analysis, systems: dict[str, Outputs]) -> Analysis:
+    """The candidates depend on no system, so they are found once."""
+    evaluation: Evaluation = replace(analysis.evaluation, systems=systems)
+    changed = Analysis(evaluation)
+    changed.candidates = analysis.candidates
+    return changed
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ from lems_analysis.metrics import Metric, Rating
 from lems_analysis.statistics import Estimate, Mean
 from lems_analysis.usage import Band, Phrase, Usage
 from lems_analysis.weak_slices import Finding, Findings, find_slices
-from lems_analysis.weaknesses import find_weaknesses
+from lems_analysis.weaknesses import Evidence, sort_findings
 
 T = TypeVar("T")
 UNFLAGGED = "unflagged"
@@ -265,14 +265,15 @@ class Analysis:
         return cls(evaluation, json.loads(text, object_hook=record))
 
     def _weaknesses(self, system: str, measure: Metric) -> Findings:
-        others = [name for name in self.evaluation.own_systems if name != system]
-        return find_weaknesses(
-            self.candidates,
-            measure,
-            self.values(system, measure),
-            others=[self.values(name, measure) for name in others],
-            unflagged=self.values(system, self.metrics[UNFLAGGED]),
+        evaluation, values = self.evaluation, self.values(system, measure)
+        found = find_slices(
+            self.candidates, values, lower_is_better=measure.lower_is_better, without=measure.key
         )
+        if not (
+            found.slices and measure.overlap and evaluation.scorer.prose and evaluation.reference_columns
+        ):
+            return found
+        return sort_findings(found, Evidence(evaluation, system, self._unflagged(system) == 0))
 
     def _unflagged(self, system: str) -> np.ndarray:
         return 100.0 * ~np.logical_or.reduce([*self.flagged(system).values()])

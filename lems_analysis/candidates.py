@@ -71,15 +71,11 @@ class Candidates:
         self.members = csr_array((0, len(self.rows)), dtype=bool)
         if len(self.rows) < 2 * LEAST:
             return
-        # Where “?” only ever ends a source, the mark is the plainer name.
+        for candidates, members in self._columns():
+            self._add(candidates, members)
+        # Where “?” only ever ends a source, the mark is the plainer name, so endings come last.
         traits = self._traits([trait for trait in TRAITS if trait not in ENDINGS])
-        for candidates, members in [
-            *self._columns(),
-            self._lengths(),
-            traits,
-            *self._phrases(),
-            self._traits(ENDINGS),
-        ]:
+        for candidates, members in [self._lengths(), traits, *self._phrases(), self._traits(ENDINGS)]:
             self._add(candidates, members)
         self._add(*self._pairs())
         for members in self._regions():
@@ -111,6 +107,14 @@ class Candidates:
             self.each += [candidates[at] for at in kept]
             self.members = vstack([self.members, members[kept]], "csr")
 
+    def _is_listed(self, mask: np.ndarray) -> bool:
+        """Whether nearly the same sentences are a candidate already, under a name that says more."""
+        return bool(
+            (
+                2 * (self.members @ mask.astype(int)) >= SAME * (np.diff(self.members.indptr) + mask.sum())
+            ).any()
+        )
+
     def _columns(self) -> Iterator[tuple[list[Candidate], csr_array | list[np.ndarray]]]:
         for column in filter(
             self.frame.__contains__, [*self.evaluation.describing_columns, "split", "filter"]
@@ -119,6 +123,8 @@ class Candidates:
             codes, values = pd.factorize(cells.astype("string").fillna(""))
             few = len(values) <= _PLANNED_VALUES
             common = np.flatnonzero(np.bincount(codes) >= LEAST)
+            if column == "filter":
+                common = common[[not self._is_listed(codes == code) for code in common]]
             yield (
                 [
                     Candidate(

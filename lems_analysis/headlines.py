@@ -56,10 +56,11 @@ def verdict(view: SystemView, a: str, b: str, main: ScorePair | None = None) -> 
         objections.insert(0, "much of the gap is only typography")
         tie = "" if plain.favours else ", which is a tie"
         figures.append(f"With case, quotes, dashes and spacing made alike, it is {_gain(view, plain)}{tie}.")
-    shares = [share for gap, share in metric.human_agreement if abs(main.gain.value) >= gap]
-    if main.favours and shares and view.evaluation.task is Task.TRANSLATION:
+    rated = [counts for low, *counts in metric.human_agreement if abs(main.gain.value) >= low]
+    if main.favours and rated and view.evaluation.task is Task.TRANSLATION:
+        agreed, gaps = rated[-1]
         figures.append(
-            f"In test sets that people rated, they agreed with {shares[-1]}% of gaps of this size."
+            f"In test sets that people rated, they preferred the same system for {agreed} of {gaps} gaps of about this size."
         )
     return f"{outcome}, but {', and '.join(objections)}." if objections else f"{outcome}.", " ".join(figures)
 
@@ -110,7 +111,7 @@ def slice_headline(view: SystemView, found: Finding, topic: str = "") -> Headlin
 
 
 def _about(view: SystemView, found: Finding, topic: str, claim: str) -> Headline:
-    measure, paired = view.analysis.metrics.get(found.measure, view.measure), bool(view.against)
+    measure, paired = view.measure, bool(view.against)
     subject = f"Their gap in {measure.name}" if paired else measure.name
     evidence = (
         f"{subject} averages {measure.format(found.inside.value, paired)} on these {len(found.rows):,} "

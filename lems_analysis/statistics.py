@@ -13,6 +13,7 @@ import numpy as np
 import scipy
 
 ALPHA = 0.05
+_FEWEST_UNITS = 3
 _LEAST_P = 1e-12
 _ROUNDING = 1e-9  # differences below this are arithmetic, not models
 
@@ -102,14 +103,24 @@ def gap_between(
     # A few sentences that are all right show no spread, though the next might be wrong.
     variance = sum(max(_variance(values[side], None)[0], values.var(ddof=1) / side.sum()) for side in sides)
     units = min(side.sum() for side in sides)
-    if documents is not None and len(np.unique(documents)) > 1:
-        shares = np.where(inside, (values - values[inside].mean()) / inside.sum(), 0.0)
-        shares -= np.where(inside, 0.0, (values - values[~inside].mean()) / (~inside).sum())
+    if documents is not None and (count := len(np.unique(documents))) > 1:
+        weights = np.where(inside, 1 / inside.sum(), -1 / (~inside).sum())
+        residuals = values - np.where(inside, values[inside].mean(), values[~inside].mean())
         sizes = [np.bincount(documents[side]) for side in sides]
-        units = min(size.sum() ** 2 / np.square(size).sum() for size in sizes)  # Kish's effective number
-        clustered = np.square(np.bincount(documents, shares)).sum() * units / max(units - 1, 1e-9)
-        variance = max(variance, clustered)
+        effective = min(size.sum() ** 2 / np.square(size).sum() for size in sizes)  # Kish's number
+        if effective >= _FEWEST_UNITS:
+            clustered = np.square(np.bincount(documents, weights * residuals)).sum()
+            variance, units = max(variance, clustered * effective / (effective - 1)), effective
+        else:  # so few cannot show how documents differ, so all of them are asked
+            variance += _between(residuals, documents) * np.square(np.bincount(documents, weights)).sum()
+            units = min(units, count)
     return _around(values[inside].mean() - values[~inside].mean(), variance, units, ALPHA / comparisons)
+
+
+def _between(values: np.ndarray, documents: np.ndarray) -> float:
+    """The variance of documents' own effects: the mean product of two values from one document."""
+    sizes, sums = np.bincount(documents), np.bincount(documents, values)
+    return max((np.square(sums).sum() - np.square(values).sum()) / max(sizes @ (sizes - 1), 1), 0.0)
 
 
 def _variance(values: np.ndarray, documents: np.ndarray | None) -> tuple[float, float]:
@@ -119,7 +130,7 @@ def _variance(values: np.ndarray, documents: np.ndarray | None) -> tuple[float, 
         return alone, len(values)
     units = len(values) ** 2 / np.square(np.bincount(documents)).sum()
     sums = np.bincount(documents, values - values.mean())
-    return max(alone, np.square(sums).sum() / len(values) ** 2 * units / (units - 1)), units
+    return max(alone, np.square(sums).sum() / len(values) ** 2 * units / max(units - 1, 1)), units
 
 
 def _around(value: float, variance: float, units: float, level: float = ALPHA) -> Mean:

@@ -1,5 +1,6 @@
 """The slices where a system is weak, or where two systems' gap is unlike the rest's, and never chance."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
@@ -8,7 +9,7 @@ import pandas as pd
 import scipy
 from scipy.sparse import csr_array
 
-from lems_analysis.candidates import LEAST, REGION, Candidate, Candidates
+from lems_analysis.candidates import LEAST, REGION, SAME, Candidate, Candidates
 from lems_analysis.permutation import PERMUTATIONS, PermutationTest, normal_scores
 from lems_analysis.query import listing
 from lems_analysis.statistics import Mean, gap_between, mean_of
@@ -36,13 +37,16 @@ class Finding:
     outside: float
     delta: Mean  # inside - outside
     p_value: float  # corrected for every slice that was searched, and never under LEAST_P
-    measure: str = ""  # the key of the metric that its figures are in
     reason: str = ""  # why it is put down to the system, or to the test set
 
     @property
     def search(self) -> str:
         """A query that finds it, even if it is a region."""
         return self.query or listing(self.rows)
+
+    @property
+    def is_of_long_sentences(self) -> bool:
+        return bool(re.fullmatch(r"length>\d+", self.search))
 
     def __neg__(self) -> "Finding":
         return replace(self, inside=-self.inside, outside=-self.outside, delta=-self.delta)
@@ -89,10 +93,13 @@ def find_slices(
         visible = _visible(values[used], float(np.quantile(search.extremes[1], 1 - LEVELS[1])))
         for candidate, mask, sign, p_value in search.steps():
             finding = _finding(candidates, candidate, values, mask & known, p_value)
-            # One that lags only among some sentences, and not on the whole, would be hard to read.
-            if finding.delta.value * sign * (-1 if lower_is_better else 1) > 0:
+            # The test is of ranks. The gap that is shown must say the same.
+            if all(end * sign * (-1 if lower_is_better else 1) > 0 for end in finding.delta.interval):
                 found = _merged(found, finding, mask)
     slices = sorted((each for each, _ in found), key=lambda each: (each.p_value, -_weight(each)))
+    # That long sentences have more errors needs saying only once.
+    long = [each for each in slices if each.is_of_long_sentences]
+    slices = [each for each in slices if each not in long[1:]]
     return Findings(
         slices=slices,
         sentences=int(known.sum()),
@@ -111,12 +118,11 @@ def _merged(
     found: list[tuple[Finding, np.ndarray]], finding: Finding, mask: np.ndarray
 ) -> list[tuple[Finding, np.ndarray]]:
     """A slice takes the place of earlier ones that it holds, if it lags nearly as far."""
-    kept = []
-    for earlier, rows in found:
-        if mask[rows].mean() >= _CONTAINED and finding.delta.value / earlier.delta.value > 0.7:
-            finding = replace(finding, p_value=min(finding.p_value, earlier.p_value))
-        else:
-            kept.append((earlier, rows))
+    kept = [
+        (earlier, rows)
+        for earlier, rows in found
+        if mask[rows].mean() < _CONTAINED or finding.delta.value / earlier.delta.value <= 0.7
+    ]
     return [*kept, (finding, mask)]
 
 
@@ -133,10 +139,21 @@ class _Search:
         self.sizes, self.costs = np.diff(self.members.indptr), candidates.costs()[tested]
         self.planned = np.array([each.planned for each in self.each])
         self.test = PermutationTest(self.members, normal_scores(self.values), self.units)
-        self.extremes = self._permuted(self._strength())
+        self.extremes = self._permuted(self._strength(self.test))
+        self._first = self.test, self.extremes  # before any slice is taken
 
-    def _strength(self) -> np.ndarray:
-        return np.abs(self.test.z()) / self._excess_spread() if self.paired else -self.test.z()
+    def _strength(self, test: PermutationTest, members: csr_array | None = None) -> np.ndarray:
+        if not self.paired:
+            return -test.z(members)
+        return np.abs(test.z(members)) / self._excess_spread(
+            test.scores, self.members if members is None else members
+        )
+
+    def _own_p_value(self, candidate: Candidate, mask: np.ndarray) -> float:
+        """Of just these sentences against all the others, as the gap that is shown beside it is."""
+        test, extremes = self._first
+        strength = self._strength(test, csr_array(mask[None, self.used].astype(np.float32)))
+        return float(_p_values(strength, np.array([candidate.planned]), extremes)[0])
 
     def _permuted(self, strength: np.ndarray) -> np.ndarray:
         """The permutations stop early once so many are as extreme that no slice could hold."""
@@ -155,7 +172,7 @@ class _Search:
         """Each slice that holds, with its mask, its sign and its p-value."""
         strata = np.zeros(len(self.values), int)  # 0 outside every slice so far
         for step in range(1, _MOST + 1):
-            z, strength = self.test.z(), self._strength()
+            z, strength = self.test.z(), self._strength(self.test)
             if step > 1:  # what a slice adds must lag too
                 beyond = self.members @ (strata == 0)
                 added = np.sign(z) * (self.members @ (self.test.scores * (strata == 0)))
@@ -163,25 +180,25 @@ class _Search:
                 # Far from the threshold, new permutations would change nothing.
                 if np.quantile(self.extremes[0], 0.9) < strength.max() < 1.15 * self.extremes.max():
                     self.extremes = self._permuted(strength)
-            counts = [len(each) - np.searchsorted(np.sort(each), strength - 1e-4) for each in self.extremes]
-            p_values = np.add(counts, 1) / (self.extremes.shape[1] + 1) * (LEVELS.sum() / LEVELS)[:, None]
-            p_values = np.where(self.planned, *p_values)
-            holding = np.flatnonzero(p_values <= LEVELS.sum())
+            holding = np.flatnonzero(_p_values(strength, self.planned, self.extremes) <= LEVELS.sum())
             if not len(holding):
                 return
             # The one that explains most for the length of its name.
             at = holding[(z**2 / 2 - self.costs)[holding].argmax()]
-            candidate, mask = self._fitted(at, z[at])
-            yield candidate, mask, np.sign(z[at]), max(float(p_values[at]), LEAST_P)
+            unfitted = self.each[at], self.candidates.mask(self.tested[at])
+            for candidate, mask in (self._named(*self._fitted(at, z[at])), unfitted):
+                if (p_value := self._own_p_value(candidate, mask)) <= LEVELS.sum():
+                    yield candidate, mask, np.sign(z[at]), max(p_value, LEAST_P)
+                    break
             strata[mask[self.used] & (strata == 0)] = step
             scores = np.zeros(len(strata))
             for stratum in np.unique(strata):
                 scores[strata == stratum] = normal_scores(self.values[strata == stratum])
             self.test = PermutationTest(self.members, scores / max(scores.std(), 1e-12), self.units)
 
-    def _excess_spread(self) -> np.ndarray:
+    def _excess_spread(self, scores: np.ndarray, members: csr_array) -> np.ndarray:
         """Two equal systems differ more widely on some sentences, such as short ones. That is no finding."""
-        members, scores, sizes = self.members, self.test.scores, self.sizes
+        sizes = np.diff(members.indptr)
         own = (members @ scores**2 - (members @ scores) ** 2 / sizes) / (sizes - 1)
         lengths = self.candidates.evaluation.lengths[self.candidates.rows][self.used]
         bins = np.searchsorted(np.quantile(lengths, [0.05, 0.15, 0.3, 0.5, 0.75]), lengths)
@@ -216,6 +233,15 @@ class _Search:
         ]
         return (REGION, region) if strength > 1.1 * abs(z) and lags[0] > 0.5 * lags[1] else (candidate, mask)
 
+    def _named(self, candidate: Candidate, mask: np.ndarray) -> tuple[Candidate, np.ndarray]:
+        """A value of a column, if the slice is nearly the same as one."""
+        inside = mask[self.used]
+        likeness = 2 * (self.members @ inside) / (self.sizes + inside.sum())
+        likeness[[each.kind != "column" for each in self.each]] = 0
+        if candidate.kind == "column" or likeness.max() < SAME:
+            return candidate, mask
+        return self.each[likeness.argmax()], self.candidates.mask(self.tested[likeness.argmax()])
+
     def _grown(self, seed: np.ndarray, sign: float) -> tuple[np.ndarray, float]:
         """The region that a slice is part of, and its |z|. A topic is spread over many branches of a tree.
 
@@ -244,6 +270,12 @@ class _Search:
         z = sign * self.test.z(csr_array(masks[:, used].astype(np.float32)))
         z[(masks[:, seed].mean(axis=1) < 0.6) | (masks[:, used].sum(axis=1) < LEAST)] = 0
         return masks[z.argmax()], float(z.max())
+
+
+def _p_values(strength: np.ndarray, planned: np.ndarray, extremes: np.ndarray) -> np.ndarray:
+    """Each against the permutations' extremes in its family, and scaled by that family's share of the level."""
+    counts = [len(each) - np.searchsorted(np.sort(each), strength - 1e-4) for each in extremes]
+    return np.where(planned, *np.add(counts, 1) / (extremes.shape[1] + 1) * (LEVELS.sum() / LEVELS)[:, None])
 
 
 def _finding(

@@ -1,7 +1,162 @@
-"""placeholder"""
+"""Telling a weakness of the system from a property of the test set.
 
-from lems_analysis.weak_slices import find_slices
+A sound output overlaps little with a free reference, as on short or informal sentences. So a slice with a low
+overlap is called a weakness only if something else shows that its outputs are worse.
+"""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+import scipy
+
+from lems_analysis.evaluation import Evaluation
+from lems_analysis.metrics import METRICS, Texts
+from lems_analysis.statistics import ALPHA, gap_between
+from lems_analysis.weak_slices import Finding, Findings
+
+_CHRF = METRICS["chrf"]
+_SECOND_REFERENCE = "the second reference"
+_STRICT = 0.002  # the level for evidence that decides alone: the slice was picked for its low scores
+_SMALL_PART, _AS_MUCH = 1 / 3, 0.8  # of the system's gap, that a control shows
+_SHORTER = 0.85  # of the length that the other outputs have, beside their references and their sources
 
 
-def find_weaknesses(candidates, measure, values, others, unflagged):
-    return find_slices(candidates, values, lower_is_better=measure.lower_is_better, without=measure.name)
+def sort_findings(found: Findings, evidence: "Evidence") -> Findings:
+    """`slices` keeps the system's weaknesses, and the others go to `test_set`. Each gets its reason."""
+    weaknesses, test_set = list[Finding](), list[Finding]()
+    for finding in found.slices:
+        is_weakness, reason = evidence.weigh(finding)
+        (weaknesses if is_weakness else test_set).append(replace(finding, reason=reason))
+    return replace(found, slices=weaknesses, test_set=test_set)
+
+
+class Evidence:
+    """What is known of one system's tested outputs beside a slice's score. Overlap is measured by chrF."""
+
+    def __init__(self, evaluation: Evaluation, system: str, flagged: np.ndarray) -> None:
+        """`flagged` is a mask of the outputs with any kind of error."""
+        self._evaluation, self._system, self._flagged = evaluation, system, flagged
+        chrf = evaluation.values(system, _CHRF)
+        self._rows = np.flatnonzero(evaluation.tested & np.isfinite(chrf))
+        self._chrf = chrf[self._rows]
+
+    def weigh(self, finding: Finding) -> tuple[bool, str]:
+        """Whether it is a weakness, and why."""
+        inside = np.isin(self._rows, finding.rows)
+        if min(inside.sum(), (~inside).sum()) < 2:
+            return False, "Too few of these have a reference to tell why."
+        for decisive in (self._flags, self._own_gap, self._short_outputs, self._size):
+            if reason := decisive(inside):
+                return True, reason
+        shared = [
+            name
+            for name, (own, control) in self._controls.items()
+            if _share(own, control, inside) >= _AS_MUCH
+        ]
+        if _SECOND_REFERENCE in shared:
+            who = "Every system, and the second reference," if len(shared) > 1 else "The second reference too"
+            return False, f"{who} overlaps less with the first reference here."
+        # A reader counts errors, so a sentence is worse if more of its text is wrong, not a larger share.
+        differing = (100 - self._chrf) * self._lengths["reference"]
+        if _is_higher(differing, inside, 2 * ALPHA):
+            more = differing[inside].mean() / max(differing[~inside].mean(), 1e-9)
+            others = f" The gap is about as large for {shared[0]}." if shared else ""
+            if finding.is_of_long_sentences:
+                return (
+                    True,
+                    f"Errors add up in long sentences, so readers tend to rate them lower for any system.{others}",
+                )
+            return (
+                True,
+                f"These outputs have {more:.1f} times as much text that differs from the reference.{others}",
+            )
+        others = f" The gap is about as large for {shared[0]}." if shared else ""
+        return (
+            False,
+            f"These outputs have no more differing text than the rest, so the references may only be free.{others}",
+        )
+
+    def _flags(self, inside: np.ndarray) -> str | None:
+        flagged = self._flagged[self._rows]
+        count, total = int(flagged[inside].sum()), int(flagged.sum())
+        if not count or scipy.stats.hypergeom.sf(count - 1, len(inside), total, inside.sum()) > _STRICT / 2:
+            return None
+        return f"Errors are flagged in {flagged[inside].mean():.0%} of these, and in {flagged[~inside].mean():.1%} of the rest."
+
+    def _own_gap(self, inside: np.ndarray) -> str | None:
+        """The same references do not hold back another system, or a second reference."""
+        for name, (own, control) in self._controls.items():
+            if _share(own, control, inside) <= _SMALL_PART and _is_higher(control - own, inside, _STRICT):
+                return f"The gap is much smaller for {name}."
+        return None
+
+    def _short_outputs(self, inside: np.ndarray) -> str | None:
+        ratios = [
+            np.log((self._lengths["output"] + 1) / (self._lengths[side] + 1))
+            for side in ("reference", "source")
+        ]
+        share = max(np.exp(np.median(each[inside]) - np.median(each[~inside])) for each in ratios)
+        if share > _SHORTER or not all(_is_higher(-each, inside, _STRICT) for each in ratios):
+            return None
+        return f"These outputs are about {1 - share:.0%} shorter than their sources and references suggest."
+
+    def _size(self, inside: np.ndarray) -> str | None:
+        """Half the rest's overlap, or twice their share of differing text, even at the interval's near end."""
+        rest, gap = self._chrf[~inside].mean(), -gap_between(self._chrf, inside, None).interval[1]
+        return (
+            "The gap is too large to come from free references." if gap > min(rest / 2, 100 - rest) else None
+        )
+
+    @cached_property
+    def _controls(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+        """The system's chrF and each control's, against the same references. NaN where a control has none."""
+        evaluation, controls = self._evaluation, {}
+        others = [name for name in evaluation.own_systems if name != self._system]
+        if others:
+            theirs = np.mean([evaluation.values(name, _CHRF)[self._rows] for name in others], axis=0)
+            controls["the other systems" if others[1:] else others[0]] = self._chrf, theirs
+        texts = self._texts
+        if len(texts.references) > 1:
+            first, second = texts.references[:2]
+            both = [one if other else None for one, other in zip(first, second, strict=True)]
+            own, control = (
+                evaluation.scorer.statistics(
+                    Texts(texts.sources, [text or "" for text in outputs], [both]), [_CHRF]
+                )["chrf"]
+                for outputs in (texts.outputs, second)
+            )
+            controls[_SECOND_REFERENCE] = (
+                _CHRF.score(own),
+                np.where(control.any(axis=1), _CHRF.score(control), np.nan),
+            )
+        return controls
+
+    @cached_property
+    def _texts(self) -> Texts:
+        return self._evaluation.texts(self._rows, self._evaluation.outputs(self._system, self._rows))
+
+    @cached_property
+    def _lengths(self) -> dict[str, np.ndarray]:
+        """In characters, without spaces."""
+        texts = self._texts
+        references = [next(filter(None, each)) for each in zip(*texts.references, strict=True)]
+        sides = {"source": texts.sources, "output": texts.outputs, "reference": references}
+        return {
+            side: np.array([len(text) - text.count(" ") for text in each], float)
+            for side, each in sides.items()
+        }
+
+
+def _share(own: np.ndarray, control: np.ndarray, inside: np.ndarray) -> float:
+    """How much of the system's gap the control has too. NaN if that cannot be told."""
+    known = np.isfinite(control)
+    if min((known & inside).sum(), (known & ~inside).sum()) < 2:
+        return np.nan
+    ours, theirs = (each[known & inside].mean() - each[known & ~inside].mean() for each in (own, control))
+    return theirs / ours if ours < 0 else np.nan
+
+
+def _is_higher(values: np.ndarray, inside: np.ndarray, level: float) -> bool:
+    known = np.isfinite(values)
+    return gap_between(values[known], inside[known], None, comparisons=ALPHA / level).interval[0] > 0

@@ -122,4 +122,5 @@ BLEU = Bleu(
     name="BLEU",
     about="Overlap of word n-grams with the references, over the whole set (sacreBLEU).",
     by_sentence="chrf",
+    human_agreement=((0, 13, 20), (2, 12, 16), (4, 31, 40), (8, 16, 16)),
 )

@@ -41,4 +41,9 @@ class Chrf(Metric):
         return each[np.where(gaps, -1, self.score(each)).argmax(axis=0), np.arange(each.shape[1])]
 
 
-CHRF = Chrf(key="chrf", name="chrF", about="Overlap of character n-grams with the references (sacreBLEU).")
+CHRF = Chrf(
+    key="chrf",
+    name="chrF",
+    about="Overlap of character n-grams with the references (sacreBLEU).",
+    human_agreement=((0, 23, 33), (2, 26, 35), (4, 14, 16), (8, 14, 14)),
+)

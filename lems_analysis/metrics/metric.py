@@ -54,8 +54,9 @@ class Metric:
     by_sentence: str = ""  # the key of a metric that stands in for it, if it says little of one sentence
     bounds: tuple[float, float] = (0, 100)
     decimals: int = 1
-    # For gaps of at least each size, how often people's ratings lean the same way (benchmarks/human_ratings).
-    human_agreement: tuple[tuple[float, int], ...] = ()
+    # From `benchmarks.human_ratings`: where each range of gaps starts, in how many of the significant gaps
+    # in it people's ratings lean the same way, and how many there were.
+    human_agreement: tuple[tuple[int, int, int], ...] = ()
 
     def applies(self, conventions: Conventions) -> bool:
         return True

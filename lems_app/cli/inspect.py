@@ -113,7 +113,7 @@ def inspect(
         found.report(page, against=baseline, measure=measure)
         say(f"Wrote {page}.")
     if as_json:
-        record = {
+        record: dict[str, Any] = {
             "run": found.manifest.id,
             "name": found.name,
             "systems": found.scores,

@@ -101,7 +101,6 @@ class Explorable(ABC):
             "p_value": found.p_value,
             "inside": found.inside.value,
             "outside": found.outside,
-            "measure": found.measure,
             "reason": found.reason,
         }
 

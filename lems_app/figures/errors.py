@@ -242,14 +242,12 @@ def frequency_table(view: SystemView) -> TitledTable:
 
 
 def _findings(view: SystemView, findings: list[Finding], title: str, about: str) -> TitledTable:
-    paired, cells = bool(view.against), []
+    measure, paired, cells = view.measure, bool(view.against), []
     for each in findings:
-        measure = view.analysis.metrics.get(each.measure, view.measure)
         inside = measure.format(each.inside.value, paired)
         cells.append(
             [
                 each.label,
-                measure.name,
                 f"{len(each.rows):,}",
                 f"{inside} ({measure.format_interval(each.inside.interval)})" if paired else inside,
                 measure.format(each.outside, paired),
@@ -260,9 +258,8 @@ def _findings(view: SystemView, findings: list[Finding], title: str, about: str)
         )
     headings = [
         "Slice",
-        "Measure",
         "Sentences",
-        "Gap here" if paired else "Here",
+        f"Gap in {measure.name}" if paired else measure.name,
         "The rest",
         "Difference",
         "95% interval",
@@ -278,7 +275,7 @@ def _findings(view: SystemView, findings: list[Finding], title: str, about: str)
         for each, (label, *rest) in zip(findings, cells, strict=True)
     ]
     return TitledTable(
-        title, about, _frame(cells, headings, names=2), table(headings, rows) if rows else _NONE
+        title, about, _frame(cells, headings, names=1), table(headings, rows) if rows else _NONE
     )
 
 

@@ -10,7 +10,6 @@ import streamlit as st
 from markupsafe import Markup
 
 from lems_analysis.exports import sentence_table
-from lems_analysis.metrics import Metric
 from lems_analysis.selections import (
     LEAST_FOR_INTERVAL,
     Contrast,
@@ -157,7 +156,7 @@ def _sentence_score(view: SystemView, row: int) -> str:
 
 
 def _finding(view: SystemView, found: Finding) -> str:
-    measure = _measure_of(view, found)
+    measure = view.measure
     p_value = f"p {'≤' if found.p_value <= LEAST_P else '='} {found.p_value:.3f}, corrected for the search"
     signed = bool(view.against)
     means = f"{measure.format(found.inside.value, signed)} against {measure.format(found.outside, signed)}"
@@ -168,10 +167,6 @@ def _finding(view: SystemView, found: Finding) -> str:
     else:
         what = f"A gap that may come from the test set: {measure.name}"
     return f"{what} averages {means} " + muted(f"({p_value}). {found.reason}")
-
-
-def _measure_of(view: SystemView, found: Finding) -> Metric:
-    return view.analysis.metrics.get(found.measure, view.measure)
 
 
 def _verdict(view: SystemView, tested: Contrast | None, by_score: bool) -> str:
