@@ -66,9 +66,7 @@ def main() -> None:
     )
     for (key, low), counts in sorted(gaps.items()):
         figures = [counts[each] for each in ("claims", "confirmed", "contradicted", "lean")]
-        print(
-            f"| {key} | {low} | {' | '.join(map(str, figures))} | {counts['lean'] / counts['claims']:.0%} |"
-        )
+        print(f"| {key} | {low} | {' | '.join(map(str, figures))} |")
 
 
 def _without_ratings(data: SystemOutputs, alone: bool) -> list[SystemOutputs]:

@@ -63,9 +63,9 @@ def test_free_references_on_short_sentences_are_put_down_to_the_test_set():
 
 def test_a_second_reference_that_loses_as_much_clears_the_system():
     made = Translators(chat_length=18)
-    free, ours, other = made.write(0.4), made.write(0.2, 0.2), made.write()
+    free, ours, other = made.write(0.3), made.write(0.2, 0.2), made.write()
     assert made.findings([free], ours=ours)[0], "alone, the slice has more differing text"
-    weak, [(is_chat, reason)] = made.findings([free, made.write(0.4)], ours=ours, other=other)
+    weak, [(is_chat, reason)] = made.findings([free, made.write(0.3)], ours=ours, other=other)
     assert not weak and is_chat and reason.startswith("Every system, and the second reference,")
 
 
@@ -86,7 +86,10 @@ def test_a_fault_in_short_sentences_is_a_weakness_if_a_control_is_free_of_it(con
     [
         (lambda row, text: "" if row % 12 == 0 else text, "Errors are flagged in"),
         (lambda row, text: text[: int(0.72 * len(text))] + ".", "shorter than their sources"),
-        (lambda row, text: text[-2::-1] + ".", "too large to come from free references"),
+        (
+            lambda row, text: " ".join(word[:2] + word[:1:-1] for word in text[:-1].split()) + ".",
+            "too large to come from free references",
+        ),
     ],
 )
 def test_a_fault_in_short_sentences_needs_no_control_if_the_outputs_show_it(damage, reason):
