@@ -181,6 +181,7 @@ class Analysis:
             spans = [span for span in self.spans(system) if span.category in KINDS]
             kinds = {
                 *kinds_for(evaluation.task, evaluation.scorer.executor),
+                *evaluation.encoder_kinds,
                 *(span.category for span in spans),
             }
             masks = {kind: np.zeros(len(evaluation), bool) for kind in KINDS if kind in kinds}

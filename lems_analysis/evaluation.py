@@ -54,6 +54,7 @@ class Evaluation(Generic[R]):
     spaces: Mapping[str, np.ndarray]  # the vectors `after` the transform T, and `before` it if there is one
     ratings: Mapping[str, Ratings] = field(default_factory=dict)  # by metric
     spans: Mapping[str, Sequence[Span]] = field(default_factory=dict)  # by system
+    encoder_kinds: Sequence[str] = ()  # the kinds of error that an encoder looked for
     raw: Mapping[str, Mapping[int, str]] = field(default_factory=dict)  # where text was taken out of outputs
     notes: Sequence[str] = ()  # what a report must repeat
     split: str = "test"  # the one that is analysed

@@ -1,57 +1,170 @@
-"""Sentence vectors from a pretrained encoder, for outputs that come with no model."""
+"""A pretrained sentence encoder, for outputs that come with no model: vectors of sentences and of tokens."""
 
-import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-import torch
+from safetensors import SafetensorError
 
 from bitext import InputError
 from fitting import Monitor, Progress
-from fitting.devices import pick_device
+from lems_analysis.meaning import Encoded
 
-_BATCH, _LONGEST = 32, 256  # sentences, tokens
+if TYPE_CHECKING:
+    from lems_core.model_files import ModelFiles
+
+LABSE, _LABSE_COMMIT = "sentence-transformers/LaBSE", "836121a0533e5664b21c7aacc5d22951f2b8b25b"
+LABSE_BYTES = 1_901_000_000
+_LONGEST = 512  # tokens that are read at once, where the model allows as many
+_BATCH_TOKENS, _PADDED_TO = 1024, 8  # few shapes, since oneDNN keeps a kernel for each
+_TEXTS_AT_ONCE = 256
+_DEPTHS = 2 / 3, 5 / 6  # words align best between the middle layer and the last, which serves the pooling
+_BREAKS = re.compile(r"[.!?؟।]\s+|[。！？\n]"), re.compile(r"\s+")  # between sentences, or else words
 
 
-def encoder_version(name: str) -> str:
-    """Its name and, for a folder, when each file was last written, so that a retrained one is read anew."""
-    if not os.path.isdir(name):  # noqa: PTH112 - Path.is_dir raises on an overlong name
-        return name
-    return repr([(str(path), path.stat().st_mtime_ns) for path in sorted(Path(name).resolve().iterdir())])
+@dataclass(frozen=True)
+class EncoderVersion:
+    name: str  # on the hub, or a folder's full path
+    revision: str  # a commit, or the folder's checksums
+
+    @classmethod
+    def find(cls, name: str) -> Self:
+        """The version that `name` stands for now. LaBSE's is fixed, so that its measured figures hold."""
+        if not find_spec("sentence_transformers"):
+            raise InputError(
+                "An encoder needs an extra. In a clone of LEMS Explorer, run: pip install '.[pretrained]'"
+            )
+        if name.lower() in ("labse", LABSE.lower()) and not Path(name).is_dir():
+            return cls(LABSE, _LABSE_COMMIT)
+        from lems_core.model_files import ModelFiles
+
+        files = ModelFiles.find(name)
+        # Pooling and dense layers have folders of their own.
+        modules = sorted(Path(files.name).glob("[0-9]_*/config.json")) if files.is_folder else []
+        checksums = [ModelFiles.find(str(path.parent)).revision for path in modules]
+        return cls(files.name, " ".join([files.revision, *checksums]))
+
+    @property
+    def files(self) -> "ModelFiles":
+        from lems_core.model_files import ModelFiles
+
+        return ModelFiles(self.name, self.revision)
 
 
-def sentence_vectors(name: str, sentences: Sequence[str], monitor: Monitor) -> np.ndarray:
-    """The mean of the last hidden states, at unit length. `name` is on the hub, or a folder."""
-    try:
-        from transformers import AutoModel, AutoTokenizer
-    except ImportError:
-        raise InputError(
-            "An encoder needs an extra. In a clone of LEMS Explorer, run: pip install '.[pretrained]'"
-        ) from None
-    try:
-        tokeniser = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-        model = AutoModel.from_pretrained(name, trust_remote_code=False, dtype=torch.float32)
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"The encoder {name} cannot be opened: {str(error).splitlines()[0]} Give a name on the Hugging "
-            "Face hub, such as sentence-transformers/all-MiniLM-L6-v2, or a folder."
-        ) from None
-    device = pick_device("auto")
-    encoder = (model.get_encoder() if model.config.is_encoder_decoder else model).to(device).eval()
-    tokeniser.pad_token = tokeniser.pad_token or tokeniser.eos_token
-    longest = min(
-        _LONGEST, tokeniser.model_max_length, getattr(model.config, "max_position_embeddings", _LONGEST)
-    )
-    order, parts = np.argsort(list(map(len, sentences))), []  # sentences of like length need little padding
-    for start in range(0, len(order), _BATCH):
-        monitor.report(Progress(task="Encoding the sources", done=start, total=len(order)))
-        texts = [sentences[row] or " " for row in order[start : start + _BATCH]]
-        batch = tokeniser(texts, padding=True, truncation=True, max_length=longest, return_tensors="pt").to(
-            device
+class SentenceEncoder:
+    def __init__(self, version: EncoderVersion, monitor: Monitor) -> None:
+        import torch
+        from sentence_transformers import SentenceTransformer
+        from transformers.utils.logging import disable_progress_bar
+
+        from fitting.devices import native_precision, pick_device
+
+        files, device = version.files, pick_device("auto")
+        if files.is_folder and EncoderVersion.find(version.name) != version:
+            raise InputError(f"The encoder in {version.name} has changed since it was chosen. Ask again.")
+        files.fetch(monitor)
+        monitor.report(Progress(task="Opening the encoder", done=0, total=1))
+        disable_progress_bar()
+        try:
+            self._model = SentenceTransformer(
+                version.name,
+                revision=None if files.is_folder else version.revision,
+                device=str(device),
+                trust_remote_code=False,
+                model_kwargs={"dtype": getattr(torch, native_precision(device))},
+                config_kwargs={"output_hidden_states": True},
+            ).eval()
+            self._tokeniser = self._model.tokenizer
+            self._tokeniser.pad_token = self._tokeniser.pad_token or self._tokeniser.eos_token
+            self._prompt = self._model.prompts.get(self._model.default_prompt_name) or ""
+            longest = min(self._model.max_seq_length or _LONGEST, _LONGEST)
+            self._room = longest - len(self._tokeniser(self._prompt).input_ids)
+            self.encode(["A test."])
+        except (OSError, ValueError, KeyError, NotImplementedError, SafetensorError) as error:
+            raise InputError(
+                f"The encoder {version.name} cannot be opened: {str(error).strip().partition(chr(10))[0]} "
+                f"Give a model for sentence-transformers, such as {LABSE}, or its folder."
+            ) from None
+
+    def vectors(self, texts: Sequence[str], monitor: Monitor) -> np.ndarray:
+        """By the model's own pooling, at unit length."""
+        vectors = []
+        for start in range(0, len(texts), _TEXTS_AT_ONCE):
+            monitor.report(Progress(task="Encoding the sources", done=start, total=len(texts)))
+            vectors += [each.vector for each in self.encode(texts[start : start + _TEXTS_AT_ONCE])]
+        return np.stack(vectors)
+
+    def encode(self, texts: Sequence[str]) -> list[Encoded]:
+        """A text that is too long for the model is read in pieces, so none of it is lost."""
+        pieces = {text: list(self._pieces(text, 0)) for text in texts}
+        distinct = {piece: length for parts in pieces.values() for _, piece, length in parts}
+        encoded = {}
+        for batch in _batches(distinct):
+            encoded.update(zip(batch, self._encode_batch(batch), strict=True))
+        return [_joined([(start, encoded[piece]) for start, piece, _ in pieces[text]]) for text in texts]
+
+    def _pieces(self, text: str, start: int) -> Iterator[tuple[int, str, int]]:
+        """Each piece's place, its text, and its length in tokens."""
+        length = len(self._tokeniser(text, add_special_tokens=False, verbose=False).input_ids)
+        if length <= self._room or len(text) == 1:
+            yield start, text, length
+        else:
+            middle = _break_near_middle(text)
+            yield from self._pieces(text[:middle], start)
+            yield from self._pieces(text[middle:], start + middle)
+
+    def _encode_batch(self, texts: list[str]) -> Iterator[Encoded]:
+        import torch
+
+        features: dict[str, Any] = dict(
+            self._tokeniser(
+                [self._prompt + (text or " ") for text in texts],
+                padding=True,
+                pad_to_multiple_of=_PADDED_TO if max(map(len, texts)) + _PADDED_TO < self._room else None,
+                return_offsets_mapping=True,
+                return_tensors="pt",
+            ).to(self._model.device)
         )
+        offsets = features.pop("offset_mapping").cpu().numpy() - len(self._prompt)  # (texts, tokens, 2)
         with torch.inference_mode():
-            states = encoder(input_ids=batch.input_ids, attention_mask=batch.attention_mask).last_hidden_state
-        sums = (states * batch.attention_mask[..., None]).sum(dim=1)  # (sentences, hidden)
-        parts.append(torch.nn.functional.normalize(sums).cpu().numpy())
-    return np.vstack(parts)[np.argsort(order)]
+            found = self._model(features)
+        layers = found["all_layer_embeddings"]
+        chosen = [layers[round(depth * (len(layers) - 1))].float() for depth in _DEPTHS]
+        # Side by side, so that the product of two tokens is the mean of the layers' cosines.
+        joined = torch.cat([torch.nn.functional.normalize(layer, dim=-1) for layer in chosen], dim=-1)
+        states = (joined / len(chosen) ** 0.5).cpu().numpy()  # (texts, tokens, 2 * hidden)
+        vectors = found["sentence_embedding"].float().cpu().numpy()  # (texts, dim)
+        for places, tokens, vector in zip(offsets.clip(min=0), states, vectors, strict=True):
+            in_text = places[:, 1] > places[:, 0]
+            yield Encoded(places=places[in_text], tokens=tokens[in_text], vector=vector)
+
+
+def _break_near_middle(text: str) -> int:
+    middle = len(text) // 2
+    for pattern in _BREAKS:
+        ends = [match.end() for match in pattern.finditer(text) if abs(match.end() - middle) < middle / 2]
+        if ends:
+            return min(ends, key=lambda end: abs(end - middle))
+    return middle
+
+
+def _batches(lengths: dict[str, int]) -> Iterator[list[str]]:
+    """Texts of like length, which need little padding."""
+    waiting = sorted(lengths, key=lengths.__getitem__, reverse=True)
+    while waiting:
+        size = max(1, _BATCH_TOKENS // ((lengths[waiting[0]] // _PADDED_TO + 1) * _PADDED_TO))
+        batch, waiting = waiting[:size], waiting[size:]
+        yield batch
+
+
+def _joined(pieces: list[tuple[int, Encoded]]) -> Encoded:
+    vector = np.sum([max(len(piece.tokens), 1) * piece.vector for _, piece in pieces], axis=0)
+    return Encoded(
+        places=np.concatenate([start + piece.places for start, piece in pieces]),
+        tokens=np.concatenate([piece.tokens for _, piece in pieces]),
+        vector=vector / max(float(np.linalg.norm(vector)), 1e-30),
+    )

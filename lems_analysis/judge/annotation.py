@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Literal, get_args
 
+from bitext.outputs.forms.mqm import penalty
 from bitext.outputs.spans import Severity, Span
 from lems_analysis.judge.endpoint import Messages
 from lems_analysis.task import Task
@@ -14,11 +15,11 @@ ORIGIN = "judge"
 CATEGORIES = (
     *("accuracy/addition", "accuracy/omission", "accuracy/mistranslation", "accuracy/untranslated"),
     *("fluency/grammar", "fluency/spelling", "fluency/punctuation", "fluency/register"),
-    *("terminology", "style", "locale", "other"),
+    *("terminology", "style", "locale", "non-translation", "other"),
 )
 _BY_LAST_PART = {category.rpartition("/")[2]: category for category in CATEGORIES}
 _SEVERITIES = get_args(Severity)
-_WEIGHTS, _MINOR_PUNCTUATION, _WORST = {"minor": 1, "major": 5, "critical": 25}, 0.1, 25
+_WORST = 25
 _PURPOSES = {
     Task.TRANSLATION: "a translation of the source",
     Task.REWRITING: "a rewriting of the source in the same language, such as a correction or simplification",
@@ -38,7 +39,8 @@ Answer with one JSON object and nothing else:
 
 "span" is the fewest words that show the error, copied exactly from the output. For an omission, copy the \
 missing words from the source.
-"category" is one of: {categories}.
+"category" is one of: {categories}. \
+Use "non-translation" only if the whole output is unrelated to the source.
 "severity" is "minor" if the meaning is still right, "major" if the meaning is changed or hard to follow, \
 and "critical" if the whole output is unusable.
 
@@ -101,8 +103,10 @@ def read_spans(answer: str, row: int, source: str, output: str) -> list[Span] | 
             continue
         if severity not in _SEVERITIES:
             return None
-        parts = re.findall(r"[a-z]+", str(error.get("category")).lower())
+        parts = re.findall(r"non-translation|[a-z]+", str(error.get("category")).lower())
         category = next((_BY_LAST_PART[part] for part in parts if part in _BY_LAST_PART), "other")
+        if category == "non-translation":
+            severity = "critical"
         quote = str(error.get("span") or "").strip()
         side: Literal["source", "output"] = "source" if category == "accuracy/omission" else "output"
         places = _places(quote, source if side == "source" else output)
@@ -126,15 +130,9 @@ def read_spans(answer: str, row: int, source: str, output: str) -> list[Span] | 
     return spans
 
 
-def error_points(spans: Sequence[Span]) -> float:
-    """Weighted as in MQM (Freitag et al., 2021), up to the 25 of an output that is no translation at all."""
-    penalties = (
-        _MINOR_PUNCTUATION
-        if (span.category, span.severity) == ("fluency/punctuation", "minor")
-        else _WEIGHTS[span.severity]
-        for span in spans
-    )
-    return float(min(sum(penalties), _WORST))
+def mqm_score(spans: Sequence[Span]) -> float:
+    """From 0 down to -25, the score of an output that is no translation at all (Freitag et al., 2021)."""
+    return round(0.0 - min(sum(penalty(span.severity, span.category) for span in spans), _WORST), 10)
 
 
 def _errors_in(answer: str, judged_text: str) -> list[dict[str, Any]] | None:

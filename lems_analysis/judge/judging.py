@@ -9,7 +9,7 @@ from bitext import InputError
 from bitext.outputs import Ratings, Span, SystemOutputs
 from bitext.wording import counted
 from fitting import Monitor, Progress
-from lems_analysis.judge.annotation import ORIGIN, SETTINGS, error_points, messages_for, read_spans
+from lems_analysis.judge.annotation import ORIGIN, SETTINGS, messages_for, mqm_score, read_spans
 from lems_analysis.judge.endpoint import AnswerCache, Endpoint, Messages
 from lems_analysis.task import Task
 
@@ -19,8 +19,9 @@ _MOST_UNREADABLE = 100  # answers that are paid for while none can be read
 
 @dataclass(frozen=True, kw_only=True)
 class Judgement:
-    ratings: Ratings  # error points, with None for a gap
+    ratings: Ratings  # MQM scores, with None for a gap
     spans: dict[str, list[Span]]  # by system
+    outputs: int
     # The gaps, in outputs. Only those without an answer are asked for again.
     unreadable: int
     unanswered: int
@@ -35,7 +36,7 @@ class Judgement:
             causes.append(f"for {self.unanswered:,} it {self.failure}, and asking again sends only those")
         if not causes:
             return None
-        total = counted(sum(map(len, self.ratings.values.values())), "output")
+        total = counted(self.outputs, "output")
         gaps = self.unreadable + self.unanswered
         return f"The judge gave no score to {gaps:,} of {total}: {'; '.join(causes)}."
 
@@ -44,7 +45,7 @@ class Judging:
     """Nothing is sent before `run`. Outputs that are the same for one source share a request."""
 
     def __init__(self, data: SystemOutputs, task: Task, endpoint: Endpoint, cache_folder: Path) -> None:
-        self._data, self._task, self._endpoint = data, task, endpoint
+        self._data, self._task, self.endpoint = data, task, endpoint
         self._cache = AnswerCache(cache_folder, endpoint)
 
     @cached_property
@@ -68,10 +69,10 @@ class Judging:
             return "The judge has answered all of these before, so nothing is sent."
         has_references = self._data.references and self._task != Task.TRANSLATION
         texts = "a source, an output and its references" if has_references else "a source and an output"
-        variable = self._endpoint.key_variable
+        variable = self.endpoint.key_variable
         return (
-            f"The judge takes {counted(len(self.unsent), 'request')} to {self._endpoint.url}, for the model "
-            f"{self._endpoint.model}. Each holds {texts}. "
+            f"The judge takes {counted(len(self.unsent), 'request')} to {self.endpoint.url}, for the model "
+            f"{self.endpoint.model}. Each holds {texts}. "
             + (f"The key in {variable} is sent with them." if variable else "No key is sent.")
         )
 
@@ -89,10 +90,11 @@ class Judging:
                     unanswered += 1
                 elif (found := read_spans(answer, row, source, outputs[row])) is None:
                     unreadable += 1
-                scores[system].append(None if found is None else error_points(found))
+                scores[system].append(None if found is None else mqm_score(found))
                 spans[system] += found or []
         return Judgement(
-            ratings=Ratings(values=scores, lower_is_better=True),
+            ratings=Ratings(values={name: each for name, each in scores.items() if set(each) != {None}}),
+            outputs=len(self._data) * len(scores),
             spans=spans,
             unreadable=unreadable,
             unanswered=unanswered,
@@ -131,7 +133,7 @@ class Judging:
 def _spans_of_empty_output(row: int, source: str) -> list[Span]:
     if not source.strip():
         return []
-    category = "accuracy/omission"
+    category = "non-translation"
     return [
         Span(row=row, origin=ORIGIN, category=category, severity="critical", side="source", end=len(source))
     ]

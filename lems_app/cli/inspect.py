@@ -65,8 +65,20 @@ def inspect(
         Path | None, typer.Option(metavar="FILE", help="Your own sentence vectors, as .npy or Parquet.")
     ] = None,
     encoder: Annotated[
-        str | None, typer.Option(metavar="MODEL", help="A sentence encoder on the hub, or its folder.")
+        str | None,
+        typer.Option(
+            metavar="MODEL",
+            help="Flag hallucinations and omissions with LaBSE, or another sentence encoder or its folder.",
+        ),
     ] = None,
+    judge: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL",
+            help="Have a model at this OpenAI-style endpoint mark errors. Its key goes in LEMS_JUDGE_KEY.",
+        ),
+    ] = None,
+    judge_model: Annotated[str | None, typer.Option(metavar="NAME", help="The judge's model.")] = None,
     page: Annotated[
         Path | None, typer.Option("--report", metavar="FILE", help="Also write what `lems report` would.")
     ] = None,
@@ -102,6 +114,8 @@ def inspect(
         outputs,
         vectors=read_vectors(vectors) if vectors else None,
         encoder=encoder,
+        judge=judge,
+        judge_model=judge_model,
         facts=facts and load_facts(facts),
         name=name,
         analyse=not baseline,

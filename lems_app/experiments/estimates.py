@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Self
 from joblib import cpu_count
 
 from bitext import Corpus, Dataset
+from bitext.outputs import SystemOutputs
 from bitext.splits import evenly
 from bitext.tokenisers import Words
+from lems_analysis.text import length_in_letters
 from lems_app.experiments.runs import RunRequest
 from lems_app.experiments.stages import Recipe
 from lems_app.store import Store
@@ -31,6 +33,7 @@ _START_SECONDS = 8
 _TASK_SECONDS = 0.5  # loading, clustering and saving
 _FILTER_SHARE = 0.7  # of a backbone's epoch, since the encoder is frozen
 _JUDGING_PAIRS = 1_000  # of training cost about as much as a round's dev losses
+_ENCODER_LETTER_SECONDS = 0.0005
 _CROSSED = 300  # sentences that each of a study's filters decodes
 _MOST_WORKERS = 16  # by default: each holds its own torch and its own copy of the data
 
@@ -112,6 +115,19 @@ def evaluation_seconds(recipe: Recipe, trained_on: Dataset, pairs: Corpus) -> fl
     size = Size.of(replace(trained_on, train=pairs), vocabulary)
     threads = 1 if recipe.config.backbone.small else cpu_count(only_physical_cores=True) ** 0.6
     return _Cost(recipe, size, threads).decoding(len(pairs)) + inspection_seconds(len(pairs))
+
+
+def encoder_seconds(data: SystemOutputs) -> float:
+    """For LaBSE on a CPU, which multiplies each token by 85 million weights."""
+    sides = [evenly(texts, 1_000) for texts in (data.sources, *data.systems.values())]
+    letters = len(data) * sum(sum(map(length_in_letters, side)) / len(side) for side in sides)
+    threads = cpu_count(only_physical_cores=True) ** 0.6
+    return 2 * _START_SECONDS + letters * _ENCODER_LETTER_SECONDS / threads
+
+
+def judge_seconds(requests: int) -> float:
+    """If an answer takes four seconds, and eight are under way at once."""
+    return requests / 2
 
 
 def traam_seconds(config: TRAAMConfig, size: Size) -> float:

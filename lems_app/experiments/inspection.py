@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -19,11 +19,23 @@ from fitting import Monitor, Progress
 from fitting.monitor import SILENT
 from lems_analysis.analysis import Analysis
 from lems_analysis.evaluation import Evaluation
+from lems_analysis.judge import METRIC, Endpoint
 from lems_analysis.ngram_vectors import ngram_vectors
 from lems_analysis.outputs import assemble, checked_vectors, scorer_for, statistics_of
 from lems_analysis.regressions import Verdict, verdicts
 from lems_analysis.scores import Outputs, Scorer
+from lems_analysis.task import Task
 from lems_analysis.view import prepare
+from lems_app.experiments.annotations import (
+    JUDGE,
+    MEANING,
+    ROLES,
+    Annotations,
+    Encoding,
+    ask_judge,
+    judge_stage,
+    judging,
+)
 from lems_app.experiments.explorable import Explorable
 from lems_app.experiments.request import FlatRecord, InProcess, Runner, default_name, name_for
 from lems_app.experiments.results import Scored, Spaces
@@ -31,6 +43,7 @@ from lems_app.experiments.runs import SCORING_REVISION, Run
 from lems_app.store import Manifest, Store, stage_id
 from lems_app.store.manifest import checked_name
 from lems_core.geo import executor_for
+from lems_core.sentence_encoder import EncoderVersion
 
 KIND = "evaluation"
 OF_RUN = "run "  # before the roles of the stages that a model brings
@@ -54,7 +67,7 @@ def inspect(
 
     `sources`, and each system, reference and column, are lists. Or they are files and their columns, as
     `bitext.outputs.read_outputs` takes them, or `sources` is what that gave.
-    `options` are those of `InspectionRequest.planned`, such as `vectors`, `encoder` and `name`.
+    `options` are those of `InspectionRequest.planned`, such as `encoder`, `judge`, `judge_model` and `name`.
     """
     store, runner = store or Store(), runner or InProcess()
     reading: dict[str, Any] = {"systems": systems or {}, "references": references, "columns": columns or {}}
@@ -66,7 +79,14 @@ def inspect(
         for note in sources.notes:
             runner.say(note)
     with store.in_use():
-        return Inspection(store, runner.carry_out(store, InspectionRequest.of(store, sources, **options)))
+        request = InspectionRequest.of(store, sources, **options)
+        if announcement := request.announcement(store):
+            runner.say(announcement)
+        found = Inspection(store, runner.carry_out(store, request))
+    for annotations in found.annotations:
+        for note in annotations.notes:
+            runner.say(note)
+    return found
 
 
 def _are_files(names: list[Any]) -> bool:
@@ -114,6 +134,7 @@ class Inspection(Explorable):
             id=self.manifest.id,
             name=self.name,
             signatures=scored.signatures,
+            encoder_kinds=[kind for annotations in self.annotations for kind in annotations.kinds],
             spaces=Spaces(lambda: self.store.path(self.vectors_stage)),
             filters=run.filters if run else 0,
             run=run,
@@ -204,11 +225,24 @@ class Inspection(Explorable):
 
     @property
     def _analysis_stage(self) -> str:
-        return stage_id("analysis", scores=self._scores_stage, vectors=self.vectors_stage, revision=REVISION)
+        stages = {"scores": self._scores_stage, "vectors": self.vectors_stage} | self._annotation_stages
+        return stage_id("analysis", **stages, revision=REVISION)
 
     @cached_property
     def _data(self) -> SystemOutputs:
-        return SystemOutputs.from_json(self._record)
+        data = SystemOutputs.from_json(self._record)
+        for annotations in self.annotations:
+            data = annotations.added_to(data)
+        return data
+
+    @cached_property
+    def annotations(self) -> list[Annotations]:
+        """What an encoder and a judge marked, where they were asked."""
+        return [Annotations.load(self.store.path(stage)) for stage in self._annotation_stages.values()]
+
+    @property
+    def _annotation_stages(self) -> dict[str, str]:
+        return {role: self.manifest.stages[role] for role in ROLES if role in self.manifest.stages}
 
     @cached_property
     def _record(self) -> dict[str, Any]:
@@ -224,6 +258,9 @@ class InspectionRequest(FlatRecord):
     outputs: str
     vectors: str
     encoder: str | None = None
+    encoder_revision: str = ""
+    judge: str = ""  # its address
+    judge_model: str = ""
     name: str | None = None
     analyse: bool = True  # or else only score, and leave the rest until it is asked for
 
@@ -234,15 +271,19 @@ class InspectionRequest(FlatRecord):
         *,
         vectors: np.ndarray | None = None,
         encoder: str | None = None,
+        judge: str | None = None,
+        judge_model: str | None = None,
         facts: str | None = None,
         name: str | None = None,
         analyse: bool = True,
     ) -> Self:
         """Checks the inputs, and writes nothing."""
+        endpoint = None if judge is None and judge_model is None else Endpoint.checked(judge, judge_model)
+        if endpoint and METRIC in data.scores:
+            raise InputError(f"There already are scores called {METRIC}. Give their column another name.")
+        version = EncoderVersion.find(encoder) if encoder else None
         if vectors is None:
-            stage = _vectors_stage(data.sources, encoder)
-        elif encoder:
-            raise InputError("Give your own vectors or an encoder, not both.")
+            stage = _vectors_stage(data.sources, version)
         else:
             given = checked_vectors(vectors, len(data))
             stage = stage_id("vectors", shape=given.shape, given=hashlib.sha256(given.data).hexdigest())
@@ -250,7 +291,10 @@ class InspectionRequest(FlatRecord):
             dataset=data.name,
             outputs=stage_id("outputs", text=outputs_text(data, facts)),
             vectors=stage,
-            encoder=encoder,
+            encoder=version.name if version else None,
+            encoder_revision=version.revision if version else "",
+            judge=endpoint.url if endpoint else "",
+            judge_model=endpoint.model if endpoint else "",
             name=name and checked_name(name),
             analyse=analyse,
         )
@@ -270,37 +314,71 @@ class InspectionRequest(FlatRecord):
 
     @property
     def id(self) -> str:
-        return stage_id(KIND, outputs=self.outputs, vectors=self.vectors, name=self.name)
+        return stage_id(KIND, outputs=self.outputs, vectors=self.vectors, name=self.name, **self._annotators)
 
     def title(self, store: Store) -> str:
         return self.name or f"Outputs on {self.dataset}"
 
     @property
     def device(self) -> str:
-        return "cpu (analysis)"  # a queue of its own, or seconds of work would wait for a training
+        # Queues of their own, or seconds of work would wait for hours of it.
+        return "cpu (judge)" if self.judge else "cpu (encoder)" if self.encoder else "cpu (analysis)"
 
     def finished(self, store: Store) -> bool:
+        endpoint, manifest = self._endpoint, store.get(self.id)
+        if endpoint and manifest and manifest.stages.get(JUDGE) != judge_stage(self.outputs, endpoint):
+            return False  # some requests went unanswered
         return is_whole(store, self.id, "analysis" if self.analyse else "scores")
 
+    def announcement(self, store: Store) -> str | None:
+        """What `run` will send to a judge, and where."""
+        if not self._endpoint or store.has(judge_stage(self.outputs, self._endpoint)):
+            return None
+        return judging(store, *self._data_and_task(store), self._endpoint).announcement
+
     def run(self, store: Store, monitor: Monitor) -> Manifest:
+        stages, encoding = {"outputs": self.outputs}, None
+        if self._endpoint:  # first, since a wrong address should not show only after the encoder's minutes
+            work = judging(store, *self._data_and_task(store), self._endpoint)
+            stages[JUDGE] = ask_judge(store, self.outputs, work, monitor)
+        if self._encoder:
+            data, task = self._data_and_task(store)
+            encoding = Encoding(self._encoder, data, monitor)
+            stages[MEANING] = encoding.meaning_stage(store, self.outputs, task)
+
         def encode(out: Path, work: Path) -> None:
             monitor.report(Progress(task="Making sentence vectors", done=0, total=1))
             sources = _load_outputs(store.path(self.outputs))["sources"]
-            if self.encoder:
-                from lems_core.sentence_encoder import sentence_vectors
+            _save_vectors(encoding.source_vectors() if encoding else ngram_vectors(sources), out)
 
-                _save_vectors(sentence_vectors(self.encoder, sources, monitor), out)
-            else:
-                _save_vectors(ngram_vectors(sources), out)
-
-        stages = {"outputs": self.outputs}
         if self.analyse or self.encoder or store.has(self.vectors):
             store.build(self.vectors, encode)
             stages["vectors"] = self.vectors
         name = name_for(store, self.id, self.name, default_name(self.dataset))
-        details = {"dataset": self.dataset, "encoder": self.encoder}
+        details = {"dataset": self.dataset, "encoder": self.encoder} | self._annotators
         manifest = Manifest(id=self.id, kind=KIND, name=name, stages=stages, details=details)
         return Inspection(store, manifest).complete(monitor, self.analyse)
+
+    @property
+    def _encoder(self) -> EncoderVersion | None:
+        if self.encoder and not self.encoder_revision:  # in a job that format 2 left unfinished
+            return EncoderVersion.find(self.encoder)
+        return EncoderVersion(self.encoder, self.encoder_revision) if self.encoder else None
+
+    @property
+    def _endpoint(self) -> Endpoint | None:
+        return Endpoint(self.judge, self.judge_model) if self.judge else None
+
+    @property
+    def _annotators(self) -> dict[str, str]:
+        """Only those that were asked for, so that other requests keep their ids."""
+        names = ("encoder_revision", "judge", "judge_model")
+        return {name: value for name in names if (value := getattr(self, name))}
+
+    def _data_and_task(self, store: Store) -> tuple[SystemOutputs, Task]:
+        record = _load_outputs(store.path(self.outputs))
+        data = SystemOutputs.from_json(record)
+        return data, scorer_for(data, executor_for(record["facts"])).task
 
 
 def is_whole(store: Store, run_id: str, last: str) -> bool:
@@ -326,13 +404,10 @@ def _load_outputs(folder: Path) -> dict[str, Any]:
     return json.loads((folder / "outputs.json").read_bytes())
 
 
-def _vectors_stage(sources: list[str], encoder: str | None) -> str:
-    version = None
-    if encoder:
-        from lems_core.sentence_encoder import encoder_version
-
-        version = encoder_version(encoder)
-    return stage_id("vectors", sources=sources, encoder=version, revision=_VECTORS_REVISION)
+def _vectors_stage(sources: list[str], encoder: EncoderVersion | None) -> str:
+    return stage_id(
+        "vectors", sources=sources, encoder=encoder and asdict(encoder), revision=_VECTORS_REVISION
+    )
 
 
 def _save_vectors(vectors: np.ndarray, folder: Path) -> None:

@@ -10,7 +10,7 @@ from bitext.outputs import SystemOutputs
 from fitting import Monitor
 from fitting.monitor import SILENT
 from lems_analysis.judge import KEY_VARIABLE, Endpoint, Judging
-from lems_analysis.judge.annotation import error_points, messages_for, read_spans
+from lems_analysis.judge.annotation import messages_for, mqm_score, read_spans
 from lems_analysis.judge.chat import CONCURRENT_REQUESTS
 from lems_analysis.task import Task
 from tests.tiny_judge import errors, marks_wrong, tiny_judge
@@ -47,11 +47,11 @@ def refusal(status, message="no"):
     return status, {"error": {"message": message}}, {}
 
 
-def test_errors_become_spans_and_points(judging, judge):
+def test_errors_become_spans_and_score(judging, judge):
     work = judging(a=["right", "so wrong, wrong", ""], b=["right", "right", "wrong"])
     assert f"4 requests to {judge.url}" in work.announcement and not judge.requests
     found = work.run(SILENT)
-    assert found.ratings.values == {"a": [0, 10, 25], "b": [0, 0, 5]} and found.ratings.lower_is_better
+    assert found.ratings.values == {"a": [0, -10, -25], "b": [0, 0, -5]}
     places = [(span.row, span.side, span.start, span.end) for span in found.spans["a"]]
     assert places == [(1, "output", 3, 8), (1, "output", 10, 15), (2, "source", 0, 6)]
     assert [request.path for request in judge.requests] == ["/v1/chat/completions"] * 4
@@ -68,14 +68,14 @@ def test_only_new_requests_are_sent(judging, judge):
 
 def test_a_stopped_run_resumes(judging, judge):
     def stop(progress):
-        if progress.done == 60:
+        if progress.done == 20:
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        judging(200).run(Monitor(report=stop))
-    assert len(judging(200).unsent) <= 140
-    assert judging(200).run(SILENT).ratings.values["a"] == [5, 0, 0, 0] * 50
-    assert len(judge.requests) <= 200 + CONCURRENT_REQUESTS
+        judging(60).run(Monitor(report=stop))
+    assert len(judging(60).unsent) <= 40
+    assert judging(60).run(SILENT).ratings.values["a"] == [-5, 0, 0, 0] * 15
+    assert len(judge.requests) <= 60 + CONCURRENT_REQUESTS
 
 
 def test_requests_are_concurrent(judging, judge):
@@ -149,7 +149,8 @@ def test_an_endpoint_that_breaks_down_keeps_its_answers(judging, judge):
     assert len(judging(300).unsent) == 290 and len(judge.requests) < 200
 
 
-def test_a_model_that_cannot_do_the_task_is_not_paid_for_long(judging, judge):
+def test_a_model_that_cannot_do_the_task_is_not_paid_for_long(judging, judge, monkeypatch):
+    monkeypatch.setattr("lems_analysis.judge.judging._MOST_UNREADABLE", 10)
     judge.reply = lambda request: "As an AI"
     with pytest.raises(InputError, match="stronger model"):
         judging(1000).run(SILENT)
@@ -268,9 +269,10 @@ def test_an_unreadable_answer_is_no_score(answer):
 
 
 def test_the_weights_are_mqms():
-    def points(*found):
-        return error_points(read_spans(errors(*found), 0, SOURCE, OUTPUT))
+    def score(*found):
+        return mqm_score(read_spans(errors(*found), 0, SOURCE, OUTPUT))
 
-    assert points((",", "punctuation", "minor"), ("cat", "style", "minor")) == pytest.approx(1.1)
-    assert points((",", "punctuation", "major")) == 5
-    assert points(("cat", "other", "critical"), ("end", "other", "major")) == 25
+    assert score((",", "punctuation", "minor"), ("cat", "style", "minor")) == pytest.approx(-1.1)
+    assert score((",", "punctuation", "major")) == -5
+    assert score(("cat", "other", "critical"), ("end", "other", "major")) == -25
+    assert score(("cat", "Non-translation!", "major"), ("end", "other", "major")) == -25

@@ -29,6 +29,7 @@ from lems_app.ui.shell import guarded
 from lems_app.ui.text import literal, text_html
 from lems_app.ui.train.column_roles import choose_directions, choose_roles
 from lems_app.ui.train.data import at_hand, in_page_words
+from lems_app.ui.train.meaning import with_meaning
 from lems_app.ui.train.start import Plan, name_box, start_button
 
 LABEL = "A system's outputs"
@@ -67,8 +68,11 @@ def show(store: Store) -> None:
             _preview(read)
     with right, guarded():
         st.subheader("2. Analyse", anchor=False)
+        plan = None
+        with guarded():
+            plan = with_meaning(store, _plan(store, read), read.data, read.vectors) if read else None
         name_box()
-        start_button(store, _plan(store, read) if read else None, "Analyse the outputs")
+        start_button(store, plan, "Analyse the outputs")
 
 
 def _plan(store: Store, read: _Read) -> Plan:

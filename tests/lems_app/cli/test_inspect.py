@@ -116,21 +116,6 @@ def test_own_vectors(command, tmp_path):
         assert message in lems(*command, "--vectors", tmp_path / "v.npy").stderr
 
 
-def test_vectors_from_an_encoder(command, tmp_path):
-    transformers, sources = pytest.importorskip("transformers"), made_up_outputs()["source"]
-    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(set(" ".join(sources).split()))]
-    tokeniser = transformers.BertTokenizer({word: at for at, word in enumerate(words)})
-    sizes = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1, "intermediate_size": 8}
-    model = transformers.BertModel(transformers.BertConfig(vocab_size=len(words), **sizes)).eval()
-    for part in (tokeniser, model):
-        part.save_pretrained(tmp_path / "encoder")
-    run = printed(*command, "--encoder", tmp_path / "encoder")["run"]
-    stored = Inspection(Store(), Store().find(run)).evaluation.vectors[7].astype(float)
-    alone = model(**tokeniser(sources[7], return_tensors="pt")).last_hidden_state[0].mean(0).detach().numpy()
-    assert stored / np.linalg.norm(stored) == pytest.approx(alone / np.linalg.norm(alone), abs=0.01)
-    assert "cannot be opened" in lems(*command, "--encoder", tmp_path).stderr
-
-
 def test_the_python_call():
     lines = made_up_outputs()
     comet = [0.8 - 0.3 * (row % 2) + row / 1e4 for row in range(COUNT)]
