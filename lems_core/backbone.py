@@ -102,6 +102,10 @@ class Backbone(ABC):
         """What training or opening it would download, in words."""
         return None
 
+    @classmethod  # noqa: B027
+    def fetch(cls, config: LEMSConfig, monitor: Monitor) -> None:
+        """Download that."""
+
     @classmethod
     @abstractmethod
     def choose_settings(cls, config: LEMSConfig, train: Corpus, device: torch.device) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import re
 import shlex
 import shutil
@@ -26,6 +27,7 @@ from lems_app.store.files import digest, write_json
 from lems_core import LEMSConfig
 
 Sbatch = dict[str, str | bool]  # sbatch's long options, with underscores for dashes
+Queue = dict[tuple[str, str], tuple[str, str]]  # from a job's cluster and id to its name and state
 DEFAULTS: Sbatch = {"time": "120", "nodes": "1", "cpus_per_task": "1"}
 MOST_AT_ONCE = 50
 ATTEMPTS = 4
@@ -34,10 +36,14 @@ POLL_SECONDS = 5.0
 # An NFS client may go on for a minute, by default, believing that a file is absent.
 NFS_SECONDS = 90.0
 
+# Questions in a row that squeue may fail to answer: at the start, and once jobs are running.
+FIRST_TRIES, LATER_TRIES = 3, 120
+
+_UNLISTED = "UNLISTED"  # squeue forgets a job some time after its end
 _TASK, _PROGRESS, _FAILURE = "task.json", "progress.jsonl", "failure.json"
 _ENDED = {
     *("COMPLETED", "CANCELLED", "FAILED", "TIMEOUT", "OUT_OF_MEMORY"),
-    *("PREEMPTED", "NODE_FAIL", "BOOT_FAIL", "DEADLINE"),
+    *("PREEMPTED", "NODE_FAIL", "BOOT_FAIL", "DEADLINE", _UNLISTED),
 }
 _KEPT = "Finished work is kept, and the same command takes it up again."
 
@@ -106,45 +112,57 @@ class SlurmStudy:
         return self.study.finished(store)
 
     def run(self, store: Store, monitor: Monitor) -> Manifest:
+        from lems_core.backbone import backbone_class
+
+        config = self.study.recipe.config
+        backbone_class(config).fetch(config, monitor)  # here, since the nodes may have no network
         return self.study.run(store, monitor, self._execute)
 
     def _execute(self, store: Store, tasks: Sequence[Task], monitor: Monitor) -> None:
         tally = Tally(store, tasks, self.study.workers or MOST_AT_ONCE, monitor)
         submitted: list[_SlurmJob] = []
         attempts: Counter[str] = Counter()
+        named = self.sbatch.get("clusters") or self.sbatch.get("cluster") or os.environ.get("SBATCH_CLUSTERS")
+        clusters = set(str(named or "").split(","))
         monitor.report(Progress(task="Waiting in Slurm's queue", done=0, total=1))
         try:
             while tally.active:
-                queue = _squeue()
+                queue = _squeue(clusters, LATER_TRIES if submitted else FIRST_TRIES)
                 for job in list(submitted):
                     for progress in job.new_progress():
                         tally.advance(job.task, progress)
-                    state = queue.get(job.id, ("", "COMPLETED"))[1] if queue is not None else ""
+                    state = queue.get((job.cluster, job.id), ("", _UNLISTED))[1]
+                    job.listed |= state != _UNLISTED
                     if state not in _ENDED:
                         continue
-                    submitted.remove(job)
-                    if _appear(store, job.task.makes, NFS_SECONDS * (state == "COMPLETED")):
+                    if _appear(
+                        store, job.task.makes, NFS_SECONDS if state in ("COMPLETED", _UNLISTED) else 0
+                    ):
                         tally.finish(job.task)
                         shutil.rmtree(job.folder, ignore_errors=True)
                     else:
                         job.raise_unless_transient(state, attempts[job.task.stage])
                         tally.put_back(job.task)
+                    submitted.remove(job)
                 for task in tally.take((self.study.workers or MOST_AT_ONCE) - len(submitted)):
                     attempts[task.stage] += 1
-                    submitted.append(_submit(store, task, self.sbatch, queue or {}))
+                    submitted.append(_submit(store, task, self.sbatch, queue))
+                    clusters.add(submitted[-1].cluster)
                 if submitted:
                     time.sleep(POLL_SECONDS)
         finally:
-            if submitted:
-                _call("scancel", *(job.id for job in submitted))
+            for cluster in {job.cluster for job in submitted}:
+                _call("scancel", *_on(cluster), *(job.id for job in submitted if job.cluster == cluster))
 
 
 @dataclass
 class _SlurmJob:
     task: Task
     id: str
+    cluster: str  # empty for the local one
     folder: Path
     lines_read: int = 0
+    listed: bool = False
 
     def new_progress(self) -> list[Progress]:
         path = self.folder / _PROGRESS
@@ -163,6 +181,8 @@ class _SlurmJob:
         if (self.folder / _FAILURE).exists():
             cause = json.loads((self.folder / _FAILURE).read_bytes())
             raise InputError(f"{job} failed. {cause} Its log is in {self.folder}.")
+        if not self.listed:  # it may be running, and must not be submitted twice
+            raise InputError(f"squeue does not list {job}, so it cannot be followed. {_KEPT}")
         if attempts >= ATTEMPTS:
             remedy = (
                 "Allow more minutes, as with --sbatch time=600."
@@ -181,26 +201,44 @@ def _appear(store: Store, stages: Sequence[str], seconds: float) -> bool:
 
 
 def _call(*command: str) -> "subprocess.CompletedProcess[str]":
-    return subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+    # In a user's profile, these would narrow which jobs are listed or cancelled.
+    plain = {
+        name: value for name, value in os.environ.items() if not name.startswith(("SQUEUE_", "SCANCEL_"))
+    }
+    return subprocess.run(command, capture_output=True, text=True, errors="replace", check=False, env=plain)
 
 
-def _squeue() -> dict[str, tuple[str, str]] | None:
-    """The name and state of each of the user's recent jobs; None while the scheduler does not answer.
-
-    sacct would need an accounting database, which a cluster may not have.
-    """
-    asked = _call("squeue", "--me", "--all", "--states=all", "--noheader", "--format=%i %T %j")
-    rows = [line.split(" ", 2) for line in asked.stdout.splitlines()]
-    return None if asked.returncode else {row[0]: (row[2], row[1]) for row in rows if len(row) == 3}
+def _on(cluster: str) -> list[str]:
+    return [f"--clusters={cluster}"] if cluster else []
 
 
-def _submit(store: Store, task: Task, sbatch: Sbatch, queue: dict[str, tuple[str, str]]) -> _SlurmJob:
+def _squeue(clusters: set[str], tries: int) -> Queue:
+    """The user's recent jobs. sacct would need an accounting database, which a cluster may not have."""
+    queue: Queue = {}
+    for cluster in sorted(clusters - {"all"}):
+        for left in reversed(range(tries)):
+            asked = _call(
+                "squeue", *_on(cluster), "--me", "--all", "--states=all", "--noheader", "--format=%i %T %j"
+            )
+            if not asked.returncode:
+                break
+            if not left:
+                raise InputError(
+                    f"squeue failed {tries} times in a row: {' '.join(asked.stderr.split())} {_KEPT}"
+                )
+            time.sleep(POLL_SECONDS)
+        rows = [line.split(" ", 2) for line in asked.stdout.splitlines()]
+        queue |= {(cluster, row[0]): (row[2], row[1]) for row in rows if len(row) == 3}
+    return queue
+
+
+def _submit(store: Store, task: Task, sbatch: Sbatch, queue: Queue) -> _SlurmJob:
     """Submit the task, unless an earlier process that was killed has left it in the queue."""
     folder = store.root / "work" / f"slurm-{task.stage}"
     name = f"lems-{task.role}-{digest(str(folder))[:10]}"
-    for job_id, (queued_name, state) in queue.items():
+    for (cluster, job_id), (queued_name, state) in queue.items():
         if queued_name == name and state not in _ENDED:
-            return _SlurmJob(task, job_id, folder)
+            return _SlurmJob(task, job_id, cluster, folder)
     write_json(folder / _TASK, task.to_json())
     for stale in (_PROGRESS, _FAILURE):
         (folder / stale).unlink(missing_ok=True)
@@ -215,7 +253,8 @@ def _submit(store: Store, task: Task, sbatch: Sbatch, queue: dict[str, tuple[str
     if (sent := _call("sbatch", "--parsable", *flags)).returncode:
         said = " ".join(sent.stderr.split())
         raise InputError(f"Slurm refused a job: {said} Check the --sbatch options. {_KEPT}")
-    return _SlurmJob(task, sent.stdout.split()[-1].partition(";")[0], folder)
+    job_id, _, cluster = sent.stdout.split()[-1].partition(";")
+    return _SlurmJob(task, job_id, cluster, folder)
 
 
 def work_on_node(store: Store, folder: Path) -> None:

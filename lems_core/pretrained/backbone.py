@@ -99,6 +99,10 @@ class PretrainedBackbone(Backbone):
         return f"{files.name} ({decimal(size)}) from the Hugging Face hub" if size else None
 
     @classmethod
+    def fetch(cls, config: LEMSConfig, monitor: Monitor) -> None:
+        files_of(config).fetch(monitor)
+
+    @classmethod
     def multiplications(
         cls, config: LEMSConfig, words: Sequence[float], characters: Sequence[float], vocabulary: int
     ) -> tuple[float, float, float]:
@@ -114,7 +118,7 @@ class PretrainedBackbone(Backbone):
         device: torch.device,
         monitor: Monitor,
     ) -> Self:
-        files_of(config).fetch(monitor)
+        cls.fetch(config, monitor)
         torch.manual_seed(config.seed)
         self = cls(config, executor, device)
         examples = self._examples(pairs)

@@ -58,7 +58,7 @@ def choose_settings(config: LEMSConfig, train: Corpus, device: torch.device) -> 
         "epochs": max(1, round(epochs)),
         "filter_epochs": max(1, round(epochs / 4)),
         "batch_size": int(np.clip(_BATCH_TOKENS // longer, 1, _BATCH_PAIRS)),
-        "precision": "bfloat16" if weights == "bfloat16" else native_precision(device),
+        "precision": config.precision or ("bfloat16" if weights == "bfloat16" else native_precision(device)),
         "length_penalty": 0.0
         if are_formal(sample.targets)
         else 1.0

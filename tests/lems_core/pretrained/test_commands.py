@@ -5,6 +5,7 @@ import shutil
 import socket
 import sys
 from pathlib import Path
+from subprocess import CompletedProcess
 
 import huggingface_hub.constants
 import numpy as np
@@ -17,6 +18,8 @@ from bitext import InputError
 from fitting import Monitor
 from lems_app.cli import app
 from lems_app.experiments.runs import Run
+from lems_app.experiments.study.request import StudyRequest
+from lems_app.jobs import slurm
 from lems_app.store import Store
 from lems_core import LEMS, LEMSConfig, model_files
 from lems_core import config as configs
@@ -137,6 +140,17 @@ def test_settings_that_a_cache_lacks_are_fetched_beside_its_weights(hub):
         huggingface_hub.hf_hub_download("maker/tiny", file)
     LEMS(LEMSConfig(model="maker/tiny", frozen=True), "cpu").fit(DATA.dev)
     assert "generation_config.json" in hub and hub.count("model.safetensors") == 1
+
+
+def test_a_login_node_without_a_gpu_plans_a_study_for_one_and_fetches_the_weights(hub, monkeypatch):
+    store, config = Store(), LEMSConfig(model="maker/tiny")
+    recipe = slurm.Cluster("cuda", {}).recipe(store, store.put_dataset(DATA), config)
+    monkeypatch.setattr(
+        slurm, "_call", lambda *command: CompletedProcess(command, command[0] == "sbatch", "", "No.")
+    )
+    with pytest.raises(InputError, match="Slurm refused"):
+        slurm.SlurmStudy(StudyRequest(recipe, (1,), 1, ()), {}).run(store, Monitor())
+    assert recipe.device == "cuda" and "model.safetensors" in hub
 
 
 def test_a_download_reports_its_progress(hub, t5):
