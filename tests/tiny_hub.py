@@ -9,13 +9,18 @@ COMMIT = "ab" * 20
 
 
 @contextmanager
-def serving(folder):
-    """Gives its address, and the names of the files that have been fetched. `maker/gated` is gated."""
+def serving(folder, faults=()):
+    """Gives its address, and the names of the files that have been fetched. `maker/gated` is gated.
+
+    While `faults` holds a file's name, only half of it is sent. A request for anything but a file is listed whole.
+    """
     fetched = []
 
     class Hub(BaseHTTPRequestHandler):
         def do_HEAD(self):
             file = folder / self.path.partition("?")[0].rpartition("/")[2]
+            if "/resolve/" not in self.path:
+                fetched.append(self.path)
             if "maker/gated" in self.path:
                 return self.answer(401, b"", {"X-Error-Code": "GatedRepo"})
             if "maker/tiny" not in self.path:
@@ -23,17 +28,19 @@ def serving(folder):
             if "/resolve/" not in self.path or not file.is_file():
                 as_a_mirror = file.name in ("special_tokens_map.json", "model.safetensors")
                 return self.answer(404, b"", {} if as_a_mirror else {"X-Error-Code": "EntryNotFound"})
-            fetched.extend([file.name] * (self.command == "GET"))
+            if self.command == "GET":
+                fetched.append(file.name)
             return self.answer(200, file.read_bytes(), {"ETag": hashlib.sha1(file.read_bytes()).hexdigest()})
 
-        do_GET = do_HEAD
+        do_GET = do_POST = do_HEAD
 
         def answer(self, status, body, headers):
             self.send_response(status)
             for name, value in (headers | {"X-Repo-Commit": COMMIT, "Content-Length": len(body)}).items():
                 self.send_header(name, value)
             self.end_headers()
-            self.wfile.write(body * (self.command == "GET"))
+            if self.command == "GET":
+                self.wfile.write(body[: len(body) // 2] if self.path.endswith(tuple(faults)) else body)
 
         def log_message(self, *arguments):
             pass

@@ -4,6 +4,7 @@ import json
 import shutil
 import socket
 import sys
+import threading
 from pathlib import Path
 from subprocess import CompletedProcess
 
@@ -12,6 +13,7 @@ import numpy as np
 import pytest
 import torch
 import transformers
+from safetensors.torch import load_file
 from typer.testing import CliRunner
 
 from bitext import InputError
@@ -65,9 +67,14 @@ def folder(t5, tmp_path):
 
 
 @pytest.fixture
-def hub(t5, tmp_path, monkeypatch):
+def faults():
+    return []
+
+
+@pytest.fixture
+def hub(folder, faults, tmp_path, monkeypatch):
     """The files fetched from it. Nothing is cached at first."""
-    with serving(Path(t5["model"])) as (address, fetched):
+    with serving(folder, faults) as (address, fetched):
         point_at(address, monkeypatch)
         monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
         monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", False)
@@ -151,6 +158,65 @@ def test_a_login_node_without_a_gpu_plans_a_study_for_one_and_fetches_the_weight
     with pytest.raises(InputError, match="Slurm refused"):
         slurm.SlurmStudy(StudyRequest(recipe, (1,), 1, ()), {}).run(store, Monitor())
     assert recipe.device == "cuda" and "model.safetensors" in hub
+
+
+@pytest.mark.parametrize("fault", ["fails", "is cancelled"])
+def test_a_download_that_stops_half_way_leaves_nothing_that_passes_for_the_model(
+    hub, faults, monkeypatch, fault
+):
+    def cancel(progress):
+        if progress.task == "Downloading the model" and 0 < progress.done < progress.total:
+            raise KeyboardInterrupt
+
+    def fit(monitor):
+        return LEMS(LEMSConfig(model="maker/tiny", frozen=True, beam=1), "cpu").fit(DATA.dev, monitor=monitor)
+
+    monkeypatch.setattr("huggingface_hub.utils._http.time.sleep", lambda seconds: None)
+    monkeypatch.setattr(huggingface_hub.constants, "DOWNLOAD_CHUNK_SIZE", 10_000)
+    if fault == "fails":
+        faults.append("model.safetensors")
+    with pytest.raises(
+        InputError if faults else KeyboardInterrupt, match="no whole copy" if faults else None
+    ):
+        fit(Monitor() if faults else Monitor(report=cancel))
+    assert "model.safetensors" in model_files.ModelFiles("maker/tiny", COMMIT).missing()
+    faults.clear()
+    assert fit(Monitor()).predict(["red"])
+
+
+def test_weights_in_a_bin_file_are_read_with_no_request_to_convert_them(hub, folder):
+    torch.save(load_file(folder / "model.safetensors"), folder / "pytorch_model.bin")
+    (folder / "model.safetensors").unlink()
+    assert LEMS(LEMSConfig(model="maker/tiny", frozen=True, beam=1), "cpu").fit(DATA.dev).predict(["red"])
+    assert "pytorch_model.bin" in hub and not [path for path in hub if "/" in path and "/tree/" not in path]
+    assert not [thread for thread in threading.enumerate() if "conversion" in thread.name]
+
+
+@pytest.mark.parametrize("place", ["hub", "folder"])
+def test_an_imported_run_opens_without_its_model_and_says_what_it_needs(
+    hub, pairs, folder, tmp_path, monkeypatch, place
+):
+    lems(
+        "train",
+        pairs,
+        "--model",
+        "maker/tiny" if place == "hub" else folder,
+        "--preset=memory",
+        "--name=sent",
+    )
+    wanted = lems("predict", "sent", typed="red ball").stdout
+    lems("export", "sent", tmp_path / "run.lems")
+    monkeypatch.setenv("LEMS_HOME", str(tmp_path / "elsewhere"))
+    with monkeypatch.context() as offline:
+        offline.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+        shutil.rmtree(tmp_path / "cache", ignore_errors=True)
+        moved = folder.rename(tmp_path / "moved")
+        forget_models()
+        assert lems("import", tmp_path / "run.lems").exit_code == lems("errors", "sent").exit_code == 0
+        said = " ".join(lems("predict", "sent", typed="red ball").stderr.split())
+        assert ("no whole copy of maker/tiny" if place == "hub" else "which is not there") in said
+    moved.rename(folder)
+    assert lems("predict", "sent", typed="red ball").stdout == wanted != ""
 
 
 def test_a_download_reports_its_progress(hub, t5):
