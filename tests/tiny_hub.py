@@ -12,7 +12,8 @@ COMMIT = "ab" * 20
 def serving(folder, faults=()):
     """Gives its address, and the names of the files that have been fetched. `maker/gated` is gated.
 
-    While `faults` holds a file's name, only half of it is sent. A request for anything but a file is listed whole.
+    While `faults` holds a file's name, half of it is sent, and no more.
+    Any other request is listed by its path.
     """
     fetched = []
 
@@ -21,6 +22,8 @@ def serving(folder, faults=()):
             file = folder / self.path.partition("?")[0].rpartition("/")[2]
             if "/resolve/" not in self.path:
                 fetched.append(self.path)
+            if "Range" in self.headers and faults:
+                return self.answer(503, b"", {})
             if "maker/gated" in self.path:
                 return self.answer(401, b"", {"X-Error-Code": "GatedRepo"})
             if "maker/tiny" not in self.path:
