@@ -9,6 +9,7 @@ import numpy as np
 
 from bitext import Corpus
 from bitext.splits import evenly, sample, sample_rows
+from fitting.monitor import SILENT
 from lems_app.experiments.results import Clustering
 from lems_app.experiments.stages import Recipe
 from lems_app.experiments.study.design import Cell
@@ -39,6 +40,8 @@ def measured(store: Store, recipes: dict[Cell, Recipe], report: Report) -> dict[
 
     def opened(recipe: Recipe) -> Fitted:
         folders = [store.path(stage) for stage in (recipe.backbone, recipe.partition, recipe.filters)]
+        if recipe.config.remembers:  # A study does not keep its memories, which are large.
+            folders.append(recipe.build("memory", store, SILENT))
         return Fitted.load(folders, recipe.config, dataset.train, "cpu")
 
     with using_threads(1):
