@@ -21,7 +21,7 @@ from lems_core.memory.mixing import Memory
 from lems_core.model_files import ModelFiles
 from lems_core.pretrained.codec import Source
 from lems_core.pretrained.layers import FrozenLinear, TokenLosses
-from lems_core.pretrained.outline import outline_of, reading
+from lems_core.pretrained.outline import dtype_of, outline_of, reading
 
 T = TypeVar("T")
 STATE_BYTES = 2**30  # kept of encoder states, the most recently used
@@ -63,7 +63,7 @@ class FrozenModel:
         outline, folder, self.device = outline_of(files), files.fetch(SILENT), device
         with reading(files):
             self.model, found = outline.loader.from_pretrained(
-                folder, dtype=getattr(torch, weights), trust_remote_code=False, output_loading_info=True
+                folder, dtype=dtype_of(weights), trust_remote_code=False, output_loading_info=True
             )
         if missing := sorted(found["missing_keys"]):
             raise InputError(f"{files.name} cannot generate text: its weights lack {missing[0]}.")
@@ -78,7 +78,9 @@ class FrozenModel:
         self._transposed = any(isinstance(part, Conv1D) for part in self.model.modules())
         for name, part in list(self.model.named_modules()):
             if type(part) in (nn.Linear, Conv1D):
-                self.model.set_submodule(name, FrozenLinear(part, copies=outline.parameters < _COPIED_UP_TO))
+                self.model.set_submodule(
+                    name, FrozenLinear(part, outline.parameters < _COPIED_UP_TO, weights == "int8")
+                )
         self._layers = [self.model.get_submodule(name) for name in self.adapted]
         self.shapes = [(layer.in_features, layer.out_features) for layer in self._layers]
         self.bare = Adapter(self.shapes, 0).to(device)

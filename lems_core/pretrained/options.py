@@ -47,7 +47,10 @@ class PretrainedOptions:
     frozen: bool = _setting(False, bool, "Train nothing: cluster and decode with the model as it is.")
     rank: int | None = _setting(None, int, "Rank of each LoRA adapter.", (1, 512))
     weights: str | None = _setting(
-        None, str, "How the model's own weights are held.", ("float32", "bfloat16")
+        None,
+        str,
+        "How the model's own weights are held; int8 decodes faster on a CPU.",
+        ("float32", "bfloat16", "int8"),
     )
     memory: bool | None = setting(
         None, "memory", bool, "Draw on the training pairs while decoding. Left open, dev decides.", since=2

@@ -70,6 +70,11 @@ def outline_of(files: ModelFiles) -> Outline:
     )
 
 
+def dtype_of(weights: str) -> torch.dtype:
+    """In which a model is loaded. 8-bit weights are a copy, since adapters train on the model's own."""
+    return torch.bfloat16 if weights == "bfloat16" else torch.float32
+
+
 @contextmanager
 def reading(files: ModelFiles) -> Iterator[None]:
     """Keeps transformers quiet, and words its many kinds of complaint about a file as one."""

@@ -17,7 +17,7 @@ from fitting.devices import native_precision
 from lems_core.config import LEMSConfig
 from lems_core.memory.datastore import ENTRY_BYTES
 from lems_core.pretrained.codec import Codec, codec_of, files_of
-from lems_core.pretrained.outline import outline_of
+from lems_core.pretrained.outline import dtype_of, outline_of
 from lems_core.training import by_pairs
 
 _EPOCHS_BY_PAIRS = {20: 30, 500: 8, 2_000: 4, 30_000: 2, 300_000: 1}
@@ -125,7 +125,8 @@ def _require_memory(name: str, parameters: int, weights: str, device: torch.devi
         memory = torch.cuda.get_device_properties(device).total_memory
     elif device.type == "cuda":  # on a cluster's node
         return
-    needed = int(_WORKING_ROOM * parameters * getattr(torch, weights).itemsize)
+    bytes_each = dtype_of(weights).itemsize + (1 if weights == "int8" else 0)
+    needed = int(_WORKING_ROOM * parameters * bytes_each)
     if needed > memory:
         halved = ", or set weights=bfloat16" if weights == "float32" and needed < 2 * memory else ""
         raise InputError(

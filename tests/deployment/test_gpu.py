@@ -86,6 +86,29 @@ def test_each_family_of_pretrained_model_resumes_learns_and_predicts(device, fam
     assert_same_on_the_cpu(model, DATA.test.sources, tmp_path / "saved")
 
 
+@pytest.mark.parametrize("family", ["t5", "chat"])
+def test_a_memory_and_a_correction_give_the_cpus_outputs(device, family, tmp_path):
+    config = LEMSConfig.preset("memory", **tiny_model(family, tmp_path / family), beam=2, precision="float32")
+    fitted = LEMS(config, device).fit(PAIRS, DATA.dev).fitted
+    assert fitted.memories[0].datastore.keys.device.type == torch.device(device).type
+    model = LEMS.of(fitted.corrected("red ball", "CONE"))
+    assert model.predict(["red ball"]) == ["CONE"] and model.explain(PAIRS.sources[0]).draws
+    assert_same_on_the_cpu(model, DATA.test.sources, tmp_path / "saved")
+
+
+@pytest.mark.parametrize("family", ["t5", "chat"])
+def test_int8_stays_near_float32(device, family, tmp_path):
+    settings = tiny_model(family, tmp_path) | BRIEF
+    exact, rounded = (
+        LEMS(LEMSConfig(**settings, weights=weights, beam=2), device).fit(DATA.train)
+        for weights in ("float32", "int8")
+    )
+    losses = [
+        model.fitted.backbone.losses(model.fitted.filters, DATA.dev).mean() for model in (exact, rounded)
+    ]
+    assert losses[1] == pytest.approx(losses[0], rel=0.1) and all(rounded.predict(DATA.test.sources[:3]))
+
+
 @pytest.mark.hub
 @pytest.mark.parametrize("name", ["google-t5/t5-small", "HuggingFaceTB/SmolLM2-135M-Instruct"])
 def test_a_real_model_learns_and_predicts_as_on_the_cpu(device, name, tmp_path):
