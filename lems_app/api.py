@@ -8,9 +8,10 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from bitext import Corpus, Dataset, InputError
+from bitext.checks import require_aligned
 from bitext.datasets import NAMED_SETS, load_dataset, load_facts, load_pairs
 from bitext.marks import corpus_without_marks
-from bitext.readers import ReadOptions
+from bitext.readers import Reading, ReadOptions
 from bitext.splits import hold_out, sample
 from lems_app.experiments.held_out import HeldOutScores
 from lems_app.experiments.inspection import KIND, Inspection
@@ -203,12 +204,10 @@ def _dataset(data: Data, training: Training, limit: int | None, runner: Runner) 
     elif training.dev or training.test:
         raise InputError("`dev` and `test` go with files. To give your own splits, make a bitext.Dataset.")
     else:
-        split = (
-            data
-            if isinstance(data, Dataset)
-            else Dataset(name="pairs", facts=None, **hold_out(corpus_without_marks(given), ["dev", "test"]))
-        )
-        dataset = replace(split, train=sample(split.train, limit or len(split.train)))
+        if not isinstance(data, Dataset):
+            require_aligned(Reading.whole(given, "the list"), training.options.allow_shifted)
+            data = Dataset(name="pairs", facts=None, **hold_out(corpus_without_marks(given), ["dev", "test"]))
+        dataset = replace(data, train=sample(data.train, limit or len(data.train)))
     if not training.facts:
         return dataset
     facts = load_facts(training.facts)
@@ -227,6 +226,7 @@ def _test_pairs(data: Data, split: str | None, options: ReadOptions, runner: Run
     if split:
         raise InputError("--split is for a named data set. A file is scored whole.")
     if isinstance(given, Corpus):
+        require_aligned(Reading.whole(given, "the list"), options.allow_shifted)
         return "pairs", given
     return Path(given[0]).name, numbered_pairs(load_pairs(given, options, runner.say))
 

@@ -3,6 +3,7 @@ from functools import partial
 
 import pytest
 
+import lems_app
 from bitext import Corpus, Dataset, InputError
 from bitext.checks import findings, summarise
 from bitext.checks.lengths import shifted
@@ -81,6 +82,12 @@ def test_shifted_files_are_refused_unless_allowed(tmp_path):
             read()
         read(options=ReadOptions(allow_shifted=True))
     assert [finding.kind for finding in load(bad).findings() if finding.refused] == ["shifted"]
+
+
+def test_the_library_refuses_a_shifted_list_of_pairs():
+    sources, targets = zip(*sound_pairs(200), strict=True)
+    with pytest.raises(InputError, match="out of step"):
+        lems_app.train(list(zip(sources, targets[1:], strict=False)))
 
 
 def test_sound_data_whose_lengths_match_other_rows_is_not_called_shifted():

@@ -94,7 +94,7 @@ def test_a_refused_upload_is_put_right_and_asks_for_the_run_that_the_library_wou
     expect(app.keyed("preview")).to_contain_text(FEW[0][1] + FEW[0][0])
     app.page.get_by_text("Dev, test and facts").click()
     upload(app, dev, split="dev")
-    expect(app.page.get_by_text("Dev sources that also occur in training: 1 pair")).to_be_visible()
+    expect(app.page.get_by_text("Left 1 pair out of training")).to_be_visible()
 
     make_tiny(app)
     app.page.get_by_text("Use a GPU if there is one").click()

@@ -31,7 +31,8 @@ class Task:
         recipe = self.recipe
         if self.role != "model":
             return (getattr(recipe, self.role),)
-        return (recipe.partition, recipe.scores, *[matrix_stage(recipe)] * (recipe.config.clusters > 1))
+        stages = recipe.partition, recipe.scores
+        return (*stages, matrix_stage(recipe)) if recipe.config.clusters > 1 else stages
 
     @property
     def stage(self) -> str:
