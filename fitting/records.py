@@ -30,6 +30,8 @@ def save_record(record: Any, path: Path, kinds: Kinds) -> None:
                 "kind": "dict",
                 "fields": {key: outline(part, f"{place}/{key}") for key, part in value.items()},
             }
+        if isinstance(value, list) and value and is_dataclass(value[0]):
+            return {"items": [outline(part, f"{place}/{at}") for at, part in enumerate(value)]}
         return {"value": value}
 
     metadata = {"outline": json.dumps(outline(record, ""))}
@@ -45,6 +47,8 @@ def load_record(path: Path, kinds: Kinds) -> Any:
             if "kind" in outline:
                 parts = {name: build(part) for name, part in outline["fields"].items()}
                 return by_name[outline["kind"]](**parts)
+            if "items" in outline:
+                return [*map(build, outline["items"])]
             return file.get_tensor(outline["array"]) if "array" in outline else outline["value"]
 
         return build(json.loads(file.metadata()["outline"]))

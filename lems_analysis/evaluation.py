@@ -223,9 +223,8 @@ class Evaluation(Generic[R]):
     @cached_property
     def lengths(self) -> np.ndarray:
         """Of the sources, in `length_unit`s."""
-        if self.length_unit == "word":
-            return self.words.lengths
-        return self.sentences["source"].str.replace(" ", "").str.len().to_numpy(int)
+        unit = self.length_unit
+        return self.words.lengths if unit == "word" else lengths_of(self.sentences["source"], unit)
 
     @property
     def length_unit(self) -> str:
@@ -272,10 +271,14 @@ class Evaluation(Generic[R]):
         frame = self.sentences[["source", "reference"]][self.tested]
         return frame.assign(row=frame.index, copy=frame.groupby(["source", "reference"]).cumcount())
 
-    def _unescaped(self, texts: pd.Series, side: str) -> pd.Series:
-        spelling = Spelling.learn(
+    def escapes(self, side: str) -> Spelling:
+        """The spelling of the sources or the references, which knows their escapes."""
+        return Spelling.learn(
             [text[:500] for text in evenly(self.table[side].iloc[:20_000].dropna().tolist(), 2_000)]
         )
+
+    def _unescaped(self, texts: pd.Series, side: str) -> pd.Series:
+        spelling = self.escapes(side)
         # Marked errors count their places in the text as it is.
         if (spelling.moses_escapes or spelling.treebank_escapes) and not any(self.spans.values()):
             return texts.map(spelling.readable, na_action="ignore")
@@ -304,6 +307,12 @@ def table_of(
         typed = pd.array(cells, "str") if is_text else pd.Series(cells, dtype=float).convert_dtypes().array
         table[USER_COLUMN + name if taken else name] = typed
     return pd.DataFrame(table)
+
+
+def lengths_of(sources: pd.Series, unit: str) -> np.ndarray:
+    if unit == "word":
+        return WordIndex(sources).lengths
+    return sources.str.replace(" ", "").str.len().to_numpy(int)
 
 
 def units_of(sources: Sequence[str], documents: Sequence[str] | None = None) -> np.ndarray | None:

@@ -16,7 +16,7 @@ from lems_analysis.weak_slices import Finding
 
 _SHOWN = 3  # of each topic
 _OFTEN = 0.005  # a kind of error in this share of the outputs gets its own headline
-_LEFT_BY_TYPOGRAPHY = 0.6  # if less of a gap than this remains without it, the verdict says so
+LEFT_BY_TYPOGRAPHY = 0.6  # if less of a gap than this remains without it, the verdict says so
 _WRONG = "What goes wrong"
 
 
@@ -52,7 +52,7 @@ def verdict(view: SystemView, a: str, b: str, main: ScorePair | None = None) -> 
         f"{_sentences(view, main.sentences)}: {b} minus {a} is {_gain(view, main)}."
     ]
     plain = view.gap_without_typography if main.favours else None
-    if plain and plain.gain.value / main.gain.value < _LEFT_BY_TYPOGRAPHY:
+    if plain and plain.gain.value / main.gain.value < LEFT_BY_TYPOGRAPHY:
         objections.insert(0, "much of the gap is only typography")
         tie = "" if plain.favours else ", which is a tie"
         figures.append(f"With case, quotes, dashes and spacing made alike, it is {_gain(view, plain)}{tie}.")

@@ -3,7 +3,7 @@
 import operator
 import re
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -55,9 +55,9 @@ TRAITS: dict[str, tuple[str, str | None]] = {
     "rare": ("a rare word", None),
     "unseen": ("a word unseen in training", None),
 }
-_RARE = 2  # training sentences; without any, a rare word is one that no other source has
+RARE = 2  # training sentences; without any, a rare word is one that no other source has
 _ALIKE = ["'’‘ʼ", '"“”„']
-_COMPARISONS: dict[str, Callable] = {
+COMPARISONS: dict[str, Callable] = {
     "<=": operator.le,
     ">=": operator.ge,
     "!=": operator.ne,
@@ -71,7 +71,7 @@ _QUOTED = r'"(?:[^"\\]|\\.)*"|[“„][^“”]*[“”]'
 _TERM = re.compile(
     rf"""(?P<minus>-(?=[^\s\d>-]))?
     (?: (?P<prefix>(?i:source|reference|output|has|error)):(?=\S)
-      | (?P<name>{_QUOTED}|(?:{USER_COLUMN})?\w[\w.-]*)\s*(?P<sign>{"|".join(_COMPARISONS)})\s* )?
+      | (?P<name>{_QUOTED}|(?:{USER_COLUMN})?\w[\w.-]*)\s*(?P<sign>{"|".join(COMPARISONS)})\s* )?
     (?P<value>{_QUOTED}|\S+|$)""",
     re.VERBOSE,
 )
@@ -192,7 +192,7 @@ def having(trait: str, evaluation: Evaluation) -> np.ndarray:
             trait == "rare"
         )
     counts = np.bincount(presence[np.flatnonzero(trained)].indices, minlength=presence.shape[1])
-    return presence @ (counts <= (_RARE if trait == "rare" else 0))
+    return presence @ (counts <= (RARE if trait == "rare" else 0))
 
 
 def numbers_in(cells: pd.Series) -> np.ndarray:
@@ -218,7 +218,7 @@ def _rows(term: Term, among: _Searched) -> np.ndarray:
 
 
 def _compared(name: str, sign: str, value: str, among: _Searched) -> np.ndarray:
-    column, compare = _column(name, among), _COMPARISONS[sign]
+    column, compare = column_named(name, among.sentences.columns), COMPARISONS[sign]
     if column is None:
         known = ["length", "row", *among.sentences]
         raise InputError(
@@ -256,9 +256,9 @@ def _compared(name: str, sign: str, value: str, among: _Searched) -> np.ndarray:
     return compare(numbers, _number(value)) & ~np.isnan(numbers)
 
 
-def _column(name: str, among: _Searched) -> str | None:
+def column_named(name: str, names: Iterable[str]) -> str | None:
     """Our own columns come first. A user's `score` is reached as `column:score`."""
-    columns = ["length", "row", *among.sentences]
+    columns = ["length", "row", *names]
     wanted = [name, name.removeprefix(USER_COLUMN), "filter" if name.lower() == "cluster" else name]
     exact = [each for each in wanted if each in columns]
     return next(iter(exact + [each for each in columns if each.lower() in map(str.lower, wanted)]), None)

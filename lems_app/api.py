@@ -13,6 +13,8 @@ from bitext.datasets import NAMED_SETS, load_dataset, load_facts, load_pairs
 from bitext.marks import corpus_without_marks
 from bitext.readers import Reading, ReadOptions
 from bitext.splits import hold_out, sample
+from lems_app.experiments.group.choice import Choice
+from lems_app.experiments.group.request import GroupRequest
 from lems_app.experiments.held_out import HeldOutScores
 from lems_app.experiments.inspection import KIND, Inspection
 from lems_app.experiments.new_test_set import EvaluationRequest, numbered_pairs
@@ -59,6 +61,33 @@ def train(data: Data, *, store: Store | None = None, runner: Runner | None = Non
     store, runner = store or Store(), runner or InProcess()
     recipe, training = _recipe(data, settings, store, runner)
     return Run(store, runner.carry_out(store, RunRequest(recipe, training.name)), training.device)
+
+
+def train_filter(
+    run: Run | Inspection | str | Path,
+    query: str,
+    *,
+    planned: bool = False,
+    epochs: int | None = None,
+    name: str | None = None,
+    store: Store | None = None,
+    runner: Runner | None = None,
+) -> Run:
+    """Add a filter for the sentences that fit a search, as `lems train-filter` does. The result is a new run.
+
+    `planned` says that the group was chosen without looking at held-out scores.
+    """
+    opened, runner = (
+        run if isinstance(run, Run | Inspection) else open(run, store=store),
+        runner or InProcess(),
+    )
+    if not isinstance(opened, Inspection):
+        opened.store.find(opened.manifest.id, "run")  # says what it is instead
+    with opened.store.in_use():
+        choice = Choice.matching(opened.view(), query, planned)
+        request = GroupRequest.of(choice, name, epochs)
+        _announce_download(choice.run.download, runner)
+        return Run(opened.store, runner.carry_out(opened.store, request), request.device)
 
 
 def study(

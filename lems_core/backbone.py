@@ -3,6 +3,7 @@
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from copy import deepcopy
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from pkgutil import resolve_name
@@ -199,6 +200,10 @@ class Backbone(ABC):
         executor: Executor,
         device: torch.device,
     ) -> Self: ...
+
+    def trainable(self, filter: Filter) -> Filter:
+        """A copy that writes the same, and has weights to train."""
+        return deepcopy(filter)
 
     def as_scored(self, outputs: list[str], scorer: Scorer) -> list[str]:
         """Outputs in the spelling of the references, if it has a spelling of its own."""

@@ -13,6 +13,7 @@ from lems_core.fitted import Fitted, n_best
 from lems_core.memory.mixing import Draw
 
 _NEIGHBOURS = 8
+_LOG_ODDS_OF_A_RULE = 10.0  # a rule is certain, and a chart cannot show infinity
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,7 +62,7 @@ def explain(fitted: Fitted, sentence: str, filter: int | None = None, prefix: st
     if not (source := backbone.respell(sentence)).strip():
         raise InputError("The sentence is empty.")
     [summary], [latent], _ = backbone.encode([source])
-    [routing] = fitted.route([source])
+    [routing] = fitted.route([source], [sentence])
     routed = int(routing.argmax())
     chosen = routed if filter is None else filter
     decoder = fitted.decoder_for(chosen, source)
@@ -99,7 +100,7 @@ def filter_outputs(fitted: Fitted, found: BriefExplanation) -> list[str]:
             fitted.config,
             found.prefix,
         )[0][0].text
-        if fitted.config.trains_filters and number != found.filter
+        if (fitted.config.trains_filters or fitted.partition.added) and number != found.filter
         else found.output
         for number in range(len(fitted.filters))
     ]
@@ -120,6 +121,7 @@ def influences(fitted: Fitted, found: BriefExplanation) -> list[tuple[str, float
     shortened = [" ".join(words[:gap] + words[gap + 1 :]) for gap in range(len(words))]
     routings = fitted.route([found.source, *shortened])
     log_odds = routings[:, routed] - np.logaddexp.reduce(np.delete(routings, routed, axis=1), axis=1)
+    log_odds = np.nan_to_num(log_odds, posinf=_LOG_ODDS_OF_A_RULE, neginf=-_LOG_ODDS_OF_A_RULE)
     return list(zip(words, (log_odds[0] - log_odds[1:]).tolist(), strict=True))
 
 

@@ -43,8 +43,8 @@ def fit_filters(
             filters[cluster] = backbone.new_filter()
         schedule = picked(Schedule, config, task=f"Filter {cluster}", seed=seed, **rates)
         objective = objective_of(filters[cluster], cluster)
-        if config.filter_rounds and (loss := _dev_loss(objective)) is not None:
-            _train_in_rounds(objective, loss, schedule, config, monitor)
+        if config.filter_rounds and (loss := dev_loss(objective)) is not None:
+            train_in_rounds(objective, loss, schedule, config, monitor)
             continue
         train(objective, schedule, monitor)
         if config.filter_start == "copy":
@@ -53,26 +53,28 @@ def fit_filters(
     return filters
 
 
-def _train_in_rounds(
+def train_in_rounds(
     objective: Objective, loss: float, schedule: Schedule, config: LEMSConfig, monitor: Monitor
-) -> None:
-    """Go on while a round lowers `loss`, the filter's on its cluster's dev pairs."""
-    for number in range(config.filter_rounds or 0):
+) -> int:
+    """Go on while a round lowers `loss`, the filter's on its cluster's dev pairs. Return the rounds run."""
+    rounds = config.filter_rounds or 0
+    for number in range(rounds):
         start, before = deepcopy(objective.module), loss
         task = f"{schedule.task}, round {number + 1}" if number else schedule.task
         train(objective, replace(schedule, task=task, seed=schedule.seed + number), monitor)
         loss = _step_back(objective, start, before)
         if loss > before * (1 - config.filter_round_gain):
-            return
+            return number + 1
+    return rounds
 
 
 def _step_back(objective: Objective, start: Filter, start_loss: float) -> float:
     """Move the weights toward `start` for as long as the dev loss falls, and return that loss."""
-    module, best = objective.module, _dev_loss(objective) or 0.0
+    module, best = objective.module, dev_loss(objective) or 0.0
     for left in range(_STEPS_BACK, 0, -1):
         kept = deepcopy(module.state_dict())
         _pull(module, start, 1 / left)
-        if (loss := _dev_loss(objective) or 0.0) >= best:
+        if (loss := dev_loss(objective) or 0.0) >= best:
             module.load_state_dict(kept)
             break
         best = loss
@@ -82,7 +84,7 @@ def _step_back(objective: Objective, start: Filter, start_loss: float) -> float:
 
 
 @torch.no_grad()
-def _dev_loss(objective: Objective) -> float | None:
+def dev_loss(objective: Objective) -> float | None:
     objective.module.eval()
     return objective.dev_loss()
 
@@ -92,7 +94,8 @@ def save_filters(filters: list[Filter], folder: Path) -> None:
 
 
 def load_filters(folder: Path, backbone: Backbone, partition: Partition) -> list[Filter]:
-    filters = nn.ModuleList(backbone.new_filter() for _ in partition.sizes)
+    filters = nn.ModuleList(backbone.new_filter() for _ in partition.sizes[len(partition.added) :])
+    filters.extend(backbone.trainable(backbone.q0) for _ in partition.added)
     filters.load_state_dict(load_file(folder / "filters.safetensors"))
     return list(filters.eval())
 

@@ -15,6 +15,7 @@ from bitext.splits import evenly
 from fitting.devices import pick_device
 from fitting.settings import picked
 from lems_analysis.executor import Executor
+from lems_analysis.rules import Columns
 from lems_analysis.scores import Outputs, Scorer
 from lems_analysis.vectors import Neighbourhood
 from lems_core.backbone import Backbone, Decoding, Filter, Hypothesis, load_backbone, no_progress
@@ -23,7 +24,7 @@ from lems_core.filters import load_filters
 from lems_core.memory.building import load_memories
 from lems_core.memory.corrections import Correction, Corrections
 from lems_core.memory.mixing import Memory
-from lems_core.partition import Columns, Partition
+from lems_core.partition import Partition
 
 _EMPTY_ANSWER_COST = 2.0  # nats: questions are mostly asked where there is an answer
 
@@ -55,7 +56,7 @@ class Fitted:
         """`folders` hold the backbone, the partition, the filters, and the memory if the config has one."""
         backbone, partition = load_backbone(folders[0], pick_device(device)), Partition.load(folders[1])
         filters = load_filters(folders[2], backbone, partition)
-        memories = load_memories(folders[3], backbone.device) if config.remembers else []
+        memories = load_memories(folders[3], backbone.device) if config.remembers or partition.added else []
         return cls(
             config=config,
             backbone=backbone,
@@ -102,10 +103,10 @@ class Fitted:
     def decoder_for(self, filter: int, source: str) -> Filter:
         return self.decoder(filter, self._corrections_for([source])[0])
 
-    def route(self, sources: Sequence[str]) -> np.ndarray:
-        """Log probabilities, (sentences, filters), for sources in the corpus's spelling."""
+    def route(self, sources: Sequence[str], typed: Sequence[str] | None = None) -> np.ndarray:
+        """Log probabilities, (sentences, filters), for respelt sources. Rules read `typed`."""
         _, latent, fingerprints = self.backbone.encode(sources)
-        return self.partition.router.log_probabilities(latent, fingerprints)
+        return self.partition.log_route(latent, fingerprints, {}, typed or sources)
 
     def predictions(
         self,
@@ -119,7 +120,7 @@ class Fitted:
         self.require_filter(filter)
         config = self.config if beam is None else replace(self.config, beam=beam)
         sources = [self.backbone.respell(sentence) for sentence in sentences]
-        probabilities = self.partition.route(*self.backbone.encode(sources)[1:], columns or {})
+        probabilities = self.partition.route(*self.backbone.encode(sources)[1:], columns or {}, sentences)
         chosen = probabilities.argmax(axis=1) if filter is None else np.full(len(sources), filter)
         outputs = self._decoded(sources, chosen, config, prefix, decoded)
         return [
@@ -158,7 +159,9 @@ class Fitted:
         some = pairs.take(rows.tolist())
         sources = [*map(self.backbone.respell, some.sources)]
         if filters is None:
-            chosen = self.partition.route(*self.backbone.encode(sources)[1:], some.columns).argmax(axis=1)
+            chosen = self.partition.route(
+                *self.backbone.encode(sources)[1:], some.columns, some.sources
+            ).argmax(axis=1)
         else:
             chosen = filters[rows]
         outputs = self._decoded(sources, chosen, self.config, "", decoded, scoring=True)

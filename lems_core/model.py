@@ -15,6 +15,7 @@ from fitting import Monitor
 from fitting.devices import pick_device
 from fitting.monitor import SILENT
 from fitting.settings import picked
+from lems_analysis.rules import Columns
 from lems_analysis.scores import corpus_scores
 from lems_core.backbone import Decoding, resolve
 from lems_core.config import LEMSConfig
@@ -22,11 +23,11 @@ from lems_core.explanation import Explanation, explain, filter_outputs, influenc
 from lems_core.filters import save_filters
 from lems_core.fitted import Fitted, Prediction
 from lems_core.memory.building import save_memories
-from lems_core.partition import Columns, require_enough_sentences
+from lems_core.partition import require_enough_sentences
 from lems_core.steps import Steps
 from lems_core.tuning.history import TuningHistory
 
-FORMAT = 2
+FORMAT = 3
 
 
 class LEMS:
@@ -89,7 +90,8 @@ class LEMS:
 
     def route(self, sentences: Sequence[str]) -> np.ndarray:
         """Each filter's probability, as (sentences, filters)."""
-        return np.exp(self.fitted.route([*map(self.fitted.backbone.respell, self._checked(sentences))]))
+        sources = [*map(self.fitted.backbone.respell, self._checked(sentences))]
+        return np.exp(self.fitted.route(sources, sentences))
 
     def predict(
         self, sentences: Sequence[str], *, filter: int | None = None, beam: int | None = None
@@ -106,7 +108,7 @@ class LEMS:
     ) -> list[Prediction]:
         """Outputs with their routing. `filter` forces one, from 0. A blank sentence gives no output.
 
-        `columns` may hold the sentences' cells in the column that the model is routed by.
+        `columns` may hold the sentences' cells in the columns that the model is routed by.
         """
         return self.fitted.predictions(self._checked(sentences), filter, beam, columns)
 

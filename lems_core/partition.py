@@ -2,10 +2,10 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Protocol, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -14,6 +14,7 @@ from bitext import Corpus, InputError
 from bitext.splits import sample_rows
 from bitext.wording import counted
 from fitting.records import load_record, save_record
+from lems_analysis.rules import UNKNOWN, YES, Columns, Rule
 from lems_core.config import MAX_FILTERS, LEMSConfig
 from lems_core.mixtures.base import Mixture, log_likelihood
 from lems_core.mixtures.choice import STORED_KINDS, Choice, fit_mixture
@@ -21,8 +22,6 @@ from lems_core.mixtures.choice import STORED_KINDS, Choice, fit_mixture
 MIXTURE_SAMPLE = 10_000
 _ROUTING_BATCH = 50_000
 _LEAST_IN_A_GROUP = 5
-
-Columns = Mapping[str, Sequence[str]]
 
 
 def normalised(log_weights: np.ndarray) -> np.ndarray:
@@ -74,12 +73,41 @@ class Groups:
 
 
 @dataclass(frozen=True, kw_only=True)
+class AddedGroup:
+    """Sentences that got a filter after the model was trained. It takes them from the filters before it."""
+
+    rule: dict[str, Any] | None  # as JSON
+    classifier: LinearRouter | None  # of the rest and the group, for sentences that no rule decides
+
+    def log_shares(
+        self,
+        latent: np.ndarray,
+        sources: Sequence[str],
+        columns: Columns,
+        filters: np.ndarray,
+        confidence: np.ndarray,
+    ) -> np.ndarray:
+        """(sentences, 2): log probabilities of the rest and the group, given the routing so far."""
+        truth = np.full(len(sources), UNKNOWN)
+        if self.rule:
+            truth = Rule.from_json(self.rule).decide(sources, columns, filters, confidence)
+        shares = np.where((truth == YES)[:, None], [-np.inf, 0.0], [0.0, -np.inf])
+        if self.classifier:
+            guesses = self.classifier.log_probabilities(latent, truth)
+            # A sentence that is left out keeps its routing whole, so that its filter cannot change.
+            taken = (truth == UNKNOWN) & (guesses[:, 1] > guesses[:, 0])
+            shares[taken] = guesses[taken]
+        return shares
+
+
+@dataclass(frozen=True, kw_only=True)
 class Partition:
     router: Router
     responsibilities: np.ndarray  # (training sentences, clusters)
     bic: float | None  # of the mixture, on the sentences that it was fitted to
     choice: Choice | None = None  # which mixture it is
     groups: Groups | None = None
+    added: list[AddedGroup] = field(default_factory=list)  # whose filters are the last ones
 
     @property
     def labels(self) -> np.ndarray:
@@ -89,13 +117,33 @@ class Partition:
     def sizes(self) -> list[int]:
         return np.bincount(self.labels, minlength=self.responsibilities.shape[1]).tolist()
 
-    def route(self, latent: np.ndarray, fingerprints: np.ndarray, columns: Columns) -> np.ndarray:
-        """(sentences, filters). A sentence's own cell, where it has one, overrules the router."""
-        probabilities = np.exp(self.router.log_probabilities(latent, fingerprints))
+    def route(
+        self, latent: np.ndarray, fingerprints: np.ndarray, columns: Columns, sources: Sequence[str] = ()
+    ) -> np.ndarray:
+        return np.exp(self.log_route(latent, fingerprints, columns, sources))
+
+    def log_route(
+        self, latent: np.ndarray, fingerprints: np.ndarray, columns: Columns, sources: Sequence[str]
+    ) -> np.ndarray:
+        """(sentences, filters). A sentence's own cell overrules the router, and an added group both.
+
+        Added groups need the sources, as they were typed.
+        """
+        routing = self.router.log_probabilities(latent, fingerprints)
         if self.groups and self.groups.column in columns:
-            labels = _labels(columns[self.groups.column], self.groups.values)
-            probabilities[labels >= 0] = np.eye(len(self.groups.values))[labels[labels >= 0]]
-        return probabilities
+            labels = _labels(columns[self.groups.column], self.groups.values)[:, None]
+            routing = np.where(labels < 0, routing, np.where(labels == range(routing.shape[1]), 0.0, -np.inf))
+        for group in self.added:
+            confidence = np.exp(routing.max(axis=1)).astype(np.float32)
+            shares = group.log_shares(latent, sources, columns, routing.argmax(axis=1), confidence)
+            routing = np.column_stack([routing + shares[:, :1], shares[:, 1]])
+        return routing
+
+    def with_group(self, group: AddedGroup, members: np.ndarray) -> Self:
+        """`members` marks its training sentences."""
+        rest = np.where(members[:, None], 0, self.responsibilities)
+        responsibilities = np.column_stack([rest, members]).astype(np.float32)
+        return replace(self, responsibilities=responsibilities, added=[*self.added, group])
 
     def save(self, folder: Path) -> None:
         save_record(self, folder / "partition.safetensors", _KINDS)
@@ -112,6 +160,7 @@ _KINDS = STORED_KINDS | {
     "LinearRouter": LinearRouter,
     "Choice": Choice,
     "Groups": Groups,
+    "AddedGroup": AddedGroup,
 }
 
 
@@ -179,14 +228,26 @@ def group_values(train: Corpus, column: str) -> list[str]:
 
 def grouped_partition(latent: np.ndarray, train: Corpus, config: LEMSConfig) -> Partition:
     """A cluster for each value of the column, and logistic regression for sentences that lack it."""
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.linear_model import LogisticRegression
-
     values = group_values(train, config.route_by)
     labels = _labels(train.columns[config.route_by], values)
+    router, confusion = fit_classifier(latent, labels, len(values))
+    accuracy = 100 * float(confusion.trace() / confusion.sum())
+    groups = Groups(column=config.route_by, values=values, accuracy=accuracy)
+    partition = Partition(router=router, responsibilities=np.zeros(0), bic=None, groups=groups)
+    routed = partition.route(latent, labels, train.columns).astype(np.float32)
+    partition = replace(partition, responsibilities=routed)
+    return shuffled(partition, config.seed) if config.variant == "random" else partition
+
+
+def fit_classifier(latent: np.ndarray, labels: np.ndarray, classes: int) -> tuple[LinearRouter, np.ndarray]:
+    """Logistic regression, and its confusion matrix (label, guess) on sentences that it was not fitted to."""
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.metrics import confusion_matrix
+
     # A sample that keeps every group. Each fifth sentence of a group tests the classifier.
     step = -(-len(labels) // (2 * MIXTURE_SAMPLE))
-    members = [np.flatnonzero(labels == label) for label in range(len(values))]
+    members = [np.flatnonzero(labels == label) for label in range(classes)]
     members = [rows[:: min(step, len(rows) // _LEAST_IN_A_GROUP)] for rows in members]
     rows, tested = np.concatenate(members), np.concatenate([rows[4::5] for rows in members])
     spread = float(latent[rows].std(axis=0).mean()) + 1e-12
@@ -194,18 +255,12 @@ def grouped_partition(latent: np.ndarray, train: Corpus, config: LEMSConfig) -> 
     def fit(rows: np.ndarray) -> LinearRouter:
         with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             found = LogisticRegression().fit(latent[rows].astype(np.float64) / spread, labels[rows])
-        missing = len(values) - len(found.intercept_)  # of two classes, only the second has weights
+        missing = classes - len(found.intercept_)  # of two classes, only the second has weights
         weight = np.pad(found.coef_ / spread, [(missing, 0), (0, 0)]).T.copy()
         return LinearRouter(weight=weight, bias=np.pad(found.intercept_, (missing, 0)))
 
     guessed = fit(np.setdiff1d(rows, tested)).log_probabilities(latent[tested], tested).argmax(axis=1)
-    groups = Groups(
-        column=config.route_by, values=values, accuracy=100 * float(np.mean(guessed == labels[tested]))
-    )
-    partition = Partition(router=fit(rows), responsibilities=np.zeros(0), bic=None, groups=groups)
-    routed = partition.route(latent, labels, train.columns).astype(np.float32)
-    partition = replace(partition, responsibilities=routed)
-    return shuffled(partition, config.seed) if config.variant == "random" else partition
+    return fit(rows), confusion_matrix(labels[tested], guessed, labels=range(classes))
 
 
 def _labels(cells: Sequence[str], values: list[str]) -> np.ndarray:

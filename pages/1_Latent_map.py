@@ -42,7 +42,7 @@ with page("Latent map", "What is in each region, and how does the system do ther
         elif chosen := picked.selection:
             show_selection(view, chosen)
             if chosen.by_source and chosen.mask.any():
-                offer_filter(view, chosen.mask, ", ".join(chosen.parts), chosen.query)
+                offer_filter(view, chosen.mask, ", ".join(chosen.parts), chosen.query, chosen.by_score)
             show_distinctive_phrases(store, stored.manifest, view, chosen.mask)
         else:
             show_weakest(view, flat=shown.options.dimensions == 2)

@@ -143,7 +143,7 @@ def export(
     if filter is None:
         export_run(store, manifest, file)
         say(f"Wrote {manifest.name}, with its sentences, to {file}.")
-        if manifest.kind == "run" and StoredRun(store, manifest).config.exports_filters:
+        if manifest.kind == "run" and StoredRun(store, manifest).adapters:
             say("For one filter as a PEFT adapter, with no sentences, add --filter N.")
     else:
         open_model(run, "cpu", store, JobRunner()).export_filter(filter, file)

@@ -6,7 +6,7 @@ import typer
 
 import lems_app as lems
 from lems_app.cli import options as shared
-from lems_app.cli.jobs import JobRunner, carry_out
+from lems_app.cli.jobs import JobRunner
 from lems_app.cli.output import (
     Json,
     print_json,
@@ -75,25 +75,24 @@ def train_filter(
     ] = False,
     epochs: Annotated[
         int | None,
-        typer.Option(min=1, help="Of each filter, and of the one decoder.", show_default="the run's"),
+        typer.Option(min=1, help="In each round of the new filter's training.", show_default="from the data"),
     ] = None,
     name: shared.Name = None,
     detach: shared.Detach = False,
     as_json: Json = False,
 ) -> None:
-    """Give some sentences their own filter, and compare it with one decoder inside the group and outside."""
-    from lems_app.experiments.group import GroupRequest
-    from lems_app.experiments.runs import Run
-    from lems_app.store import Store
-
-    store = Store()
-    request = GroupRequest.matching(Run(store, store.find(run, "run")), query, not planned, name, epochs)
-    if manifest := carry_out(store, request, detach, as_json):
-        found = manifest.details["group"] | {"verdict": manifest.details["findings"]}
-        if as_json:
-            print_json({"run": manifest.id, "name": manifest.name} | found)
-        else:
-            show("\n".join([*found["verdict"], f"Stored as {manifest.name} ({manifest.id})."]))
+    """Add a filter for some sentences, and say whether the run is better for it. The others do not change."""
+    runner = JobRunner(detach, as_json)
+    manifest = lems.train_filter(
+        run, query, planned=planned, epochs=epochs, name=name, runner=runner
+    ).manifest
+    verdict = manifest.details["findings"]
+    if as_json:
+        print_json(
+            {"run": manifest.id, "name": manifest.name, **manifest.details["group"], "verdict": verdict}
+        )
+    else:
+        show("\n".join([*verdict, f"Stored as {manifest.name} ({manifest.id})."]))
 
 
 def settings() -> None:

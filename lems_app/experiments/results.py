@@ -1,15 +1,14 @@
 """The results in a run's stages, which open without torch. Rows run through train, dev, then test."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from safetensors import safe_open
-from safetensors.numpy import load_file, save
+from safetensors.numpy import save
 
 from bitext import Dataset
 from bitext.spelling import typed_otherwise
@@ -101,24 +100,6 @@ def scoring_of(dataset: Dataset) -> tuple[str, ...]:
     }
     added = [metric.key for metric in scorer.metrics if metric.key not in _FORMAT_2_METRICS]
     return (*(name for name, applies in corrections.items() if applies), *added)
-
-
-def save_group(members: np.ndarray, folder: Path) -> None:
-    (folder / "group.safetensors").write_bytes(save({"members": members}))
-
-
-def load_group(group_stage: Path) -> np.ndarray:
-    return load_file(group_stage / "group.safetensors")["members"]
-
-
-def with_group(dataset: Dataset, group_stage: Path, column: str) -> Dataset:
-    """The rest get filter 0, and the group's members filter 1."""
-    cells = iter(np.where(load_group(group_stage), "these", "others").tolist())
-    splits: dict[str, Any] = {
-        split: replace(pairs, columns=pairs.columns | {column: list(islice(cells, len(pairs)))})
-        for split, pairs in dataset.splits.items()
-    }
-    return replace(dataset, **splits)
 
 
 def save_vectors(splits: list[tuple[np.ndarray, np.ndarray]], folder: Path) -> None:

@@ -75,50 +75,12 @@ class RunRequest:
 
     def run(self, store: Store, monitor: Monitor) -> Manifest:
         self.recipe.build_all(store, monitor)
-        scored = Scored.load(store.path(self.recipe.scores))
-        clustering = Clustering.load(store.path(self.recipe.partition))
-        dataset = store.dataset(self.recipe.data)
-        details: dict[str, Any] = {
-            "recipe": self.recipe.to_json(),
-            "dataset": dataset.name,
-            "metric": scored.metric,
-            "metrics": scored.scores,
-            "signatures": scored.signatures,
-            "latent": {
-                "silhouette": clustering.silhouette,
-                "effective_rank": clustering.effective_rank,
-                "cluster_sizes": clustering.sizes,
-                "mixture": clustering.mixture,
-                "groups": clustering.groups,
-            },
-            "scoring_revision": SCORING_REVISION,
-            "memory": (memory := self._memory(store)),
-            "findings": [*self._dev_decisions(store, memory), *_decoding_faults(scored, dataset)],
-        }
-        name = name_for(store, self.id, self.name, self._default_name(dataset.name, len(clustering.sizes)))
+        details = run_details(self.recipe, store)
+        default = self._default_name(details["dataset"], len(details["latent"]["cluster_sizes"]))
+        name = name_for(store, self.id, self.name, default)
         return store.save(
             Manifest(id=self.id, kind=self.kind, name=name, stages=self.recipe.stages, details=details)
         )
-
-    def _memory(self, store: Store) -> list[dict[str, Any] | None]:
-        """For each filter that has one, its weight and the tokens that it holds."""
-        if not self.recipe.config.remembers:
-            return []
-        return json.loads((store.path(self.recipe.memory) / "memory.json").read_bytes())
-
-    def _dev_decisions(self, store: Store, memory: list[dict[str, Any] | None]) -> list[str]:
-        said = []
-        if json.loads((store.path(self.recipe.backbone) / "backbone.json").read_bytes()).get("untrained"):
-            said.append(
-                "Dev showed no gain from training, so this run keeps the model's weights as they were."
-            )
-        if kept := next(filter(None, memory), None):
-            said.append(
-                f"Its memory holds {kept['tokens']:,} target tokens, and has a weight of {kept['weight']}."
-            )
-        elif memory:
-            said.append("Dev showed no gain from a memory, so this run has none.")
-        return said
 
     def _default_name(self, dataset: str, filters: int) -> str:
         config = self.recipe.config
@@ -131,6 +93,50 @@ class RunRequest:
             f"by-{config.route_by[:20]}" if config.route_by else f"k{filters}",
             f"seed{config.seed}" if config.seed else "",
         )
+
+
+def run_details(recipe: Recipe, store: Store) -> dict[str, Any]:
+    """What a manifest says of a run whose stages are made."""
+    scored = Scored.load(store.path(recipe.scores))
+    clustering = Clustering.load(store.path(recipe.partition))
+    dataset = store.dataset(recipe.data)
+    return {
+        "recipe": recipe.to_json(),
+        "dataset": dataset.name,
+        "metric": scored.metric,
+        "metrics": scored.scores,
+        "signatures": scored.signatures,
+        "latent": {
+            "silhouette": clustering.silhouette,
+            "effective_rank": clustering.effective_rank,
+            "cluster_sizes": clustering.sizes,
+            "mixture": clustering.mixture,
+            "groups": clustering.groups,
+        },
+        "scoring_revision": SCORING_REVISION,
+        "memory": (memory := _memory(recipe, store)),
+        "findings": [*_dev_decisions(recipe, store, memory), *_decoding_faults(scored, dataset)],
+    }
+
+
+def _memory(recipe: Recipe, store: Store) -> list[dict[str, Any] | None]:
+    """For each filter that has one, its weight and the tokens that it holds."""
+    if "memory" not in recipe.stages:
+        return []
+    return json.loads((store.path(recipe.memory) / "memory.json").read_bytes())
+
+
+def _dev_decisions(recipe: Recipe, store: Store, memory: list[dict[str, Any] | None]) -> list[str]:
+    said = []
+    if json.loads((store.path(recipe.backbone) / "backbone.json").read_bytes()).get("untrained"):
+        said.append("Dev showed no gain from training, so this run keeps the model's weights as they were.")
+    if kept := next(filter(None, memory), None):
+        said.append(
+            f"Its memory holds {kept['tokens']:,} target tokens, and has a weight of {kept['weight']}."
+        )
+    elif memory:
+        said.append("Dev showed no gain from a memory, so this run has none.")
+    return said
 
 
 def _decoding_faults(scored: Scored, dataset: Dataset) -> list[str]:
@@ -161,21 +167,30 @@ class Run(Explorable):
         self.filters = len(self.latent["cluster_sizes"])
 
     @property
+    def adapters(self) -> list[int]:
+        """The filters that can be exported as PEFT adapters."""
+        if self.config.exports_filters:
+            return [*range(self.filters)]
+        return (
+            [*range(self.filters - len(self.recipe.added_groups), self.filters)] if self.config.model else []
+        )
+
+    @property
     def metric(self) -> str:
-        return self._scored["scores"].metric
+        return self.stored_scores["scores"].metric
 
     @property
     def scores(self) -> dict[str, dict[str, float]]:
-        return self._scored["scores"].scores
+        return self.stored_scores["scores"].scores
 
     @property
     def signatures(self) -> dict[str, str]:
-        return self._scored["scores"].signatures
+        return self.stored_scores["scores"].signatures
 
     @property
     def test_scores(self) -> HeldOutScores | None:
         """On test, or else on dev."""
-        if not (splits := self._scored["scores"].splits):
+        if not (splits := self.stored_scores["scores"].splits):
             return None
         *_, (split, outputs) = splits.items()
         pairs, train = self.dataset.splits[split], self.dataset.train
@@ -273,7 +288,7 @@ class Run(Explorable):
         return Corpus(pairs.sources, self.scorer.spelt(pairs.targets), pairs.columns | further)
 
     def _outputs(self) -> Outputs:
-        decoded = self._scored["recall"].splits | self._scored["scores"].splits
+        decoded = self.stored_scores["recall"].splits | self.stored_scores["scores"].splits
         parts = [decoded[split] for split in self.dataset.splits]
         starts = np.cumsum([0, *map(len, self.dataset.splits.values())])
         return Outputs(
@@ -289,7 +304,7 @@ class Run(Explorable):
         return set(scoring_of(self.dataset)) - {TYPING}
 
     @cached_property
-    def _scored(self) -> dict[str, Scored]:
+    def stored_scores(self) -> dict[str, Scored]:
         """Outputs that an earlier version scored wrongly are scored again."""
         stored = {role: Scored.load(self._folder(role)) for role in ("scores", "recall")}
         if self._corrections == set(self.recipe.scoring) - {TYPING}:

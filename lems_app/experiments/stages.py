@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from bitext import Dataset
 from fitting import Monitor
-from lems_app.experiments.results import TYPING, scoring_of, with_group
+from lems_app.experiments.results import TYPING, scoring_of
 from lems_app.store import Store, stage_id
 from lems_core import LEMSConfig
 
@@ -27,8 +27,11 @@ class Recipe:
     config: LEMSConfig  # resolved
     device: str
     scoring: tuple[str, ...] = ()  # the corrections since format 1 that apply to its data
-    group: str = ""  # a stage that marks some sentences, which is laid over the data as the column `route_by`
-    runs_on: str = ""  # trains the rest, where the backbone was made on a `device` that this machine lacks
+    group: str = ""  # in format 2, a stage that marked the sentences of one of two filters
+    runs_on: str = ""  # trained the rest, where the backbone was made on a `device` that the machine lacked
+    # Where filters were added to a trained model: one stage with its partition, filters and memory.
+    added: str = ""
+    added_groups: tuple[str, ...] = ()  # their labels
     corrections: tuple[tuple[str, str], ...] = ()  # sources, each with the output that a user gave it
 
     @classmethod
@@ -52,7 +55,7 @@ class Recipe:
         return {
             name: value
             for name, value in asdict(self).items()
-            if value or name not in ("runs_on", "corrections")
+            if value or name not in ("runs_on", "added", "added_groups", "corrections")
         }
 
     @classmethod
@@ -60,6 +63,7 @@ class Recipe:
         nested: dict[str, Any] = {
             "config": LEMSConfig.from_record(record["config"]),
             "scoring": tuple(record.get("scoring", ())),
+            "added_groups": tuple(record.get("added_groups", ())),
             "corrections": tuple(map(tuple, record.get("corrections", ()))),
         }
         return cls(**record | nested)
@@ -99,19 +103,19 @@ class Recipe:
             settings["group"] = self.group
         if config.learns_router:
             settings |= config.settings_of("filters")
-        return stage_id(
+        return self.added or stage_id(
             "partition", backbone=self.backbone, clusters=config.clusters, shuffled=shuffled, **settings
         )
 
     @property
     def filters(self) -> str:
         settings = {} if self.config.variant == "enc-dec" else self.config.settings_of("filters")
-        return stage_id("filters", partition=self.partition, **settings)
+        return self.added or stage_id("filters", partition=self.partition, **settings)
 
     @property
     def memory(self) -> str:
         """Only where the config has one. It holds nothing if dev showed no gain."""
-        return stage_id("memory", filters=self.filters, **self.config.settings_of("memory"))
+        return self.added or stage_id("memory", filters=self.filters, **self.config.settings_of("memory"))
 
     @property
     def outputs(self) -> str:
@@ -141,7 +145,7 @@ class Recipe:
             | untuned
             | ({"group": self.group} if self.group else {})
             | {role: getattr(self, role) for role in ROLES}
-            | ({"memory": self.memory} if self.config.remembers else {})
+            | ({"memory": self.memory} if self.config.remembers or self.added else {})
         )
 
     def build(self, role: str, store: Store, monitor: Monitor) -> Path:
@@ -164,8 +168,7 @@ class Recipe:
         from lems_app.experiments.cache import CachedSteps
 
         data, device = store.dataset(self.data), pick_device(self.runs_on or self.device)
-        if self.group:
-            data = with_group(data, store.path(self.group), self.config.route_by)
+        assert not (self.group or self.added), "A group's filter is made by its own request."
         return CachedSteps(
             self.config,
             data.train,

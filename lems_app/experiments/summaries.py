@@ -18,6 +18,7 @@ def summary(manifest: Manifest) -> str:
         parts += [
             ", ".join(config.traits),
             f"{config.variant}, {counted(filters, 'filter')}",
+            ", ".join(f"one added for {label[:40]}" for label in added_groups(manifest)),
             scores and f"{METRICS[metric].name} {', '.join(scores)}",
         ]
     elif manifest.kind == "evaluation":
@@ -45,16 +46,27 @@ def describe_groups(groups: dict[str, Any]) -> str:
 
 
 def group_verdict(manifest: Manifest) -> list[str]:
-    """Of a run that has a filter for a chosen group: whom it is for, then whether it helped."""
-    found = manifest.details.get("group")
-    return [f"Filter 1 is for {found['label']}.", *manifest.details["findings"]] if found else []
+    """Of a run that was asked for a filter for a chosen group. The outcome comes first."""
+    if not (found := manifest.details.get("group")):
+        return []
+    lines = manifest.details["findings"]
+    return lines if "change" in found else [f"Filter 1 is for {found['label']}.", *lines]
+
+
+def added_groups(manifest: Manifest) -> list[str]:
+    """The labels of the groups that its last filters were added for."""
+    return list(manifest.details["recipe"].get("added_groups", []))
 
 
 def filter_names(manifest: Manifest) -> list[str]:
     """With whom each is for, where the user chose that."""
     details = manifest.details
     groups = (details["latent"].get("groups") or {}).get("values", [])
-    if "group" in details:
-        groups = ["the rest", details["group"]["label"]]
-    count = len(details["latent"]["cluster_sizes"])
-    return [f"Filter {number}" + (f": {groups[number]}" if groups else "") for number in range(count)]
+    if details["recipe"].get("group"):  # Format 2 replaced a run's filters by these two.
+        found = details.get("group", {})
+        groups = ["the rest", found["label"] if found and "change" not in found else "a chosen group"]
+    count, added = len(details["latent"]["cluster_sizes"]), added_groups(manifest)
+    labels = [*(groups or [""] * (count - len(added))), *added]
+    return [
+        f"Filter {number}: {label}" if label else f"Filter {number}" for number, label in enumerate(labels)
+    ]

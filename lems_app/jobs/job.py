@@ -29,7 +29,7 @@ POLL_SECONDS = 0.2
 # The name that request.json stores for each class of request. A class is imported only when it is run.
 REQUESTS = {
     "run": "lems_app.experiments.runs:RunRequest",
-    "group": "lems_app.experiments.group:GroupRequest",
+    "group": "lems_app.experiments.group.request:GroupRequest",
     "study": "lems_app.experiments.study.request:StudyRequest",
     "slurm-study": "lems_app.jobs.slurm:SlurmStudy",
     "traam": "lems_app.experiments.traam.request:TraamRequest",

@@ -4,9 +4,9 @@ import numpy as np
 import streamlit as st
 
 from bitext.wording import counted
-from lems_analysis.evaluation import seen_among
 from lems_analysis.view import SystemView
-from lems_app.experiments.group import GroupRequest, members_in_run
+from lems_app.experiments.group.choice import Choice
+from lems_app.experiments.group.request import GroupRequest
 from lems_app.experiments.runs import Run
 from lems_app.experiments.summaries import describe_groups, group_verdict
 from lems_app.jobs import submit
@@ -15,38 +15,38 @@ from lems_app.ui.shell import PAGES, guarded
 from lems_app.ui.text import literal
 
 _HELP = (
-    "Trains one filter on the training pairs among these and another on the rest, in the background. "
-    "It then compares them with one decoder, inside the group and outside it. A frozen model first "
-    "gets one adapter for all the pairs."
+    "Adds a filter for these sentences, in the background, and keeps it only if dev shows a gain. "
+    "Every other sentence keeps its filter and its output. The result is a new run."
 )
+_LEADING_LINES = 4  # of a verdict: the outcome, and the change inside, outside and overall
 
 
-def offer_filter(view: SystemView, members: np.ndarray, label: str, query: str = "") -> None:
-    """`members` must rest on sources and columns alone. `query` is one that finds just them, if any does."""
+def offer_filter(
+    view: SystemView, chosen: np.ndarray, label: str, query: str = "", by_score: bool = False
+) -> None:
+    """`chosen` must rest on sources and columns alone. `query` is one that finds just them, if any does."""
     if not (run := view.run):
         return
-    # The page shows the scores of the very sentences that will judge the filter, unless they are new ones.
-    optimistic, where = True, ""
-    if not view.evaluation.trained.any():
-        new, members = view.sentences["source"].tolist(), members_in_run(view, members, query)
-        view, where = SystemView.of(run.analysis), " They are the run's own pairs that are like these."
-        optimistic = bool(seen_among(new, view.sentences["source"][~view.evaluation.trained].tolist()).any())
+    choice = Choice(view, chosen, label, query, by_score or None)
     if st.button(
         "Train a filter for these", key="train-filter", icon=":material/model_training:", help=_HELP
     ):
         with guarded():
-            watch(submit(run.store, GroupRequest.of(run, members, label, optimistic)).id)
+            watch(submit(run.store, GroupRequest.of(choice)).id)
             st.switch_page(PAGES["Train"][0])
-    pairs, judges = (
-        int((members & view.evaluation.trained).sum()),
-        int((members & view.evaluation.tested).sum()),
-    )
+    members, own = choice.members, run.evaluation
+    pairs, judges = int(members[own.trained].sum()), int(members[own.tested].sum())
+    where = "" if view.evaluation.trained.any() else " They are the run's own pairs that are like these."
     st.caption(f"{counted(pairs, 'pair')} to learn from, {judges:,} to test on.{where}")
 
 
 def show_groups(run: Run | None) -> None:
     slot = st.empty()  # always there, since a chart that moves down the page starts afresh
-    if run and (verdict := [*map(literal, group_verdict(run.manifest))]):
-        slot.info("\n- ".join([f"**{verdict[0]}**", *verdict[1:]]), icon=":material/balance:")
+    if run and (lines := [*map(literal, group_verdict(run.manifest))]):
+        with slot.container(border=True, gap="xsmall", key="group-verdict"):
+            st.markdown("\n- ".join([f":material/balance: **{lines[0]}**", *lines[1:_LEADING_LINES]]))
+            if rest := lines[_LEADING_LINES:]:
+                with st.expander("How far to trust this"):
+                    st.markdown("\n".join(f"- {line}" for line in rest))
     elif run and (groups := run.latent.get("groups")):
         slot.caption(literal(describe_groups(groups)))

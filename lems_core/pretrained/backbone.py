@@ -182,6 +182,11 @@ class PretrainedBackbone(Backbone):
         rank = 0 if self.config.frozen else (self.config.rank or 0) * self.config.width
         return Adapter(self.network.shapes, rank).to(self.device)
 
+    def trainable(self, filter: Filter) -> Filter:
+        if cast(Adapter, filter).rank:
+            return super().trainable(filter)
+        return Adapter(self.network.shapes, self.config.rank or 0).to(self.device)
+
     def filter_objectives(
         self,
         pairs: Corpus,

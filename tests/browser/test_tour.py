@@ -61,15 +61,15 @@ def test_from_the_demo_to_a_report_and_an_adapter(app, app_store, finish, tmp_pa
     press("Train a filter for these")
     tuned = finish("run")
     card = app.keyed(f"job-{tuned.id}")
-    for said in ("Inside the group, its filter", "The frozen model scored", "Any gain is optimistic"):
+    for said in ("Inside the group, ", "keeps its filter and its output", "Equal training without a group"):
         expect(card).to_contain_text(said)
 
     card.get_by_role("link", name="Try it").click()
-    expect(app.page.get_by_text("Filter 1 is for")).to_be_visible()
+    expect(app.page.get_by_text("With filter 2 for")).to_be_visible()
     app.type("sentence", "Red ball")
     expect(app.page.get_by_text("The star is yours")).to_be_visible()
     app.visit("Errors")
-    expect(app.page.get_by_text("Inside the group, its filter")).to_be_visible()
+    expect(app.page.get_by_text("Inside the group, ")).to_be_visible()
     assert b"Inside the group" in app.download(app.page.get_by_role("button", name="Report"))
     app.visit("Runs")
     app.keyed(f"export-{tuned.id}").get_by_role("button").click()

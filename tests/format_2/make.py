@@ -1,6 +1,7 @@
 """Make the store and the exports that stand for format 2: `python -m tests.format_2.make`.
 
 Once format 2 is released, users hold files like these. If their test fails, mend the reader, not the files.
+They also hold the run `group`, whose two filters replaced a run's own. Only format 2's release makes those.
 """
 
 import json
@@ -16,7 +17,6 @@ from bitext import Corpus, Dataset
 from bitext.generated.blocks import blocks_world
 from bitext.outputs import SystemOutputs
 from fitting import Monitor
-from lems_app.experiments.group import GroupRequest
 from lems_app.experiments.inspection import Inspection, InspectionRequest
 from lems_app.experiments.new_test_set import EvaluationRequest
 from lems_app.experiments.runs import Run, RunRequest
@@ -61,7 +61,6 @@ def requests(store):
     yield (plain := tiny_request(store, "rounds", data, epochs=40, filter_rounds=2))
     yield tiny_request(store, "by column", data, epochs=40, route_by="red")
     yield tiny_request(store, "characters", data, epochs=40, tokens="characters", no_repeat_ngram=9)
-    yield GroupRequest.matching(Run(store, store.find("rounds")), '"cube"', True, "group")
     recipe = plain.recipe.varied(route_by="red")
     yield StudyRequest(recipe, (2,), 1, ("wide",), name="study", workers=1).with_groups(data.train)
     for name, settings in {"pretrained": BRIEF, "frozen": BRIEF | {"frozen": True}}.items():
@@ -110,7 +109,7 @@ def make(store):
     with suppress(KeyboardInterrupt):
         run_here(store, tiny_request(store, "unfinished", dataset(), seed=7, route_by="red"), stop)
     Run(store, store.find("by column")).model.save(store.root / "saved")
-    for name in EXPORTED:
+    for name in expected.keys() & set(EXPORTED):
         export_run(store, store.find(name), HERE / f"{name}.lems")
     (store.root / "expected.json").write_text(json.dumps(expected), "utf-8")
     for scratch in [store.root / "locks", store.root / "work"]:

@@ -5,7 +5,9 @@ import shutil
 
 import pytest
 
+import lems_app as lems
 from fitting import Monitor
+from lems_app.experiments.summaries import filter_names, group_verdict
 from lems_app.jobs import Job, statuses
 from lems_app.store import Store
 from lems_app.store.archive import import_run
@@ -50,13 +52,21 @@ def test_an_export_opens_in_an_empty_store(expected, name):
 
 def test_asking_again_finds_each_run_by_its_id(store, expected):
     found = {request.name: request.id for request in requests(store) if request.finished(store)}
-    assert found == {name: store.find(name).id for name in expected}
+    assert found == {name: store.find(name).id for name in expected.keys() - {"group"}}
 
 
 def test_an_unfinished_job_is_taken_up(store):
     [status] = statuses(store)
     assert status.resumable
     assert Job(store, status.id).request().run(store, Monitor()).id == status.id
+
+
+def test_a_filter_is_added_to_a_group_run(store):
+    old = lems.open("group", store=store)
+    assert filter_names(old.manifest) == ["Filter 0: the rest", 'Filter 1: "cube"']
+    assert group_verdict(old.manifest)[0] == 'Filter 1 is for "cube".'
+    new, outside = lems.train_filter(old, '"red"', epochs=1), ~old.view().matching('"red"')
+    assert new.sentences[outside].equals(old.sentences[outside])
 
 
 def test_a_saved_model_opens(store, expected):

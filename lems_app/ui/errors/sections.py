@@ -13,7 +13,7 @@ from lems_analysis.query import HELP as QUERY_HELP
 from lems_analysis.query import listing
 from lems_analysis.view import SystemView
 from lems_analysis.weak_slices import Finding
-from lems_app.experiments.group import members_near
+from lems_app.experiments.group.choice import members_near
 from lems_app.figures import errors
 from lems_app.figures.errors import TitledTable
 from lems_app.figures.examples import examples_table
@@ -177,7 +177,7 @@ def _examples(view: SystemView, title: str, rows: list[int], query: str, phrase:
     # A slice is decided by its sources. A kind of error or a missed word cannot be routed by.
     if found := next((each for each in findings if each.rows == rows), None):
         members = view.matching(found.query) if found.query else members_near(view.evaluation, rows)
-        offer_filter(view, members, found.label, found.query or "")
+        offer_filter(view, members, found.label, found.query or "", by_score=True)
         if edits := view.edits(rows)[:5]:
             common = "; ".join(f"{errors.edit_label(edit)} ({edit.count:,})" for edit in edits)
             st.caption(literal(f"Common edits here: {common}."))

@@ -129,13 +129,16 @@ def _export(store: Store, run: Manifest) -> None:
     )
     file_name = (file_stem(run.name) or run.id) + SUFFIX
     st.download_button("Download", contents, file_name, "application/zip", on_click="ignore", type="primary")
-    if run.kind == "run" and (opened := Run(store, run)).config.exports_filters and model_is_here(opened):
+    if run.kind == "run" and (opened := Run(store, run)).adapters and model_is_here(opened):
         st.markdown("Or one filter, as a PEFT adapter for plain transformers. It holds no sentences.")
         with st.container(horizontal=True):
-            for index, label in enumerate(filter_names(run)):
+            for index in opened.adapters:
                 name = file_name.removesuffix(SUFFIX) + f"-filter-{index}.zip"
                 st.download_button(
-                    literal(label[:80]), partial(opened.zipped_filter, index), name, on_click="ignore"
+                    literal(filter_names(run)[index][:80]),
+                    partial(opened.zipped_filter, index),
+                    name,
+                    on_click="ignore",
                 )
 
 
