@@ -22,13 +22,16 @@ _CODES = _SAME_AS | {old: new for new, old in _OLD_CODES.items()}
 _NAMES = {code: name.replace("_", " ").title() for name, code in pycld2.LANGUAGES}
 
 
-def language_of(text: str, expected: str | None = None) -> str | None:
-    """Its code, or None where the text is too short. A doubtful text is taken to be in the `expected` one."""
+def language_of(text: str, expected: str | None = None, guess: bool = True) -> str | None:
+    """Its code, or None where the text is too short, or doubtful and there is to be no `guess`.
+
+    The `expected` language gets the benefit of any doubt.
+    """
     text = _UNPRINTABLE.sub(" ", text[:_PREFIX]).lower()
     if length_in_letters(text) < _FEWEST_LETTERS:
         return None
     hint = {"hintLanguage": _OLD_CODES.get(expected, expected)} if expected else {}
-    _, _, ((_, code, _, _), *_) = pycld2.detect(text, isPlainText=True, bestEffort=True, **hint)
+    _, _, ((_, code, _, _), *_) = pycld2.detect(text, isPlainText=True, bestEffort=guess, **hint)
     if code == "ja" and not _KANA.search(text):
         return "zh"
     return None if code == "un" or code.startswith("xx") else _CODES.get(code, code)

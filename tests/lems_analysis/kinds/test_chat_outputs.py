@@ -1,5 +1,7 @@
 """Extra text, refusals and other languages, in an English to French test set."""
 
+import random
+
 import pycld2
 import pytest
 
@@ -159,3 +161,12 @@ def test_a_summary_with_no_reference_may_have_paragraphs_but_no_preamble():
     outputs = [summary, f"Here is a short summary: {summary}", "I cannot summarise this article for you."]
     spans = flag_errors([article] * 3, outputs, [], Task.SUMMARY)
     assert [(span.row, span.category) for span in spans] == [(1, "extra_text"), (2, "refusal")]
+
+
+def test_targets_in_a_language_that_the_identifier_lacks():
+    rng = random.Random(0)
+    words = ["".join(rng.choices("aeiouklmnprstv", k=rng.randint(3, 8))) for _ in range(300)]
+    references, outputs = ([" ".join(rng.choices(words, k=8)) for _ in range(100)] for _ in range(2))
+    outputs[7] = "Моя тётя выращивает помидоры на крыше своего дома."
+    spans = flag_errors([SOURCE] * 100, outputs, [references], Task.TRANSLATION)
+    assert [span.row for span in spans if span.category == "wrong_language"] == [7]
