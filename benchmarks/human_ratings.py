@@ -61,9 +61,7 @@ def main() -> None:
     print("| slices | claims | confirmed | contradicted |\n|---|---|---|---|")
     for group, counts in slices.items():
         print(f"| {group} | {counts.total()} | {counts['confirmed']} | {counts['contradicted']} |")
-    print(
-        "\n| metric | gap from | claims | confirmed | contradicted | lean the same way |\n|---|---|---|---|---|---|"
-    )
+    print("\n| metric | gap from | claims | confirmed | contradicted | same way |\n|---|---|---|---|---|---|")
     for (key, low), counts in sorted(gaps.items()):
         figures = [counts[each] for each in ("claims", "confirmed", "contradicted", "lean")]
         print(f"| {key} | {low} | {' | '.join(map(str, figures))} |")

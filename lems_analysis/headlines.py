@@ -60,7 +60,8 @@ def verdict(view: SystemView, a: str, b: str, main: ScorePair | None = None) -> 
     if main.favours and rated and view.evaluation.task is Task.TRANSLATION:
         agreed, gaps = rated[-1]
         figures.append(
-            f"In test sets that people rated, they preferred the same system for {agreed} of {gaps} gaps of about this size."
+            f"In test sets that people rated, they preferred the same system for {agreed} of {gaps} gaps "
+            "of about this size."
         )
     return f"{outcome}, but {', and '.join(objections)}." if objections else f"{outcome}.", " ".join(figures)
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from lems_analysis.statistics import ALPHA
 
 _ORDERS = 3
 _LEAST = 10  # occurrences on both sides together
+_MOST_WORDS = 600_000  # with more on all sides together, a sample of the units is tested
 _SHOWN = 15
 _FREQUENCIES = [0, 1, 2, 5, 10, 100, 1_000]
 
@@ -51,20 +52,22 @@ class Tokens:
 
     def __init__(self, texts: Sequence[str]) -> None:
         vocabulary: dict[str, int] = {}
-        sentences = [
-            [vocabulary.setdefault(word, len(vocabulary)) for word in tokens(text)] for text in texts
-        ]
-        self.words, self.ids = pd.Index(list(vocabulary), object), np.fromiter(chain(*sentences), np.int64)
-        self.lengths = np.array(list(map(len, sentences)), int)
+        numbered = (
+            np.array([vocabulary.setdefault(word, len(vocabulary)) for word in tokens(text)], np.int32)
+            for text in texts
+        )
+        sentences = [np.zeros(0, np.int32), *numbered]
+        self.words, self.ids = pd.Index(list(vocabulary), object), np.concatenate(sentences)
+        self.lengths = np.array([*map(len, sentences[1:])], int)
 
     @cached_property
     def rows(self) -> np.ndarray:
-        return np.repeat(np.arange(len(self.lengths)), self.lengths)
+        return np.repeat(np.arange(len(self.lengths), dtype=np.int32), self.lengths)
 
     def count(self, phrase: str) -> np.ndarray:
         """How many times each text has it."""
         words = self.words.get_indexer(tokens(phrase))
-        starts = np.arange(max(len(self.ids) - len(words) + 1, 0))
+        starts = np.flatnonzero(self.ids[: max(len(self.ids) - len(words) + 1, 0)] == words[0])
         for offset, word in enumerate(words):
             starts = starts[
                 (self.ids[starts + offset] == word) & (self.rows[starts + offset] == self.rows[starts])
@@ -80,17 +83,16 @@ def usage(outputs: Tokens, references: Sequence[Tokens], units: np.ndarray, pros
     """
     if not references:
         return Usage(missed=[], overused=[])
-    words, each = _shared([outputs, *references])
-    ids, sizes = np.concatenate(each), list(map(len, each))
-    side, row = (
-        np.repeat(np.arange(len(each)), sizes),
-        np.concatenate([one.rows for one in (outputs, *references)]),
-    )
     # A sentence that some reference leaves empty is compared with the others.
     present = np.sum([one.lengths > 0 for one in references], axis=0)
+    counted, sides = (units >= 0) & (present > 0), [outputs, *references]
+    share = _MOST_WORDS / max(sum(len(one.ids) for one in sides), 1)
+    sampled = counted & (np.random.default_rng(0).random(units.max(initial=0) + 1) < share)[units]
+    words, each = _shared(sides, sampled)
+    ids, side = np.concatenate(each), np.repeat(np.arange(len(each)), [*map(len, each)])
+    row = np.concatenate([one.rows[sampled[one.rows]] for one in sides])
     weights = np.where(side == 0, 1.0, -1 / present.clip(min=1)[row])
-    sentence = np.append(side * len(units) + row, [-1] * _ORDERS)
-    starts = np.flatnonzero(((units >= 0) & (present > 0))[row])
+    sentence, starts = np.append(side * len(units) + row, [-1] * _ORDERS), np.arange(len(row))
     codes, tested, found = np.zeros(len(starts), np.int64), 0, []
     for order in range(_ORDERS if prose else 1):
         whole = sentence[starts + order] == sentence[starts]
@@ -102,24 +104,25 @@ def usage(outputs: Tokens, references: Sequence[Tokens], units: np.ndarray, pros
             break
         gaps = csr_array((weights[starts], (codes, units[row[starts]])))  # (n-grams, units)
         z = gaps.sum(axis=1) / np.sqrt(gaps.power(2).sum(axis=1)).clip(min=1e-6)
-        counts = [np.bincount(codes, (sign * weights[starts]).clip(min=0)) for sign in (1, -1)]
         example = np.empty(len(z), int)
         example[codes] = starts
         tested += len(z)
         for at in np.flatnonzero(np.abs(z) > -scipy.special.ndtri(ALPHA / 2 / tested)):
             parts = list(words[ids[example[at] : example[at] + order + 1]])
             if prose or len(parts[0]) > 1 or not parts[0].isascii():
-                found.append((z[at], parts, counts[0][at], counts[1][at]))
+                found.append((z[at], parts))
     threshold = -scipy.special.ndtri(ALPHA / 2 / max(tested, 1))
 
     def surest(sign: int) -> list[Phrase]:
         kept: dict[str, Phrase] = {}
-        for z, parts, here, there in sorted(found, key=lambda one: (-sign * one[0], -len(one[1]))):
+        for z, parts in sorted(found, key=lambda one: (-sign * one[0], -len(one[1]))):
             spaced = f" {' '.join(parts)} "
             # Of a phrase and its parts, the surest stands for all.
             if sign * z > threshold and not any(spaced in other or other in spaced for other in kept):
                 text = ("" if all(map(UNSPACED_SCRIPT.match, parts)) else " ").join(parts)
-                kept[spaced] = Phrase(text=text, in_outputs=round(here), in_references=round(float(there), 1))
+                here, *there = (one.count(text)[counted] for one in sides)
+                expected = round(float((sum(there) / present[counted]).sum()), 1)
+                kept[spaced] = Phrase(text=text, in_outputs=int(here.sum()), in_references=expected)
             if len(kept) == _SHOWN:
                 break
         return list(kept.values())
@@ -157,7 +160,10 @@ def accuracy_by_frequency(outputs: Tokens, references: Tokens, corpus: Tokens) -
     ]
 
 
-def _shared(sides: Sequence[Tokens]) -> tuple[np.ndarray, list[np.ndarray]]:
-    """One vocabulary, and each side's words in it."""
+def _shared(sides: Sequence[Tokens], chosen: np.ndarray | None = None) -> tuple[np.ndarray, list[np.ndarray]]:
+    """One vocabulary, and each side's words in it: all, or those of the `chosen` texts."""
     words = sides[0].words.append([side.words for side in sides[1:]]).unique()
-    return words.to_numpy(object), [words.get_indexer(side.words)[side.ids] for side in sides]
+    ids = (side.ids if chosen is None else side.ids[chosen[side.rows]] for side in sides)
+    return words.to_numpy(object), [
+        words.get_indexer(side.words)[own] for side, own in zip(sides, ids, strict=True)
+    ]

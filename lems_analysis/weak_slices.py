@@ -273,7 +273,7 @@ class _Search:
 
 
 def _p_values(strength: np.ndarray, planned: np.ndarray, extremes: np.ndarray) -> np.ndarray:
-    """Each against the permutations' extremes in its family, and scaled by that family's share of the level."""
+    """Each against the extremes of its family, and scaled by that family's share of the level."""
     counts = [len(each) - np.searchsorted(np.sort(each), strength - 1e-4) for each in extremes]
     return np.where(planned, *np.add(counts, 1) / (extremes.shape[1] + 1) * (LEVELS.sum() / LEVELS)[:, None])
 

@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 import scipy
 
+from bitext.wording import series
 from lems_analysis.evaluation import Evaluation
 from lems_analysis.metrics import METRICS, Texts
 from lems_analysis.statistics import ALPHA, gap_between
@@ -55,34 +56,27 @@ class Evidence:
             if _share(own, control, inside) >= _AS_MUCH
         ]
         if _SECOND_REFERENCE in shared:
-            who = "Every system, and the second reference," if len(shared) > 1 else "The second reference too"
-            return False, f"{who} overlaps less with the first reference here."
+            controls = series(shared, "and")
+            return False, f"Against the first reference, the gap is about as large for {controls}."
         # A reader counts errors, so a sentence is worse if more of its text is wrong, not a larger share.
         differing = (100 - self._chrf) * self._lengths["reference"]
-        if _is_higher(differing, inside, 2 * ALPHA):
-            more = differing[inside].mean() / max(differing[~inside].mean(), 1e-9)
-            others = f" The gap is about as large for {shared[0]}." if shared else ""
-            if finding.is_of_long_sentences:
-                return (
-                    True,
-                    f"Errors add up in long sentences, so readers tend to rate them lower for any system.{others}",
-                )
-            return (
-                True,
-                f"These outputs have {more:.1f} times as much text that differs from the reference.{others}",
-            )
-        others = f" The gap is about as large for {shared[0]}." if shared else ""
-        return (
-            False,
-            f"These outputs have no more differing text than the rest, so the references may only be free.{others}",
-        )
+        is_weakness = _is_higher(differing, inside, 2 * ALPHA)
+        if not is_weakness:
+            reason = "These outputs do not have clearly more differing text, so the references may be free."
+        elif finding.is_of_long_sentences:
+            reason = "Errors add up in long sentences, so readers tend to rate them lower for any system."
+        else:
+            times = differing[inside].mean() / max(differing[~inside].mean(), 1e-9)
+            reason = f"These outputs have {times:.1f} times as much text that differs from the reference."
+        return is_weakness, f"{reason} The gap is about as large for {shared[0]}." if shared else reason
 
     def _flags(self, inside: np.ndarray) -> str | None:
         flagged = self._flagged[self._rows]
         count, total = int(flagged[inside].sum()), int(flagged.sum())
         if not count or scipy.stats.hypergeom.sf(count - 1, len(inside), total, inside.sum()) > _STRICT / 2:
             return None
-        return f"Errors are flagged in {flagged[inside].mean():.0%} of these, and in {flagged[~inside].mean():.1%} of the rest."
+        here, there = flagged[inside].mean(), flagged[~inside].mean()
+        return f"Errors are flagged in {here:.0%} of these, and in {there:.1%} of the rest."
 
     def _own_gap(self, inside: np.ndarray) -> str | None:
         """The same references do not hold back another system, or a second reference."""
@@ -102,7 +96,7 @@ class Evidence:
         return f"These outputs are about {1 - share:.0%} shorter than their sources and references suggest."
 
     def _size(self, inside: np.ndarray) -> str | None:
-        """Half the rest's overlap, or twice their share of differing text, even at the interval's near end."""
+        """Half the rest's overlap or twice their share of differing text, at the interval's near end."""
         rest, gap = self._chrf[~inside].mean(), -gap_between(self._chrf, inside, None).interval[1]
         return (
             "The gap is too large to come from free references." if gap > min(rest / 2, 100 - rest) else None

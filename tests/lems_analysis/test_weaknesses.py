@@ -58,7 +58,7 @@ class Translators:
 def test_free_references_on_short_sentences_are_put_down_to_the_test_set():
     made = Translators()
     weak, [(is_chat, reason)] = made.findings([made.write(0.35)], ours=made.write())
-    assert not weak and is_chat and "no more differing text" in reason
+    assert not weak and is_chat and "clearly more differing text" in reason
 
 
 def test_a_second_reference_that_loses_as_much_clears_the_system():
@@ -66,7 +66,7 @@ def test_a_second_reference_that_loses_as_much_clears_the_system():
     free, ours, other = made.write(0.3), made.write(0.2, 0.2), made.write()
     assert made.findings([free], ours=ours)[0], "alone, the slice has more differing text"
     weak, [(is_chat, reason)] = made.findings([free, made.write(0.3)], ours=ours, other=other)
-    assert not weak and is_chat and reason.startswith("Every system, and the second reference,")
+    assert not weak and is_chat and reason.endswith("as large for other and the second reference.")
 
 
 @pytest.mark.parametrize("control", ["system", "reference"])
@@ -86,10 +86,6 @@ def test_a_fault_in_short_sentences_is_a_weakness_if_a_control_is_free_of_it(con
     [
         (lambda row, text: "" if row % 12 == 0 else text, "Errors are flagged in"),
         (lambda row, text: text[: int(0.72 * len(text))] + ".", "shorter than their sources"),
-        (
-            lambda row, text: " ".join(word[:2] + word[:1:-1] for word in text[:-1].split()) + ".",
-            "too large to come from free references",
-        ),
     ],
 )
 def test_a_fault_in_short_sentences_needs_no_control_if_the_outputs_show_it(damage, reason):
@@ -97,6 +93,12 @@ def test_a_fault_in_short_sentences_needs_no_control_if_the_outputs_show_it(dama
     ours = [damage(row, text) if CHAT[row] else text for row, text in enumerate(made.write())]
     (is_chat, given), *_ = made.findings([made.write(0, 0)], ours=ours)[0]
     assert is_chat and reason in given
+
+
+def test_a_gap_too_large_for_free_references_needs_no_control():
+    made = Translators()
+    (is_chat, reason), *_ = made.findings([made.write(0, 0)], ours=made.write(0.4, 0.05))[0]
+    assert is_chat and "too large to come from free references" in reason
 
 
 def test_a_few_damaged_questions_are_found_among_paragraphs_that_hold_questions():

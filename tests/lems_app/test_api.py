@@ -29,10 +29,12 @@ RELEASED = {
     "lems_app.experiments.study.request": "StudyRequest StudyRequest.run",
     "lems_app.experiments.study.stored": "Study Study.verdict",
     "lems_app.store": "Store Store.find Store.put_dataset",
-    "lems_core": "LEMS LEMSConfig LEMSConfig.preset LEMS.fit LEMS.predict LEMS.evaluate LEMS.transform LEMS.route "
+    "lems_core": "LEMS LEMSConfig LEMSConfig.preset LEMS.fit LEMS.predict LEMS.evaluate "
+    "LEMS.transform LEMS.route "
     "LEMS.explain LEMS.with_filters LEMS.save LEMS.load LEMS.export_filter LEMS.tuning",
     "lems_core.geo": "Geobase Geobase.from_text Geobase.execute",
-    "traam_core": "TRAAM TRAAMConfig BracketingITG read_tree BracketingITG.fit BracketingITG.parse BracketingITG.align "
+    "traam_core": "TRAAM TRAAMConfig BracketingITG read_tree BracketingITG.fit "
+    "BracketingITG.parse BracketingITG.align "
     "BracketingITG.save BracketingITG.load TRAAM.fit TRAAM.transform TRAAM.decode TRAAM.save TRAAM.load",
 }
 
