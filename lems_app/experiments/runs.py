@@ -331,7 +331,8 @@ def _joined(splits: list[Corpus]) -> Corpus:
 def differing_settings(a: Run, b: Run) -> dict[str, tuple[Any, Any]]:
     def settings(run: Run) -> dict[str, Any]:
         data = f"{run.dataset.name}, {len(run.dataset.train):,} pairs ({run.recipe.data[-6:]})"
-        return {"data": data, **asdict(run.config), "device": run.recipe.device}
+        added = ", ".join(run.recipe.added_groups) or "none"
+        return {"data": data, **asdict(run.config), "device": run.recipe.device, "added filters": added}
 
     first, second = settings(a), settings(b)
     return {name: (value, second[name]) for name, value in first.items() if value != second[name]}

@@ -74,7 +74,7 @@ def test_from_the_demo_to_a_report_and_an_adapter(app, app_store, finish, tmp_pa
     app.visit("Runs")
     app.keyed(f"export-{tuned.id}").get_by_role("button").click()
     archive = zipfile.ZipFile(
-        io.BytesIO(app.download(app.page.get_by_role("button", name='Filter 1: "red"')))
+        io.BytesIO(app.download(app.page.get_by_role("button", name='Filter 2: "red"')))
     )
     assert "adapter_model.safetensors" in archive.namelist()
     for made in (systems, frozen, tuned):
