@@ -1,8 +1,9 @@
-"""t5-small here, beside the usual recipe: Seq2SeqTrainer with the same adapters, then `generate`.
+"""t5-small here, beside the usual recipe (Seq2SeqTrainer with the same adapters) and CTranslate2.
 
-    python benchmarks/pretrained.py --train 320 --test 192
+    pip install ctranslate2
+    python benchmarks/pretrained.py
 
-Both sides run in one process, in float32 on the same threads.
+All sides run in one process, on the same threads. They train in float32, and decode with the same adapter.
 """
 
 import argparse
@@ -11,9 +12,12 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import peft
+import sacrebleu
 import torch
 import transformers
 
@@ -27,18 +31,27 @@ from lems_core.steps import Steps
 
 NAME, PROMPT = "google-t5/t5-small", "translate English to French: "
 CPU = torch.device("cpu")
+Decoder = Callable[[list[str], int], list[str]]  # of sources, with a beam
+# On one thread, CPU time is wall-clock time less what other programs take.
+clock = time.process_time if torch.get_num_threads() == 1 else time.perf_counter
 
 
 def timed(work: Callable[[], Any]) -> tuple[Any, float]:
-    started = time.perf_counter()
-    return work(), time.perf_counter() - started
+    started = clock()
+    return work(), clock() - started
 
 
-def speed(data: Dataset, epochs: int) -> None:
-    config = LEMSConfig(model=NAME, prompt=PROMPT, epochs=epochs, variant="enc-dec", precision="float32")
+def untrained(weights: str) -> LEMS:
+    config = LEMSConfig.preset("frozen", model=NAME, prompt=PROMPT, filters=1, weights=weights)
+    return LEMS(config, "cpu").fit([("Load the weights.", "Charger les poids.")])
+
+
+def training(data: Dataset) -> LEMS:
+    config = LEMSConfig(
+        model=NAME, prompt=PROMPT, epochs=1, variant="enc-dec", precision="float32", memory=False
+    )
     config = resolve(config, data.train, CPU)
-    untrained = LEMSConfig.preset("frozen", model=NAME, prompt=PROMPT, filters=1)
-    LEMS(untrained, "cpu").fit([("Load", "the weights")])
+    untrained("float32")
     steps = Steps(config, data.train, Corpus(), None, CPU, Monitor())
     backbone, ours = timed(lambda: steps.backbone)
 
@@ -60,53 +73,92 @@ def speed(data: Dataset, epochs: int) -> None:
             folder,
             per_device_train_batch_size=config.batch_size or 1,
             learning_rate=config.learning_rate,
-            num_train_epochs=epochs,
+            num_train_epochs=1,
             save_strategy="no",
             disable_tqdm=True,
             use_cpu=True,
         )
         _, theirs = timed(transformers.Seq2SeqTrainer(model, arguments, collate, train).train)
-    tokens = epochs * sum(len(pair["labels"]) for pair in train)
+    tokens = sum(len(pair["labels"]) for pair in train)
     print(f"training, target tokens a second: {tokens / ours:.0f} here, {tokens / theirs:.0f} by the recipe")
     with torch.no_grad():
         loss = model.eval()(**collate(dev)).loss
     own = backbone.losses([backbone.q0], data.dev).sum() / sum(len(pair["labels"]) for pair in dev)
-    print(f"dev loss: {own:.3f} here, {loss:.3f} by the recipe")
+    print(f"dev loss: {own:.3f} here, {loss:.3f} by the recipe", flush=True)
+    return LEMS.of(steps.fitted)
 
-    def generate(merged: Any, sources: list[str], beam: int) -> list[str]:
-        outputs = []
-        for start in range(0, len(sources), 32):
-            texts = [PROMPT + source for source in sources[start : start + 32]]
-            ids = merged.generate(
-                **tokeniser(texts, padding=True, return_tensors="pt"), num_beams=beam, max_new_tokens=128
-            )
-            outputs += tokeniser.batch_decode(
-                ids, skip_special_tokens=True, clean_up_tokenization_spaces=False
-            )
-        return outputs
 
-    # The same adapter on both sides, so that both write the same tokens. Merged, it costs the recipe nothing.
-    lems = LEMS.of(steps.fitted)
-    with tempfile.TemporaryDirectory() as folder:
-        lems.export_filter(0, folder)
-        merged = peft.PeftModel.from_pretrained(model.unload(), folder).merge_and_unload()
-    half = len(data.test) // 3
-    for beam, sources in ((1, data.test.sources[half:]), (5, data.test.sources[:half])):
-        here, ours = timed(partial(lems.predict, sources, beam=beam))
-        there, theirs = timed(partial(generate, merged, sources, beam))
-        same = sum(a == b.strip() for a, b in zip(here, there, strict=True))
-        print(f"beam {beam}: {ours:.1f} s here, {theirs:.1f} s by the recipe; {same} of {len(sources)} equal")
+def ours(model: LEMS, weights: str) -> Decoder:
+    fitted = model.fitted
+    backbone: Any = untrained(weights).fitted.backbone
+    backbone.output_ratio = vars(fitted.backbone)["output_ratio"]
+    lems = LEMS.of(replace(fitted, backbone=backbone))
+
+    def decode(sources: list[str], beam: int) -> list[str]:
+        backbone.network.forget_states()
+        return lems.predict(sources, beam=beam)
+
+    return decode
+
+
+def converted(model: LEMS, folder: Path) -> Path:
+    """With the adapter merged in, so that it costs CTranslate2 nothing."""
+    model.export_filter(0, folder / "adapter")
+    base = transformers.AutoModelForSeq2SeqLM.from_pretrained(NAME)
+    peft.PeftModel.from_pretrained(base, folder / "adapter").merge_and_unload().save_pretrained(
+        folder / "merged"
+    )
+    transformers.AutoTokenizer.from_pretrained(NAME).save_pretrained(folder / "merged")
+    import_module("ctranslate2.converters").TransformersConverter(str(folder / "merged")).convert(
+        str(folder / "ct2")
+    )
+    return folder / "ct2"
+
+
+def theirs(folder: Path, weights: str) -> Decoder:
+    tokeniser: Any = transformers.AutoTokenizer.from_pretrained(NAME)
+    translator = import_module("ctranslate2").Translator(
+        str(folder), compute_type=weights, intra_threads=torch.get_num_threads()
+    )
+
+    def decode(sources: list[str], beam: int) -> list[str]:
+        tokens = [tokeniser.convert_ids_to_tokens(tokeniser.encode(PROMPT + source)) for source in sources]
+        found = translator.translate_batch(tokens, beam_size=beam, max_batch_size=64, max_decoding_length=128)
+        ids = [tokeniser.convert_tokens_to_ids(each.hypotheses[0]) for each in found]
+        return tokeniser.batch_decode(ids, skip_special_tokens=True, clean_up_tokenization_spaces=False)
+
+    return decode
+
+
+def decoding(model: LEMS, test: Corpus) -> None:
+    decoders: dict[str, Decoder] = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = converted(model, Path(scratch))
+        for weights in ("float32", "int8"):
+            decoders[f"here, {weights}"] = ours(model, weights)
+            decoders[f"CTranslate2, {weights}"] = theirs(folder, weights)
+    for beam, pairs in ((1, test), (5, sample(test, len(test) // 4))):
+        first: list[str] = []
+        for name, decode in decoders.items():
+            decode(["A warm start."], 1)
+            outputs, seconds = timed(partial(decode, pairs.sources, beam))
+            first = first or outputs
+            same = sum(one == two.strip() for one, two in zip(first, outputs, strict=True))
+            bleu = sacrebleu.corpus_bleu(outputs, [pairs.targets], force=True).score
+            print(
+                f"beam {beam}, {name}: {seconds:.1f} s, BLEU {bleu:.1f}, {same} of {len(pairs)} the same",
+                flush=True,
+            )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?", default="multi30k-en-fr")
-    for name, default in {"train": 1_000, "test": 300, "epochs": 1}.items():
+    for name, default in {"train": 240, "test": 200}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     given = parser.parse_args()
     data = load_dataset([given.data], limit=given.train)
-    data = replace(data, dev=sample(data.dev, 48), test=sample(data.test, given.test))
-    speed(data, given.epochs)
+    decoding(training(replace(data, dev=sample(data.dev, 48))), sample(data.test, given.test))
 
 
 if __name__ == "__main__":

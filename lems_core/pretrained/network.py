@@ -136,6 +136,11 @@ class FrozenModel:
                 self._kept_bytes -= self._states.popitem(last=False)[1].nbytes
         return [found[source] for source in sources]
 
+    def forget_states(self) -> None:
+        with self._lock:
+            self._states.clear()
+            self._kept_bytes = 0
+
     def vectors(self, sources: Sequence[Source]) -> Tensor:
         """h: the mean state of the sentence's tokens and those after them, (sentences, width)."""
         vectors = torch.empty(len(sources), self.width)
