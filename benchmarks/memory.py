@@ -24,6 +24,7 @@ from bitext.typography import normalise_typography
 from fitting import Monitor
 from lems_analysis.statistics import difference, sentence_values
 from lems_analysis.vectors import directions
+from lems_app.experiments.study.verdict import quoted
 from lems_core import LEMS, LEMSConfig
 from lems_core.fitted import Fitted
 from lems_core.memory.datastore import NEIGHBOURS, Datastore, Entries, Projection
@@ -137,7 +138,8 @@ def searches(fitted: Fitted, memory: Memory, dev: Corpus) -> None:
                 seconds + took,
             )
         print(
-            f"{name}: {right / total:.1%}, from {keys // len(sentences):,} entries, in {1000 * seconds / total:.2f} ms a token",
+            f"{name}: {right / total:.1%}, from {keys // len(sentences):,} entries, "
+            f"in {1000 * seconds / total:.2f} ms a token",
             flush=True,
         )
 
@@ -190,9 +192,7 @@ def main() -> None:
     for number, name in enumerate(names):
         for other in names[:number]:
             gain = difference(values[name], values[other])
-            print(
-                f"{name} against {other}: {gain.value:+.1f} ({gain.interval[0]:+.1f} to {gain.interval[1]:+.1f})"
-            )
+            print(f"{name} against {other}: {quoted(gain)}")
 
 
 if __name__ == "__main__":

@@ -150,6 +150,11 @@ class LEMS:
         require_unused(folder)
         with replacing_folder(folder) as draft:
             fitted.backbone.export_filter(fitted.filters[filter], picked(Decoding, fitted.config), draft)
+            if fitted.corrections or (fitted.memories and fitted.memories[filter]):
+                with (draft / "README.md").open("a", encoding="utf-8") as readme:
+                    readme.write(
+                        "\nThis is the adapter alone. Its run also has a memory, so its outputs differ.\n"
+                    )
 
     @classmethod
     def load(cls, folder: str | Path, device: str = "auto") -> Self:

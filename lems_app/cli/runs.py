@@ -1,11 +1,12 @@
-"""`lems runs`, `lems export` and `lems import`."""
+"""`lems runs`, `lems correct`, `lems export` and `lems import`."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from lems_app.cli.options import Run
+from lems_app.cli.options import Name, Run
 from lems_app.cli.output import Json, print_json, print_table, say, show
 
 if TYPE_CHECKING:
@@ -124,32 +125,60 @@ def clean() -> None:
 
 def export(
     run: Run,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="Where to write, such as run.lems.")],
+    file: Annotated[
+        str, typer.Argument(metavar="FILE", help="Where to write: a file such as run.lems, or a FOLDER/.")
+    ],
     filter: Annotated[
         int | None,
         typer.Option(help="Write only this filter, counting from 0, as a PEFT adapter in the folder FILE."),
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Write a run or a study, with its data, to one file."""
+    """Write a run or a study, with its data, to one file. A folder also gets a README and PEFT adapters."""
     from lems_app.api import open_model
     from lems_app.cli.jobs import JobRunner
+    from lems_app.experiments.export import export_folder
     from lems_app.experiments.runs import Run as StoredRun
     from lems_app.store import Store
     from lems_app.store.archive import export_run
 
-    store = Store()
+    store, path = Store(), Path(file)
     manifest = store.find(run)
-    if filter is None:
-        export_run(store, manifest, file)
-        say(f"Wrote {manifest.name}, with its sentences, to {file}.")
-        if manifest.kind == "run" and StoredRun(store, manifest).adapters:
-            say("For one filter as a PEFT adapter, with no sentences, add --filter N.")
+    holds = "its sentences and its memory" if any(manifest.details.get("memory", ())) else "its sentences"
+    if filter is not None:
+        open_model(run, "cpu", store, JobRunner()).export_filter(filter, path)
+        say(f"Wrote filter {filter} of {manifest.name} to {path}. Its README.md shows how to use it.")
+    elif file.endswith(("/", os.sep)) or (manifest.kind == "run" and path.is_dir()):
+        export_folder(StoredRun(store, store.find(run, "run")), path)
+        say(f"Wrote {manifest.name}, with {holds}, to the folder {path}. Its README.md shows how to use it.")
     else:
-        open_model(run, "cpu", store, JobRunner()).export_filter(filter, file)
-        say(f"Wrote filter {filter} of {manifest.name} to {file}. Its README.md shows how to use it.")
+        export_run(store, manifest, path)
+        say(f"Wrote {manifest.name}, with {holds}, to {path}.")
+        if manifest.kind == "run" and StoredRun(store, manifest).adapters:
+            say("For PEFT adapters, give a FOLDER/. For one alone, with no sentences, add --filter N.")
     if as_json:
-        print_json({"run": manifest.id, "file": str(file)})
+        print_json({"run": manifest.id, "file": str(path)})
+
+
+def correct(
+    run: Run,
+    source: Annotated[str, typer.Argument(metavar="SOURCE", help="A sentence.")],
+    output: Annotated[str, typer.Argument(metavar="OUTPUT", help="What the model should write for it.")],
+    name: Name = None,
+    as_json: Json = False,
+) -> None:
+    """Make a new run of a pretrained model that follows a correction, with no training."""
+    from lems_app.experiments.correction import corrected_run
+    from lems_app.experiments.runs import Run as StoredRun
+    from lems_app.store import Store
+
+    store = Store()
+    manifest = corrected_run(StoredRun(store, store.find(run, "run")), source, output, name)
+    say(*manifest.details["findings"])
+    if as_json:
+        print_json({"run": manifest.id, "name": manifest.name, "metrics": manifest.details["metrics"]})
+    else:
+        show(f"Stored as {manifest.name} ({manifest.id}).")
 
 
 def import_(

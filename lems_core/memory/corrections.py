@@ -34,9 +34,9 @@ class Corrections:
         count = math.ceil(_REACH * len(train))
         self._least = np.array([neighbourhood.nearest(vector, count)[-1][1] for vector in latent])
 
-    def reach(self, latent: np.ndarray) -> np.ndarray:
+    def reach(self, latent: np.ndarray, margin: float = 0.0) -> np.ndarray:
         """(sentences, corrections): whether it is as near as the nearest 1% of training sentences are."""
-        return directions(latent - self._centre) @ self._directions.T >= self._least
+        return directions(latent - self._centre) @ self._directions.T >= self._least - margin
 
     def used_for(self, sources: Sequence[str], scoring: bool = False) -> list[tuple[int, ...]]:
         """The corrections for each source. A corrected one gets only its own, unless it is being scored."""

@@ -19,6 +19,7 @@ class PretrainedOptions:
     chosen_by: ClassVar[str | None] = "model"
     called: ClassVar[str] = "a pretrained model"
     extra: ClassVar[str | None] = "pretrained"
+    can_remember: ClassVar[bool] = True
     small: ClassVar[bool] = False
     training_sample: ClassVar[int] = 100
     presets: ClassVar[dict[str, dict[str, Any]]] = {"quick": {"beam": 1}}

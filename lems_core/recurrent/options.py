@@ -12,6 +12,7 @@ class RecurrentOptions:
     chosen_by: ClassVar[str | None] = None
     called: ClassVar[str] = "the recurrent network"
     extra: ClassVar[str | None] = None  # of the package, that holds its libraries
+    can_remember: ClassVar[bool] = False  # whether it can draw on a memory, and so follow corrections
     small: ClassVar[bool] = True  # on a small corpus, it gains little from threads
     training_sample: ClassVar[int] = 2_000  # training sentences that a run decodes
     presets: ClassVar[dict[str, dict[str, Any]]] = {}  # what it adds to each preset

@@ -1,6 +1,6 @@
 """Marks on a map that is already built. Its traces stay as they are, which keeps a redraw quick."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -116,3 +116,24 @@ def with_trail(figure: dict[str, Any], stops: Sequence[Stop]) -> dict[str, Any]:
         reach = [low, high, *(value + side for value in values for side in (-room, room))]
         layout[axis] = layout[axis] | {"range": [min(reach), max(reach)]}
     return {"data": [*figure["data"], trail], "layout": layout}
+
+
+def with_numbered_rings(
+    figure: dict[str, Any], projection: Projection, rows: Mapping[int, int]
+) -> dict[str, Any]:
+    """A flat map with a ring on some rows, each under its number."""
+    points = projection.points[list(rows.values())]
+    rings = {
+        "type": "scatter",
+        "name": "Drawn on",
+        "x": points[:, 0].tolist(),
+        "y": points[:, 1].tolist(),
+        "mode": "markers+text",
+        "text": [*map(str, rows)],
+        "textposition": "top center",
+        "textfont": {"color": INK, "weight": 600, "shadow": "auto"},
+        "marker": {"symbol": "circle-open", "color": INK, "size": 11, "line": {"width": 1.8}},
+        "hoverinfo": "skip",
+        "showlegend": False,
+    }
+    return figure | {"data": [*figure["data"], rings]}

@@ -4,6 +4,7 @@ import streamlit as st
 
 from lems_app.ui.groups import show_groups
 from lems_app.ui.home.many_sentences import show_many
+from lems_app.ui.home.memory_view import has_memory, offer_correction, rows_drawn_on, show_memory
 from lems_app.ui.home.sentence_view import DETAILS, show_result, show_welcome
 from lems_app.ui.home.typing_box import ask, explain, show_trail, warm_up
 from lems_app.ui.inputs import Tabs
@@ -32,19 +33,22 @@ def show_home() -> None:
             if question.sentence:
                 explained = explain(view, question)
                 show_result(view, question.sentence, explained)
+                offer_correction(view, explained)
             else:
                 show_welcome(view)
         with right, guarded():
             projection = shown_projection(store, view.run.manifest, view.run.vectors_stage)
-            drawn = show_trail(view, projection, refused=bool(question.sentence) and explained is None)
+            refused = bool(question.sentence) and explained is None
+            drawn = show_trail(view, projection, refused, rows_drawn_on(view, explained))
 
-        with Tabs([*DETAILS, "Many sentences"], key="details").opened() as tab, guarded():
-            if tab not in DETAILS:
+        details = {"Memory": show_memory, **DETAILS} if has_memory(view.run) else DETAILS
+        with Tabs([*details, "Many sentences"], key="details").opened() as tab, guarded():
+            if tab not in details:
                 show_many(view, question)
             elif explained is None:
                 st.caption("This fills in once a sentence has an output.")
             else:
-                DETAILS[tab](view, explained)
+                details[tab](view, explained)
 
         if drawn and not question.sentence:
             warm_up(view)

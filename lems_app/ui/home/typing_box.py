@@ -11,7 +11,7 @@ from lems_analysis.clusters import short_examples
 from lems_analysis.projection import Projection
 from lems_analysis.view import SystemView
 from lems_app.figures.maps.latent_map import MOST_WITHOUT_WEBGL, latent_map
-from lems_app.figures.maps.marks import Stop, with_cluster_names, with_trail
+from lems_app.figures.maps.marks import Stop, with_cluster_names, with_numbered_rings, with_trail
 from lems_app.figures.markup import shortened
 from lems_app.ui.chart import chart, chart_width
 from lems_app.ui.inputs import Select, Text, menu
@@ -130,7 +130,7 @@ def _trail(view: SystemView) -> dict[str, "BriefExplanation"]:
     return memory().setdefault(f"trail-{view.evaluation.id}", {})
 
 
-def show_trail(view: SystemView, projection: Projection, refused: bool) -> bool:
+def show_trail(view: SystemView, projection: Projection, refused: bool, drawn_on: dict[int, int]) -> bool:
     """Whether the browser has drawn the map yet. An earlier star would be taken for a refused sentence's."""
     drawing, trail = f"{view.evaluation.id} {projection.method}", _trail(view)
     stops = []
@@ -140,6 +140,8 @@ def show_trail(view: SystemView, projection: Projection, refused: bool) -> bool:
         ).tolist()
         stops.append(Stop(text=text, filter=explained.routed_filter, point=(x, y)))
     figure = _map(view, projection, drawing)
+    if drawn_on:
+        figure = with_numbered_rings(figure, projection, drawn_on)
     figure, stops = (figure, []) if refused else (with_trail(figure, stops), stops)
     chart(figure, key="sentence-map", view=drawing, measure=True)
     with st.container(horizontal=True, vertical_alignment="center"):

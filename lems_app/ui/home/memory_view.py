@@ -1,0 +1,151 @@
+"""Home for a pretrained model: the pairs that an output drew on, and correcting an output."""
+
+from collections import Counter
+from typing import TYPE_CHECKING, NamedTuple
+
+import streamlit as st
+from markupsafe import Markup
+
+from bitext.wording import counted
+from lems_analysis.view import SystemView
+from lems_app.experiments.correction import corrected_run
+from lems_app.experiments.runs import Run
+from lems_app.figures.markup import joined, output_style, shortened, table
+from lems_app.figures.theme import translucent
+from lems_app.ui.inputs import Select, text_to_act_on
+from lems_app.ui.markup import bold, div, lines, muted, percent
+from lems_app.ui.shell import guarded, select
+from lems_app.ui.text import literal, text_html
+
+if TYPE_CHECKING:
+    from lems_core.explanation import BriefExplanation
+
+_MOST_PAIRS = 8
+_NOTICEABLE = 0.05  # of a token's probability
+_SHADE = "#009e73"
+_TOKEN = Markup('<span title="{}" style="background:{};border-radius:3px">{}</span>{}')
+_NUMBER = Markup('<sup class="lems-muted">{}</sup>')
+
+
+class Pair(NamedTuple):
+    row: int  # among the training pairs, or else among the corrections
+    correction: bool
+
+
+def has_memory(run: Run) -> bool:
+    return any(run.manifest.details.get("memory", ())) or bool(run.recipe.corrections)
+
+
+def rows_drawn_on(view: SystemView, explained: "BriefExplanation | None") -> dict[int, int]:
+    """The listed training pairs, by their numbers in the list."""
+    pairs = _listed(explained, _token_box(view, explained).value) if explained else []
+    return {number: pair.row for number, pair in enumerate(pairs, 1) if not pair.correction}
+
+
+def show_memory(view: SystemView, explained: "BriefExplanation") -> None:
+    if not _listed(explained, None):
+        st.caption(
+            "No training pair gave this output 5% of any token's probability: the model wrote it alone."
+        )
+        return
+    box, shares = _token_box(view, explained), _shares(explained)
+    numbers = {pair: number for number, pair in enumerate(_listed(explained, box.value), 1)}
+    st.caption(
+        "The darker a token, the more of its probability came from the memory. Its number is the listed pair "
+        "that gave it most, and the map has a ring for each listed training pair."
+    )
+    tokens = [
+        _token_html(piece, own, numbers) for piece, own in zip(explained.output_tokens, shares, strict=True)
+    ]
+    st.html(
+        div("lems-drawn", text_html(joined(tokens).lstrip(), output_style(view.evaluation) or "lems-large"))
+    )
+    box.show()
+    rows = []
+    for pair, number in numbers.items():
+        if pair.correction:
+            (source, target), kind = view.run.recipe.corrections[pair.row], muted("Your correction")
+        else:
+            train = view.run.dataset.train
+            source, target, kind = (
+                train.sources[pair.row],
+                train.targets[pair.row],
+                muted(f"Pair {pair.row:,}"),
+            )
+        given = _given(explained, pair) if box.value is None else percent(shares[box.value][pair])
+        texts = lines(text_html(source, "lems-muted"), text_html(target, output_style(view.evaluation)))
+        rows.append([bold(number), given, texts, kind])
+    st.html(table(["", "Gave" if box.value is None else "Share", "Source and reference", "From"], rows))
+
+
+def offer_correction(view: SystemView, explained: "BriefExplanation") -> None:
+    run = view.run
+    if not run.config.backbone.can_remember:
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if st.button("Correct this output", key="correct", icon=":material/edit_note:"):
+            _correct(run, explained.source, explained.output)
+        if corrections := run.recipe.corrections:
+            st.caption(f"This run follows {counted(len(corrections), 'correction')}.")
+
+
+@st.dialog("Correct this output", width="large")
+@guarded()
+def _correct(run: Run, source: str, output: str) -> None:
+    st.html(text_html(source, "lems-muted"))
+    target = text_to_act_on("What it should be", output, "Save as a new run", max_chars=5_000)
+    st.caption(
+        f"The new run writes this, and sentences near this one draw on it too. "
+        f"{literal(run.name)} stays as it is."
+    )
+    if target is not None:
+        with st.spinner("Scoring the sentences near this one again", show_time=True):
+            select(corrected_run(run, source, target))
+        st.rerun()
+
+
+def _shares(explained: "BriefExplanation") -> list[dict[Pair, float]]:
+    return [{Pair(draw.row, draw.correction): draw.share for draw in draws} for draws in explained.draws]
+
+
+def _listed(explained: "BriefExplanation", token: int | None) -> list[Pair]:
+    """Those that gave most to one token, or to the whole output."""
+    totals: Counter[Pair] = Counter()
+    for place, own in enumerate(_shares(explained)):
+        if token is None:
+            totals.update({pair: share for pair, share in own.items() if share >= _NOTICEABLE})
+        elif token == place:
+            totals.update(own)
+    return [pair for pair, _ in totals.most_common(_MOST_PAIRS)]
+
+
+def _token_box(view: SystemView, explained: "BriefExplanation") -> Select:
+    drawing = [place for place, draws in enumerate(explained.draws) if draws]
+    return Select(
+        "List the pairs for",
+        {
+            place: f"Token {place + 1}: {shortened(explained.output_tokens[place].strip(), 30)}"
+            for place in drawing
+        },
+        first=None,
+        placeholder="The whole output",
+        key=f"drawn-token-{hash((view.evaluation.id, explained.source, explained.output))}",
+        width=260,
+    )
+
+
+def _token_html(piece: str, shares: dict[Pair, float], numbers: dict[Pair, int]) -> Markup:
+    word, total = piece.lstrip(), min(sum(shares.values()), 1)
+    listed = [pair for pair, share in shares.items() if pair in numbers and share >= _NOTICEABLE]
+    number = _NUMBER.format(numbers[max(listed, key=shares.__getitem__)]) if listed else ""
+    about = f"{percent(total)} from {counted(len(shares), 'pair')}"
+    return piece.removesuffix(word) + _TOKEN.format(
+        about, translucent(_SHADE, round(0.45 * total, 2)), word, number
+    )
+
+
+def _given(explained: "BriefExplanation", pair: Pair) -> Markup:
+    """The stretches of the output that it voted for."""
+    pieces = zip(explained.output_tokens, _shares(explained), strict=True)
+    marked = "".join(piece if own.get(pair, 0) >= _NOTICEABLE else "\n" for piece, own in pieces)
+    return text_html(" … ".join(filter(None, map(str.strip, marked.split("\n")))))
