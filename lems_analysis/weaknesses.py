@@ -50,11 +50,7 @@ class Evidence:
         for decisive in (self._flags, self._own_gap, self._short_outputs, self._size):
             if reason := decisive(inside):
                 return True, reason
-        shared = [
-            name
-            for name, (own, control) in self._controls.items()
-            if _share(own, control, inside) >= _AS_MUCH
-        ]
+        shared = [name for name, pair in self._controls.items() if _share(*pair, inside) >= _AS_MUCH]
         if _SECOND_REFERENCE in shared:
             controls = series(shared, "and")
             return False, f"Against the first reference, the gap is about as large for {controls}."
@@ -79,11 +75,20 @@ class Evidence:
         return f"Errors are flagged in {here:.0%} of these, and in {there:.1%} of the rest."
 
     def _own_gap(self, inside: np.ndarray) -> str | None:
-        """The same references do not hold back another system, or a second reference."""
-        for name, (own, control) in self._controls.items():
-            if _share(own, control, inside) <= _SMALL_PART and _is_higher(control - own, inside, _STRICT):
-                return f"The gap is much smaller for {name}."
-        return None
+        """With the same references, other systems do better here, and have little of the gap.
+
+        A second reference cannot show this: it may follow the first one's conventions, as no system does.
+        """
+        name = next((name for name in self._controls if name != _SECOND_REFERENCE), None)
+        if name is None:
+            return None
+        own, others = self._controls[name]
+        behind = (others - own)[inside].mean() > 0 and _is_higher(others - own, inside, _STRICT)
+        return (
+            f"The gap is much smaller for {name}."
+            if behind and _share(own, others, inside) <= _SMALL_PART
+            else None
+        )
 
     def _short_outputs(self, inside: np.ndarray) -> str | None:
         ratios = [

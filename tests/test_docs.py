@@ -52,6 +52,8 @@ STAND_INS = {
     "RUN": "demo-tasks",
     "length>20": "length>3",
     "tuning_trials=60": "tuning_trials=2",
+    'preset="quick"': 'preset="quick", epochs=1, filter_epochs=1, beam=1',
+    "range(1, 7)": "[2], seeds=1, workers=1, variants=['lems']",
     "seeds=3": "seeds=1, workers=1",
     "TRAAMConfig(seed=1)": "TRAAMConfig(seed=1, steps=5)",
 }

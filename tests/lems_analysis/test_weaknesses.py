@@ -12,6 +12,7 @@ from lems_analysis import outputs
 from lems_analysis.analysis import Analysis
 from lems_analysis.metrics import METRICS
 from lems_analysis.weak_slices import find_slices
+from lems_analysis.weaknesses import Evidence
 from tests.in_memory import evaluation_of
 
 COUNT = 400
@@ -69,16 +70,14 @@ def test_a_second_reference_that_loses_as_much_clears_the_system():
     assert not weak and is_chat and reason.endswith("as large for other and the second reference.")
 
 
-@pytest.mark.parametrize("control", ["system", "reference"])
-def test_a_fault_in_short_sentences_is_a_weakness_if_a_control_is_free_of_it(control):
+def test_a_fault_in_short_sentences_is_a_weakness_if_another_system_is_free_of_it():
     made = Translators()
-    references, systems = [made.write(), made.write()], {"ours": made.write(0.35), "other": made.write()}
-    if control == "system":
-        references.pop()
-    else:
-        del systems["other"]
-    [(is_chat, reason)], test_set = made.findings(references, **systems)
-    assert is_chat and not test_set and reason.startswith("The gap is much smaller for")
+    references, ours = [made.write()], made.write(0.35)
+    assert made.findings(references, ours=ours, other=made.write()) == [
+        [(True, "The gap is much smaller for other.")],
+        [],
+    ]
+    assert not made.findings(references, ours=ours, other=made.write(0.35))[0]
 
 
 @pytest.mark.parametrize(
@@ -97,8 +96,10 @@ def test_a_fault_in_short_sentences_needs_no_control_if_the_outputs_show_it(dama
 
 def test_a_gap_too_large_for_free_references_needs_no_control():
     made = Translators()
-    (is_chat, reason), *_ = made.findings([made.write(0, 0)], ours=made.write(0.4, 0.05))[0]
-    assert is_chat and "too large to come from free references" in reason
+    evaluation = evaluation_of(made.sources, made.write(0, 0), {"ours": made.write(0.3, 0.05)}, COLUMNS)
+    found = Analysis(evaluation, regions=False).slices("ours").slices[0]
+    is_weakness, reason = Evidence(evaluation, "ours", flagged=np.zeros(COUNT, bool)).weigh(found)
+    assert is_weakness and found.query == "domain=chat" and "too large to come from free references" in reason
 
 
 def test_a_few_damaged_questions_are_found_among_paragraphs_that_hold_questions():

@@ -47,6 +47,29 @@ def test_a_released_name_is_where_it_was_and_is_no_alias(module):
         assert owner.__module__.startswith(module) and owner.__name__ == name.partition(".")[0]
 
 
+def test_the_released_manuals_examples_of_stored_runs_still_work(run):
+    from fitting import Monitor
+    from lems_app.experiments.inspection import inspect
+    from lems_app.experiments.runs import Run
+    from lems_app.experiments.stages import Recipe
+    from lems_app.experiments.study.request import StudyRequest
+    from lems_app.experiments.study.stored import Study
+
+    store, lines = run.store, made_up_outputs()
+    opened = Run(store, store.find("mine"))
+    assert opened.sentences.query("split == 'test'").groupby("filter").correct.mean().between(0, 1).all()
+    recipe = Recipe.of(store, store.put_dataset(run.dataset), run.config)
+    request = StudyRequest(recipe, filters=(1, 2), seeds=1, variants=("lems",), workers=1)
+    assert "one decoder" in str(Study(store, request.run(store, Monitor())).verdict)
+    systems = {"old": lines["faulty"], "new": lines["good"]}
+    made = inspect(
+        lines["source"], systems, [lines["first"]], columns={"domain": lines["document"]}, name="mine"
+    )
+    assert made.scores["new"]["chrf"] > made.scores["old"]["chrf"]
+    assert made.analysis.slices("new", against="old").slices[0].query == '"?"'
+    assert made.analysis.kinds("old")["empty"] == [3]
+
+
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     """Three of its test sources are in training too."""
