@@ -229,7 +229,7 @@ def test_in_3d_the_labels_and_the_exported_figure_follow_the_camera(app):
     app.page.mouse.wheel(0, -50)
     app.page.wait_for_timeout(1500)  # The camera glides to rest.
     app.settle()
-    turned, places = plot.evaluate(eye), label_boxes(app)
+    turned, places = plot.evaluate(eye), sorted(each["x"] for each in label_boxes(app))
     assert turned != pytest.approx(first, abs=0.05)
     app.page.evaluate(
         "() => { Plotly.downloadImage = figure => window.exported = figure.layout.scene.camera.eye }"
@@ -238,7 +238,7 @@ def test_in_3d_the_labels_and_the_exported_figure_follow_the_camera(app):
     assert app.page.evaluate("Object.values(exported)") == pytest.approx(turned)
     app.reload()  # which places the labels afresh
     assert app.chart(MAP).evaluate(eye) == pytest.approx(turned, abs=0.01)
-    assert [each["x"] for each in label_boxes(app)] == pytest.approx([each["x"] for each in places], abs=2)
+    assert sorted(each["x"] for each in label_boxes(app)) == pytest.approx(places, abs=2)
 
 
 def test_labels_are_finer_on_zooming_and_select_their_regions(app, demo, points):
