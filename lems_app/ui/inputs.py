@@ -51,16 +51,18 @@ class Control(ABC, Generic[T]):
     def set(self, value: T) -> None:
         """From a button's callback, or before the control is shown."""
         memory()[self.key] = value
-        if self._in_address:
+        if self._in_address and value == self.first:
             st.query_params.pop(self.key, None)
+        elif self._in_address:
+            st.query_params[self.key] = str(value)
 
     def reset(self) -> None:
         self.set(self.first)
 
     def show(self) -> T:
         value = self.value
-        if self._in_address and value != self.first and st.query_params.get(self.key) != value:
-            st.query_params[self.key] = str(value)
+        if self._in_address and value != self.first and self.key not in st.query_params:
+            self.set(value)  # Another page has emptied the address.
         # Telling the browser on every run would undo a click that is still on its way here.
         if self._is_stale(value):
             st.session_state[self.key] = value

@@ -42,7 +42,7 @@ def test_uploaded_outputs_are_analysed_read_and_exported(app, app_store, finish,
 
     expect(app.keyed("headlines")).to_contain_text("good scores higher than faulty")
     expect(app.keyed("headlines")).to_contain_text("No weak slice of good was found")
-    app.options(f"errors-system-{app_store.find('uploaded').id}").get_by_text("faulty").click()
+    app.options(f"system-{app_store.find('uploaded').id}").get_by_text("faulty").click()
     expect(app.keyed("headlines")).to_contain_text("faulty is weaker where the source has “?”")
     app.settle()
     app.page.get_by_role("button", name="Examples").first.click()
