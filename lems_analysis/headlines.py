@@ -263,7 +263,13 @@ def _gain(view: SystemView, pair: ScorePair) -> str:
 
 
 def _sentences(view: SystemView, count: int) -> str:
-    return counted(count, f"{view.evaluation.split_name} sentence")
+    """Few documents make a wide interval, so they are counted too."""
+    evaluation = view.evaluation
+    sentences = counted(count, f"{evaluation.split_name} sentence")
+    if evaluation.units is None:
+        return sentences
+    units = len(np.unique(evaluation.units[np.isfinite(view.values)]))
+    return f"{sentences} ({counted(units, evaluation.unit_name)})"
 
 
 def _named(names: list[str]) -> str:

@@ -53,7 +53,7 @@ class Evidence:
         shared = [name for name, pair in self._controls.items() if _share(*pair, inside) >= _AS_MUCH]
         if _SECOND_REFERENCE in shared:
             controls = series(shared, "and")
-            return False, f"Against the first reference, the gap is about as large for {controls}."
+            return False, f"The overlap with the first reference falls about as much for {controls}."
         # A reader counts errors, so a sentence is worse if more of its text is wrong, not a larger share.
         differing = (100 - self._chrf) * self._lengths["reference"]
         is_weakness = _is_higher(differing, inside, 2 * ALPHA)

@@ -325,7 +325,7 @@ def _print(table: "TitledTable") -> None:
     show(f"\n{table.title}")
     if len(table.frame):
         print_table(list(table.frame), table.frame.itertuples(index=False))
-    show(table.about if len(table.frame) else f"None stands out from chance. {table.about}")
+    show(table.about if len(table.frame) else f"None was found. {table.about}")
 
 
 def _tell(headlines: Iterable["Headline"]) -> None:

@@ -16,7 +16,7 @@ from lems_analysis.weak_slices import LEAST_P, Finding
 from lems_app.figures.markup import joined, table, text_html
 
 SEVERITIES: tuple[Severity, ...] = ("critical", "major", "minor")
-_NONE = Markup("<p>None stands out from chance.</p>")
+_NONE = Markup("<p>None was found.</p>")
 _BOLD = Markup("<b>{}</b>").format
 
 
@@ -137,7 +137,7 @@ def groups_table(view: SystemView) -> TitledTable:
     ]
     about = (
         f"{f'{view.system} minus {view.against}, as means' if paired else 'Means'} over sentences, with "
-        f"intervals over {view.evaluation.unit_name}s. A group is in colour only if it is listed above."
+        f"intervals over {view.evaluation.unit_name}s. A group is in colour only if it is in the first table."
     )
     return TitledTable(
         "By column and length", about, _frame(cells, headings, names=2), table([*headings, ""], rows)

@@ -121,7 +121,8 @@ def _cells(view: SystemView, row: int, phrase: str) -> list[str]:
     else:
         cells.append(output_html(view, row, nearest_reference(view, row, output), phrase))
     if view.evaluation.reference_columns:
-        cells.append(references_html(view, row, "" if view.against else output, phrase))
+        differs = not (view.against or _span_marks(view.spans(row), "output"))
+        cells.append(references_html(view, row, output if differs else "", phrase))
     value = view.values[row]
     return [*cells, "" if np.isnan(value) else view.measure.format(value, bool(view.against))]
 

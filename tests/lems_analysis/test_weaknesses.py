@@ -67,7 +67,7 @@ def test_a_second_reference_that_loses_as_much_clears_the_system():
     free, ours, other = made.write(0.3), made.write(0.2, 0.2), made.write()
     assert made.findings([free], ours=ours)[0], "alone, the slice has more differing text"
     weak, [(is_chat, reason)] = made.findings([free, made.write(0.3)], ours=ours, other=other)
-    assert not weak and is_chat and reason.endswith("as large for other and the second reference.")
+    assert not weak and is_chat and reason.endswith("as much for other and the second reference.")
 
 
 def test_a_fault_in_short_sentences_is_a_weakness_if_another_system_is_free_of_it():

@@ -75,7 +75,7 @@ def test_planted_faults_survive_an_export(files, command, tmp_path, monkeypatch)
         assert found["interval"][0] < found["delta"] < found["interval"][1] < 0 < found["p_value"] < 0.05
     assert printed("slices", "mine").items() >= {"system": "good", "slices": []}.items()
     assert f": {found['query']}\n" in lems("slices", "mine", "--system", "faulty", *against).stdout
-    assert "None stands out" in lems("slices", "mine", "--system", "good").stdout
+    assert "None was found" in lems("slices", "mine", "--system", "good").stdout
     kinds = printed("errors", "mine", "--system", "faulty")["kinds"]
     assert (kinds["empty"], kinds["untranslated"], kinds["repeated"]) == ([EMPTY], [COPIED], [])
     assert set(QUESTIONS) >= set(kinds["too_short"]) and len(kinds["too_short"]) > 0.9 * len(QUESTIONS)
