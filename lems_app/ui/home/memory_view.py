@@ -1,6 +1,7 @@
 """Home for a pretrained model: the pairs that an output drew on, and correcting an output."""
 
 from collections import Counter
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import streamlit as st
@@ -51,11 +52,15 @@ def show_memory(view: SystemView, explained: "BriefExplanation") -> None:
     box, shares = _token_box(view, explained), _shares(explained)
     numbers = {pair: number for number, pair in enumerate(_listed(explained, box.value), 1)}
     st.caption(
-        "The darker a token, the more of its probability came from the memory. Its number is the listed pair "
-        "that gave it most, and the map has a ring for each listed training pair."
+        "The stronger a token's shade, the more of its probability came from the memory. A number names the "
+        "listed pair that gave most to the stretch before it. Rings mark the listed pairs on the map."
     )
+    givers = [_chief_giver(own, numbers) for own in shares]
     tokens = [
-        _token_html(piece, own, numbers) for piece, own in zip(explained.output_tokens, shares, strict=True)
+        _token_html(piece, own, None if number == following else number)
+        for piece, own, number, following in zip(
+            explained.output_tokens, shares, givers, [*givers[1:], None], strict=True
+        )
     ]
     st.html(
         div("lems-drawn", text_html(joined(tokens).lstrip(), output_style(view.evaluation) or "lems-large"))
@@ -96,7 +101,7 @@ def _correct(run: Run, source: str, output: str) -> None:
     target = text_to_act_on("What it should be", output, "Save as a new run", max_chars=5_000)
     st.caption(
         f"The new run writes this, and sentences near this one draw on it too. "
-        f"{literal(run.name)} stays as it is."
+        f"The run “{literal(run.name)}” stays as it is."
     )
     if target is not None:
         with st.spinner("Scoring the sentences near this one again", show_time=True):
@@ -115,18 +120,22 @@ def _listed(explained: "BriefExplanation", token: int | None) -> list[Pair]:
         if token is None:
             totals.update({pair: share for pair, share in own.items() if share >= _NOTICEABLE})
         elif token == place:
-            totals.update(own)
+            totals.update({pair: share for pair, share in own.items() if share >= 0.005})
     return [pair for pair, _ in totals.most_common(_MOST_PAIRS)]
 
 
 def _token_box(view: SystemView, explained: "BriefExplanation") -> Select:
-    drawing = [place for place, draws in enumerate(explained.draws) if draws]
+    pieces, labels = explained.output_tokens, {}
+    for word in _words(pieces):
+        whole = shortened("".join(pieces[word.start : word.stop]).strip(), 30)
+        for place in word:
+            if explained.draws and explained.draws[place] and (token := pieces[place].strip()):
+                labels[place] = (
+                    f"{place + 1}. {token}" if token == whole else f"{place + 1}. {token}, in {whole}"
+                )
     return Select(
         "List the pairs for",
-        {
-            place: f"Token {place + 1}: {shortened(explained.output_tokens[place].strip(), 30)}"
-            for place in drawing
-        },
+        labels,
         first=None,
         placeholder="The whole output",
         key=f"drawn-token-{hash((view.evaluation.id, explained.source, explained.output))}",
@@ -134,18 +143,39 @@ def _token_box(view: SystemView, explained: "BriefExplanation") -> Select:
     )
 
 
-def _token_html(piece: str, shares: dict[Pair, float], numbers: dict[Pair, int]) -> Markup:
-    word, total = piece.lstrip(), min(sum(shares.values()), 1)
+def _chief_giver(shares: dict[Pair, float], numbers: dict[Pair, int]) -> int | None:
     listed = [pair for pair, share in shares.items() if pair in numbers and share >= _NOTICEABLE]
-    number = _NUMBER.format(numbers[max(listed, key=shares.__getitem__)]) if listed else ""
-    about = f"{percent(total)} from {counted(len(shares), 'pair')}"
+    return numbers[max(listed, key=shares.__getitem__)] if listed else None
+
+
+def _token_html(piece: str, shares: dict[Pair, float], number: int | None) -> Markup:
+    word, total = piece.lstrip(), min(sum(shares.values()), 1)
+    about, shade = (
+        f"{percent(total)} from {counted(len(shares), 'pair')}",
+        translucent(_SHADE, round(0.45 * total, 2)),
+    )
     return piece.removesuffix(word) + _TOKEN.format(
-        about, translucent(_SHADE, round(0.45 * total, 2)), word, number
+        about, shade, word, _NUMBER.format(number) if number else ""
     )
 
 
+def _words(pieces: list[str]) -> list[range]:
+    """The places of each word's tokens."""
+    starts = [
+        place
+        for place, piece in enumerate(pieces)
+        if not place or piece[0].isspace() or pieces[place - 1][-1].isspace()
+    ]
+    return [range(start, end) for start, end in pairwise([*starts, len(pieces)])]
+
+
 def _given(explained: "BriefExplanation", pair: Pair) -> Markup:
-    """The stretches of the output that it voted for."""
-    pieces = zip(explained.output_tokens, _shares(explained), strict=True)
-    marked = "".join(piece if own.get(pair, 0) >= _NOTICEABLE else "\n" for piece, own in pieces)
+    """The words of the output in which it voted for a token."""
+    pieces, shares = explained.output_tokens, _shares(explained)
+    marked = "".join(
+        "".join(pieces[word.start : word.stop])
+        if any(shares[place].get(pair, 0) >= _NOTICEABLE for place in word)
+        else "\n"
+        for word in _words(pieces)
+    )
     return text_html(" … ".join(filter(None, map(str.strip, marked.split("\n")))))
