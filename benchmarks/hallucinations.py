@@ -47,27 +47,23 @@ def main() -> None:
 
     corpus = pd.read_csv(CORPUS.fetch(print), on_bad_lines="skip", keep_default_na=False)  # one is malformed
     rows, labels = np.arange(len(corpus)), corpus[LABELS].astype(bool)
-    sound = ~labels.any(axis=1)
-    faulty = {
-        "unsupported": labels["strong-unsupport"] | labels["full-unsupport"],
-        "omission": labels.omission,
-    }
+    detached = labels["strong-unsupport"] | labels["full-unsupport"]
     data = SystemOutputs(name="hallucinations", sources=list(corpus.src), systems={"mt": list(corpus.mt)})
     for references in ([], [list(corpus.ref)]):
         found = find_meaning_errors(replace(data, references=references), Task.TRANSLATION, encode, SILENT)
         if found.note:
             raise SystemExit(found.note)
         print("With references" if references else "Without references")
-        for kind, labelled in faulty.items():
+        for label, labelled, kind in [
+            ("detached", detached, "unsupported"),
+            ("fully detached", labels["full-unsupport"], "unsupported"),
+            ("omission", labels["omission"], "omission"),
+        ]:
             flagged = np.isin(rows, [span.row for span in found.spans["mt"] if span.category == kind])
-            scores = np.array([found.scores["mt"].get(row, {}).get(kind, 0) for row in range(len(data))])
+            print(f"  Labelled {label}, flagged {kind}")
             for name, half in (("tuning", rows % 2 == 0), ("held out", rows % 2 == 1)):
-                at_two_percent = scores[labelled & half] > np.quantile(scores[sound & half], 0.98)
-                print(
-                    f"  {kind}, {name}: found {share(flagged[labelled & half])}, "
-                    f"false alarms {share(flagged[sound & half])}; "
-                    f"found {at_two_percent.mean():.1%} by the score alone at exactly 2%"
-                )
+                faulty, sound = flagged[labelled & half], flagged[~labels.any(axis=1) & half]
+                print(f"    {name}: found {share(faulty)}, false alarms {share(sound)}")
 
 
 if __name__ == "__main__":

@@ -82,8 +82,9 @@ def messages_for(source: str, output: str, references: Sequence[str], task: Task
     if references and task != Task.TRANSLATION:
         texts["references"] = list(references)
     # A server would read <|im_end|>, </s> or [/INST] in the texts as the end of the user's turn.
+    # Half an emoji is escaped too, since it is no UTF-8.
     quoted = re.sub(
-        r"<(?=\S)|\[(?=/?[A-Z_]{4,}\])",
+        r"<(?=\S)|\[(?=/?[A-Z_]{4,}\])|[\ud800-\udfff]",
         lambda sign: f"\\u{ord(sign[0]):04x}",
         json.dumps(texts, ensure_ascii=False),
     )

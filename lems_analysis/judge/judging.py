@@ -29,16 +29,16 @@ class Judgement:
 
     @property
     def gaps_note(self) -> str | None:
-        causes = []
-        if self.unreadable:
-            causes.append(f"for {self.unreadable:,} its answer could not be read")
-        if self.unanswered:
-            causes.append(f"for {self.unanswered:,} it {self.failure}, and asking again sends only those")
-        if not causes:
+        if not (gaps := self.unreadable + self.unanswered):
             return None
-        total = counted(self.outputs, "output")
-        gaps = self.unreadable + self.unanswered
-        return f"The judge gave no score to {gaps:,} of {total}: {'; '.join(causes)}."
+        note = f"The judge gave no score to {gaps:,} of {counted(self.outputs, 'output')}."
+        if self.unreadable:
+            note += f" Its answer could not be read for {self.unreadable:,}."
+        if self.unanswered:
+            note += (
+                f" The request failed for {self.unanswered:,}: it {self.failure}. Ask again to retry those."
+            )
+        return note
 
 
 class Judging:
@@ -71,7 +71,7 @@ class Judging:
         texts = "a source, an output and its references" if has_references else "a source and an output"
         variable = self.endpoint.key_variable
         return (
-            f"The judge takes {counted(len(self.unsent), 'request')} to {self.endpoint.url}, for the model "
+            f"Judging sends {counted(len(self.unsent), 'request')} to {self.endpoint.url}, for the model "
             f"{self.endpoint.model}. Each holds {texts}. "
             + (f"The key in {variable} is sent with them." if variable else "No key is sent.")
         )

@@ -1,6 +1,7 @@
 """From the matches of one pair to its errors, and the words at fault."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,8 @@ THRESHOLDS = {UNSUPPORTED: 0.405, OMISSION: 0.91}
 _UNMATCHED = 0.4  # a token adds to a run above this, and takes from it below
 _ADDED_RUN = 2.5  # the weight of some six unrelated words, which a long text's mean would hide
 _DETACHED = 0.5  # half of the way from a good output to an unrelated one
+_SURELY_UNSUPPORTED = 0.6  # whatever the encoder
+_USUAL = 0.118  # LaBSE's median `_unrelatedness` on that benchmark, of the outputs below that
 
 
 class Run(NamedTuple):
@@ -32,7 +35,7 @@ class Evidence:
 
 
 def weigh(pair: Match, scale: Scale, task: Task) -> Evidence:
-    source, output, sentence = scale.unmatched(pair)
+    source, output, _ = scale.unmatched(pair)
     # Both sides in one unit, since one language may spend more letters than the other.
     balance = np.sqrt(scale.length_ratio)
     source_words, output_words = pair.source.words * balance, pair.output.words / balance
@@ -40,7 +43,7 @@ def weigh(pair: Match, scale: Scale, task: Task) -> Evidence:
     most_lost, most_added = (max((run.weight for run in runs), default=0) for runs in (lost, added))
     length, made_up = source_words.sum() + 1, pair.output.mean(output)
     scores = {
-        UNSUPPORTED: (pair.source.mean(source) + made_up + sentence) / 3,
+        UNSUPPORTED: _unrelatedness(pair, scale) / scale.noise,
         # A free translation leaves words unmatched on both sides, but an omission only in the source, and it
         # shortens the output. Both signs grow by chance with the length.
         OMISSION: float(
@@ -53,12 +56,25 @@ def weigh(pair: Match, scale: Scale, task: Task) -> Evidence:
         flags = {UNSUPPORTED: is_made_up}
     else:
         flags = {
-            UNSUPPORTED: scores[UNSUPPORTED] > THRESHOLDS[UNSUPPORTED] or most_added > _ADDED_RUN,
+            UNSUPPORTED: scores[UNSUPPORTED] > THRESHOLDS[UNSUPPORTED]
+            or most_added > _ADDED_RUN * scale.noise,
             # An unrelated output leaves out everything, and that is no second error.
             OMISSION: scores[OMISSION] > THRESHOLDS[OMISSION] and made_up < _DETACHED,
         }
     kinds = [kind for kind, is_flagged in flags.items() if is_flagged]
     return Evidence(scores=scores, kinds=kinds, runs={UNSUPPORTED: added, OMISSION: lost})
+
+
+def with_noise(scale: Scale, pairs: Iterable[Match]) -> Scale:
+    """A weaker encoder, or a harder language, leaves more of a sound output unmatched, and must show more."""
+    plausible = [score for pair in pairs if (score := _unrelatedness(pair, scale)) < _SURELY_UNSUPPORTED]
+    noise = float(np.median(plausible)) / _USUAL if plausible else 1
+    return replace(scale, noise=min(max(noise, 1), _SURELY_UNSUPPORTED / THRESHOLDS[UNSUPPORTED]))
+
+
+def _unrelatedness(pair: Match, scale: Scale) -> float:
+    source, output, sentence = scale.unmatched(pair)
+    return (pair.source.mean(source) + pair.output.mean(output) + sentence) / 3
 
 
 def _runs(gains: np.ndarray) -> list[Run]:

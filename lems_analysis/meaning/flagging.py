@@ -10,7 +10,7 @@ import regex
 
 from bitext.outputs import Span, SystemOutputs
 from fitting import Monitor, Progress
-from lems_analysis.meaning.evidence import OMISSION, UNSUPPORTED, Evidence, weigh
+from lems_analysis.meaning.evidence import OMISSION, UNSUPPORTED, Evidence, weigh, with_noise
 from lems_analysis.meaning.matching import Encode, Match, Scale, match
 from lems_analysis.task import Task
 from lems_analysis.text import UNSPACED
@@ -51,6 +51,10 @@ def find_meaning_errors(data: SystemOutputs, task: Task, encode: Encode, monitor
     scales = [
         scale for system, found in matches.items() if (scale := _scale(found, sources, data.systems[system]))
     ]
+    if not any(found.by_row for found in matches.values()):
+        return _not_looked_for(
+            "it finds no words in the outputs, or its tokeniser does not give their places"
+        )
     if not scales:
         return _not_looked_for(
             f"it needs {_FEWEST_PAIRS} or more sentences with outputs that differ from them"
@@ -65,7 +69,9 @@ def find_meaning_errors(data: SystemOutputs, task: Task, encode: Encode, monitor
             "it matches the outputs little better with their own sources than with others. Either it "
             "does not know these languages, or nearly all outputs are unrelated to their sources"
         )
-    scale, errors = Scale.median(scales), MeaningErrors()  # one scale, so that systems can be compared
+    # One scale for all, so that systems can be compared.
+    pairs = (pair for found in matches.values() for pair in found.by_row.values())
+    scale, errors = with_noise(Scale.median(scales), pairs), MeaningErrors()
     for system, found in matches.items():
         errors.spans[system], errors.scores[system] = [], {}
         for row, pair in sorted(found.by_row.items()):
@@ -98,7 +104,7 @@ def _without_prompt(data: SystemOutputs) -> tuple[int, list[str]]:
         rendered = min(shared_length(outputs, step) for outputs in data.systems.values())
         return length if length >= max(_SHORTEST_PROMPT, 3 * rendered) else 0
 
-    start, end = prompt_length(1), prompt_length(-1)
+    start, end = (prompt_length(1), prompt_length(-1)) if len(set(data.sources)) >= _FEWEST_PAIRS else (0, 0)
     return start, [text[start : len(text) - end] for text in data.sources]
 
 

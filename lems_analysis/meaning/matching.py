@@ -11,7 +11,7 @@ from lems_analysis.text import length_in_letters
 _LETTERS_IN_A_WORD = 5
 _TOKENS_AT_ONCE = 2048
 _GOOD = 0.75  # the quantile that stands for a good output, so that most outputs may be bad
-_LEAST_GAIN = 0.25  # of the way from chance to identity, for a good output's tokens
+_LEAST_GAIN = 0.4  # of the way from chance to identity, for a good output's tokens
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,6 +81,7 @@ class Scale:
     good: np.ndarray  # `Match.similarities` of a good output
     chance: np.ndarray  # and of another source's output
     length_ratio: float  # of a usual output to its source
+    noise: float = 1  # how much looser than LaBSE's the matches of sound outputs are
 
     @classmethod
     def of(cls, matched: Sequence[Match], mismatched: Sequence[Match]) -> Self:

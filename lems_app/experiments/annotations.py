@@ -54,8 +54,9 @@ class Encoding:
     def meaning_stage(self, store: Store, outputs: str, task: Task) -> str:
         def mark(out: Path, work: Path) -> None:
             found = find_meaning_errors(self._data, task, self._encode, self._monitor)
-            kinds, notes = ([], [found.note]) if found.note else (meaning_kinds(task), [])
-            Annotations(spans=found.spans, kinds=kinds, notes=notes).save(out)
+            kinds = [] if found.note else meaning_kinds(task)
+            note = found.note or f"Errors of meaning were flagged by the encoder {self._version.title}."
+            Annotations(spans=found.spans, kinds=kinds, notes=[note]).save(out)
 
         stage = stage_id(MEANING, outputs=outputs, encoder=asdict(self._version), revision=_MEANING_REVISION)
         store.build(stage, mark)

@@ -35,6 +35,18 @@ def test_planted_errors_are_marked_whatever_the_range_of_the_encoders_cosines(sh
     assert marked(system="good", shared=shared) == []
 
 
+def test_an_encoder_that_matches_sound_outputs_loosely_must_show_more():
+    def with_unknown_words(counts):
+        outputs = [
+            " ".join(text.split()[n:] + [f"qqq{at}zu" for at in range(n)])
+            for text, n in zip(GOOD, counts, strict=True)
+        ]
+        scores = found(replace(DATA, systems={"a": outputs})).scores["a"]
+        return scores[0]["unsupported"]
+
+    assert with_unknown_words([5] + [0, 0, 3, 3, 3] * 7 + [3] * 4) < 0.8 * with_unknown_words([5] + [0] * 39)
+
+
 def test_most_outputs_may_be_unrelated():
     data = replace(DATA, systems={"faulty": [FAULTY[DETACHED]] * 24 + GOOD[24:]})
     assert [(row, kind) for row, kind, _ in marked(data)] == [(row, "unsupported") for row in range(24)]

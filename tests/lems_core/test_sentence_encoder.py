@@ -6,6 +6,7 @@ import pytest
 from bitext import InputError
 from fitting.monitor import SILENT
 from lems_core.sentence_encoder import LABSE, EncoderVersion, SentenceEncoder
+from tests.tiny_models import tiny_model
 from tests.word_for_word import STEMS, said, save_bert
 
 library = pytest.importorskip("sentence_transformers")
@@ -48,6 +49,19 @@ def test_a_long_text_is_read_to_its_end(tmp_path):
     [found] = opened(tmp_path).encode([text])
     assert "".join(text[start:end] for start, end in found.places) == text.replace(" ", "")
     assert found.tokens.shape == (301, 128)
+
+
+@pytest.mark.parametrize("family", ["t5", "marian", "nllb"])
+def test_a_translation_model_gives_its_encoders_mean_state(tmp_path, family):
+    from transformers import AutoModel, AutoTokenizer
+
+    folder = tiny_model(family, tmp_path / "model")["model"]
+    batch = AutoTokenizer.from_pretrained(folder)("red ball", return_tensors="pt")
+    mean = (
+        AutoModel.from_pretrained(folder).get_encoder()(**batch).last_hidden_state[0].mean(0).detach().numpy()
+    )
+    found = opened(folder).vectors(["red ball", "a far longer text"], SILENT)
+    assert found[0] == pytest.approx(mean / np.linalg.norm(mean), abs=1e-4)
 
 
 def test_labse_is_pinned():

@@ -9,6 +9,7 @@ from bitext.outputs import SystemOutputs
 from lems_analysis.judge import KEY_VARIABLE, Endpoint
 from lems_analysis.meaning import meaning_kinds
 from lems_analysis.outputs import scorer_for
+from lems_analysis.task import Task
 from lems_app.experiments import estimates
 from lems_app.experiments.annotations import judging
 from lems_app.experiments.inspection import InspectionRequest
@@ -23,17 +24,15 @@ _LABSE_SIZE = f"{LABSE_BYTES / 1e9:.1f} GB"
 
 def with_meaning(store: Store, plan: Plan, data: SystemOutputs, vectors: np.ndarray | None) -> Plan | None:
     """Shows the choices, and adds them to the plan. There is none while a judge is only half named."""
-    task, options, seconds, download = scorer_for(data).task, {}, plan.seconds, None
+    task, options, seconds, download = _task(plan.request.id, data), {}, plan.seconds, None
     if meaning_kinds(task):
-        about = (
-            "The encoder LaBSE compares each output with its source, on this machine. It knows 109 "
-            f"languages, needs no references, and is a download of {_LABSE_SIZE}."
-        )
+        about = "An encoder compares each output with its source, on this machine. It needs no references."
         if Toggle("Find hallucinations and omissions", key="outputs-encoder", help=about).show():
             options["encoder"] = LABSE
             seconds += estimates.encoder_seconds(data)
             if not EncoderVersion.find(LABSE).files.has("model.safetensors"):
                 download = f"{LABSE} ({_LABSE_SIZE})"
+        st.caption(f"With LaBSE, for 109 languages. It is downloaded once: {_LABSE_SIZE}.")
     about = (
         "It marks each output's errors, which gives the metric judge. Any server with OpenAI's chat protocol "
         f"will do: Ollama, vLLM, llama.cpp or a hosted one. Start the app with its key in {KEY_VARIABLE}."
@@ -57,3 +56,8 @@ def with_meaning(store: Store, plan: Plan, data: SystemOutputs, vectors: np.ndar
         prepare=lambda name: InspectionRequest.of(store, data, vectors=vectors, name=name, **options),
         download=download,
     )
+
+
+@st.cache_data(max_entries=4, show_spinner=False)
+def _task(request_id: str, _data: SystemOutputs) -> Task:
+    return scorer_for(_data).task
