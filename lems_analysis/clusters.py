@@ -16,6 +16,7 @@ from lems_analysis.view import SystemView
 
 _LABEL_SAMPLE, _SILHOUETTE_SAMPLE = 5_000, 3_000
 _SHOWN = 3
+_LONGEST_LABEL = 40
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,8 +30,10 @@ class Cluster:
 
 
 def cluster_labels(view: SystemView) -> list[str]:
-    """The value of a user's column that each cluster stands for, or else the phrases that set it apart."""
-    return view.analysis.keep(partial(_labels, view.evaluation), "cluster labels")
+    """The group or the column's value that each cluster stands for, or else the phrases that set it apart."""
+    labels = view.analysis.keep(partial(_labels, view.evaluation), "cluster labels")
+    added = [label[:_LONGEST_LABEL] for label in view.evaluation.added_groups]
+    return [*labels[: len(labels) - len(added)], *added]
 
 
 def describe_clusters(view: SystemView) -> list[Cluster]:

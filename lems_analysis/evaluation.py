@@ -59,6 +59,7 @@ class Evaluation(Generic[R]):
     notes: Sequence[str] = ()  # what a report must repeat
     split: str = "test"  # the one that is analysed
     filters: int = 0
+    added_groups: Sequence[str] = ()  # the labels of those that the last filters were added for
     run: R | None = None  # the trained run that wrote the outputs. Pages use its model; analyses never do.
     training_sources: Sequence[str] = ()  # that run's
     other_runs: Mapping[str, R | None] = field(default_factory=dict)  # systems that `with_run` added

@@ -273,6 +273,7 @@ class Run(Explorable):
             ratings=ratings,
             split="dev" if self.dataset.dev and not self.dataset.test else "test",
             filters=self.filters,
+            added_groups=self.recipe.added_groups,
             run=self,
             training_sources=self.dataset.train.sources,
         )

@@ -10,6 +10,7 @@ from lems_app.experiments.group.request import GroupRequest
 from lems_app.experiments.runs import Run
 from lems_app.experiments.summaries import describe_groups, group_verdict
 from lems_app.jobs import submit
+from lems_app.ui.group_verdict import show_verdict
 from lems_app.ui.job_view import watch
 from lems_app.ui.shell import PAGES, guarded
 from lems_app.ui.text import literal
@@ -18,7 +19,6 @@ _HELP = (
     "Adds a filter for these sentences, in the background, and keeps it only if dev shows a gain. "
     "Every other sentence keeps its filter and its output. The result is a new run."
 )
-_LEADING_LINES = 4  # of a verdict: the outcome, and the change inside, outside and overall
 
 
 def offer_filter(
@@ -42,11 +42,8 @@ def offer_filter(
 
 def show_groups(run: Run | None) -> None:
     slot = st.empty()  # always there, since a chart that moves down the page starts afresh
-    if run and (lines := [*map(literal, group_verdict(run.manifest))]):
+    if run and (lines := group_verdict(run.manifest)):
         with slot.container(border=True, gap="xsmall", key="group-verdict"):
-            st.markdown("\n- ".join([f":material/balance: **{lines[0]}**", *lines[1:_LEADING_LINES]]))
-            if rest := lines[_LEADING_LINES:]:
-                with st.expander("How far to trust this"):
-                    st.markdown("\n".join(f"- {line}" for line in rest))
+            show_verdict(lines)
     elif run and (groups := run.latent.get("groups")):
         slot.caption(literal(describe_groups(groups)))

@@ -5,10 +5,12 @@ from typing import Literal
 
 import streamlit as st
 
+from lems_app.experiments.summaries import group_verdict
 from lems_app.figures.losses import loss_figure
 from lems_app.jobs import Job, Status, statuses
 from lems_app.store import Manifest, Store
 from lems_app.ui.chart import chart
+from lems_app.ui.group_verdict import show_verdict
 from lems_app.ui.inputs import Toggle
 from lems_app.ui.memory import memory
 from lems_app.ui.shell import guarded, link_to, picker_of
@@ -120,8 +122,11 @@ def _body(job: Job, status: Status, result: Manifest | None) -> None:
             _outcome(job, status, result)
             if status.curves:
                 with_curves = Toggle("Learning curves", key=f"curves-{job.id}").show()
-        for line in result.details.get("findings", []) if result else []:
-            st.markdown(literal(line))
+        if result and (verdict := group_verdict(result)):
+            show_verdict(verdict, whole=True)
+        elif result:
+            for line in result.details.get("findings", []):
+                st.markdown(literal(line))
     if status.curves and with_curves:
         chart(loss_figure(status.curves), key=f"losses-{job.id}", zoom=False)
 

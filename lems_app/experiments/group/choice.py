@@ -16,13 +16,14 @@ from bitext import InputError
 from bitext.wording import counted
 from lems_analysis.evaluation import Evaluation, seen_among
 from lems_analysis.rules import UNKNOWN, YES, Rule
-from lems_analysis.selections import finding_of, rests_on_scores
+from lems_analysis.selections import rests_on_scores
 from lems_analysis.vectors import directions
 from lems_analysis.view import SystemView
 from lems_app.experiments.runs import Run
 from lems_app.store import stage_id
 
 LEAST_PAIRS, LEAST_HELD_OUT, LEAST_DEV = 30, 10, 5
+_NEARLY_A_SLICE = 0.5  # the Jaccard index of their tested sentences
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +34,7 @@ class Choice:
     chosen: np.ndarray  # decided by sources and columns alone
     label: str
     query: str = ""  # that finds just these, if one does
-    by_score: bool | None = None  # whether scores had a say; if unknown, they did where it is a weak slice
+    by_score: bool | None = None  # whether scores had a say; if unknown, they did if it is like a weak slice
 
     @classmethod
     def matching(cls, view: SystemView, query: str, planned: bool = False) -> Self:
@@ -66,7 +67,13 @@ class Choice:
         shown = view.sentences["source"][self.chosen & view.evaluation.tested].tolist()
         if self.by_score is False or not seen_among(shown, test.sources).any():
             return False
-        return self.by_score or finding_of(view.alone, self.chosen) is not None
+        if self.by_score:
+            return True
+        rows, found = set(np.flatnonzero(self.chosen & view.evaluation.tested).tolist()), view.alone.findings
+        return any(
+            len(rows & set(each.rows)) >= _NEARLY_A_SLICE * len(rows | set(each.rows))
+            for each in (*found.slices, *found.test_set)
+        )
 
     def stored(self) -> str:
         """Its stage. A group that is too small or too large to have a filter is refused."""

@@ -187,8 +187,8 @@ class Verdict:
         else:
             outcome = {1: "does less well", 0: "does about as well", -1: "does better"}[inside.favours]
             text += (
-                f" {outcome} inside the group: its {name} is {self._format(inside.a)}, "
-                f"and this run's lead is {self._gain(inside)}."
+                f" {outcome} inside the group: {name} is {self._format(inside.a)} that way and "
+                f"{self._format(inside.b)} in this run, a difference of {self._gain(inside)}."
             )
         if self._inside.favours > 0 and inside.favours <= 0:
             text += " So more training alone can explain the gain."
@@ -229,7 +229,9 @@ class Verdict:
     def _cautions(self) -> list[str]:
         inside, said = self._inside, []
         if self._flattered:
-            said.append("The gain is optimistic: the group was picked by its scores on these same sentences.")
+            said.append(
+                "The gain is optimistic if the group was picked for its low scores on these sentences."
+            )
         if "dev" in self.control.splits:
             said.append(
                 f"Test has under {LEAST_HELD_OUT} of the group's sentences, so these figures include dev. "

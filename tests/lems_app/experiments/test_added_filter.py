@@ -14,6 +14,7 @@ import lems_app as lems
 from bitext import Corpus, InputError
 from bitext.generated.tasks import demo_tasks
 from fitting import Monitor
+from lems_analysis.clusters import cluster_labels
 from lems_app.cli import app
 from lems_app.experiments.group.choice import Choice, members_near
 from lems_app.experiments.group.request import GroupRequest
@@ -78,6 +79,7 @@ def test_sentences_outside_keep_their_filters_and_outputs_and_a_second_group_kee
         for was, now, member in zip(before, after, inside[-len(DATA.test) :], strict=True):
             assert member or (now.output, now.probabilities) == (was.output, [*was.probabilities, 0.0])
     assert filter_names(second.manifest)[2:] == ["Filter 2", "Filter 3: task=reminders", f"Filter 4: {SHORT}"]
+    assert cluster_labels(second.view())[3:] == ["task=reminders", SHORT]
 
 
 def test_the_command_gives_the_change_from_the_starting_run(store, start, first, monkeypatch):
