@@ -119,4 +119,6 @@ def test_rows_count_the_lines_of_a_test_file_that_has_skipped_ones(store, run, m
     )
     CliRunner().invoke(app, ["evaluate", run.name, str(tmp_path / "test.tsv"), "--keep", "gaps"])
     kinds = json.loads(CliRunner().invoke(app, ["errors", "gaps", "--json"]).stdout)["kinds"]
-    assert max(row for rows in kinds.values() for row in rows) == 21
+    flagged = set(Inspection(store, store.find("gaps")).errors()["row"])
+    assert max(flagged) >= 3
+    assert {row for rows in kinds.values() for row in rows} == {row + (row >= 3) for row in flagged}
