@@ -48,23 +48,32 @@ _TEXT = """app => {
 
 
 class Walk:
-    """Sets every control that it meets, and tries every option of a switch or a row of tabs."""
+    """Goes through every option of each switch and row of tabs, and so meets all of a page's controls."""
 
-    def __init__(self, app, title, folder):
-        self.app, self.page, self.title = app, app.page, title
-        self.changed, self.tried = set(), set()
+    def __init__(self, app, folder):
+        self.app, self.page = app, app.page
+        self.changed = {}  # each control as it was last seen
         self.typed = {"own-model": str(folder)}  # any other name would be looked for on the hub
         self.file = folder / "pairs.tsv"
         self.file.write_text("\n".join(map("\t".join, [("left", "right"), *list(PAIRS)[::5]])))
 
-    def run(self):
-        self.app.open(Path(PAGES[self.title][0]).stem.partition("_")[2])
+    def scenes(self):
+        """Yields whenever other controls may be in view, with whether they are a menu's."""
+        tried, opened = set(), set()
         while True:
-            if self.change_new_controls():
-                self.check(self.go_away_and_come_back)
-            if not self.try_another_option():
-                break
-        self.check(self.go_away_and_come_back, self.app.reload)
+            yield False
+            for menu in self.page.locator(_MENUS).filter(visible=True).all():
+                if (label := menu.locator("p").inner_text()) not in opened:
+                    opened.add(label)
+                    menu.click()
+                    expect(self.page.get_by_test_id("stPopoverBody").locator("label").first).to_be_visible()
+                    self.app.settle()
+                    yield True
+                    assert menu.get_attribute("aria-expanded") == "true"
+                    menu.click()
+                    self.app.settle()
+            if not self.try_another_option(tried):
+                return
 
     def controls(self):
         while (folded := self.page.locator(_FOLDED)).count():
@@ -72,29 +81,12 @@ class Walk:
             self.app.settle()
         return self.page.evaluate(_CONTROLS)
 
-    def each_menu(self):
-        """Yields with each menu open in turn."""
-        for button in self.page.locator(_MENUS).filter(visible=True).all():
-            button.click()
-            expect(self.page.get_by_test_id("stPopoverBody").locator("label").first).to_be_visible()
-            self.app.settle()
-            yield
-            expect(button).to_have_attribute("aria-expanded", "true", timeout=1)
-            button.click()
-            self.app.settle()
-
-    def change_new_controls(self):
-        before = len(self.changed)
-        self.change_those_in_view()
-        for _ in self.each_menu():
-            self.change_those_in_view(switches=True)
-        return len(self.changed) > before
-
-    def change_those_in_view(self, switches=False):
+    def change_new_controls(self, in_menu):
+        """A switch is left to `scenes`, unless it is in a menu."""
         while new := [
             (key, control)
             for key, control in self.controls().items()
-            if key not in self.changed and (control["kind"] != "switch" or (switches and self.in_menu(key)))
+            if key not in self.changed and (control["kind"] != "switch" or (in_menu and self.in_menu(key)))
         ]:
             # Text boxes are filled in without waiting for the page, as a quick typist would.
             batch = (
@@ -102,11 +94,12 @@ class Walk:
                 if new[0][1]["kind"] == "text"
                 else new[:1]
             )
-            self.changed |= {key for key, _ in batch}
+            self.changed |= batch
             batch = [(key, control) for key, control in batch if self.change(key, **control)]
             self.app.settle()
             now = self.page.evaluate(_CONTROLS)
             assert [key for key, control in batch if now.get(key) == control] == []
+            self.changed |= {key: now[key] for key in now.keys() & self.changed.keys()}
 
     def in_menu(self, key):
         return self.page.get_by_test_id("stPopoverBody").locator(f".st-key-{key}").count()
@@ -137,39 +130,43 @@ class Walk:
             return bool(others)
         return True
 
-    def try_another_option(self):
+    def try_another_option(self, tried):
         """Of the last switch that has one left, since that may go when an earlier one changes."""
         switches = {key: each["state"] for key, each in self.controls().items() if each["kind"] == "switch"}
-        self.tried |= {(key, state.index(True)) for key, state in switches.items()}
+        tried |= {(key, state.index(True)) for key, state in switches.items()}
         for key, state in reversed(switches.items()):
             for at in range(len(state)):
-                if (key, at) not in self.tried:
+                if (key, at) not in tried:
                     self.app.keyed(key).locator("[role=radio], [role=tab]").nth(at).click()
                     self.app.settle()
                     assert self.page.evaluate(_CONTROLS)[key]["state"][at]
                     return True
         return False
 
-    def go_away_and_come_back(self):
-        self.app.visit(self.title)  # one more action, with the menus closed
-        self.app.visit("Train" if self.title == "Runs" else "Runs")
-        self.app.reload()
-        self.app.visit(self.title)
-
-    def check(self, *actions):
-        before = self.snapshot()
-        for action in actions:
-            action()
-            assert self.snapshot() == before
-
     def snapshot(self):
-        controls = self.controls()
-        text = self.page.get_by_test_id("stAppViewContainer").evaluate(_TEXT)
-        return controls, text, [self.page.evaluate(_CONTROLS) for _ in self.each_menu()]
+        return self.controls(), self.page.get_by_test_id("stAppViewContainer").evaluate(_TEXT)
 
 
 @pytest.mark.parametrize("title", PAGES)
 def test_a_choice_outlasts_its_menu_another_page_and_a_reload(app, title, tmp_path):
-    walk = Walk(app, title, tmp_path)
-    walk.run()
-    assert walk.changed
+    app.open(Path(PAGES[title][0]).stem.partition("_")[2])
+    walk = Walk(app, tmp_path)
+    for in_menu in walk.scenes():
+        walk.change_new_controls(in_menu)
+    before, unseen = walk.snapshot(), dict(walk.changed)
+    assert unseen
+
+    app.visit(title)  # one more action, with the menus closed
+    app.visit("Train" if title == "Runs" else "Runs")
+    app.reload()
+    app.visit(title)
+    assert walk.snapshot() == before
+    app.reload()
+    assert walk.snapshot() == before
+
+    for _ in walk.scenes():
+        for key, control in walk.controls().items():
+            assert unseen.pop(key, control) == control, key
+        if not unseen:
+            break
+    assert not unseen
