@@ -51,6 +51,7 @@ class Hypothesis:
     log_probability: float
     ids: list[int]
     finished: bool = True  # False if it was cut off at the length limit
+    without_memory: bool = False  # the filter has one, but with it the output did not end
 
 
 class Trace(NamedTuple):

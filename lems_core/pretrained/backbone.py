@@ -252,6 +252,14 @@ class PretrainedBackbone(Backbone):
                     )
                     for path in paths
                 ]
+        # A memory can lead the model into a loop, which then runs to the length limit.
+        if memories and (looping := [row for row, outputs in enumerate(ranked) if not outputs[0].finished]):
+            again = self.decode(
+                self.with_memories(filter, ()), [sources[row] for row in looping], decoding, prefix
+            )
+            for row, outputs in zip(looping, again, strict=True):
+                if outputs[0].finished:
+                    ranked[row] = [replace(output, without_memory=True) for output in outputs]
         return ranked
 
     @torch.no_grad()
@@ -259,7 +267,7 @@ class PretrainedBackbone(Backbone):
         [tokens] = self.codec.sources([source])
         with self.network.using(filter):
             forced, drawn = self.network.attention(tokens, self.codec.opening, output.ids)
-        memories = cast(Adapter, filter).memories
+        memories = () if output.without_memory else cast(Adapter, filter).memories
         probabilities, draws = drawn_on(memories, forced.states, forced.tokens, torch.exp(-forced.losses))
         losses = -probabilities.clamp(min=1e-30).log()
         read = self.codec.pieces(tokens.ids[tokens.start : tokens.end], source)
