@@ -44,6 +44,9 @@ def rows_drawn_on(view: SystemView, explained: "BriefExplanation | None") -> dic
 
 
 def show_memory(view: SystemView, explained: "BriefExplanation") -> None:
+    if explained.best[0].without_memory:
+        st.caption("With the memory this output did not end, so the model wrote it alone.")
+        return
     if not _listed(explained, None):
         st.caption(
             "No training pair gave this output 5% of any token's probability: the model wrote it alone."

@@ -9,7 +9,7 @@ import torch
 from bitext import Corpus, InputError
 from lems_core import LEMS, LEMSConfig
 from lems_core.memory.datastore import Datastore, Entries
-from lems_core.memory.mixing import Memory
+from lems_core.memory.mixing import Memory, Votes
 from tests.tiny import PAIRS, tiny_dataset
 from tests.tiny_models import BRIEF, tiny_model
 
@@ -69,16 +69,17 @@ def test_an_output_names_the_pairs_that_it_drew_on_also_after_a_prefix(rememberi
     assert np.log(probability) == pytest.approx(found.best[0].log_probability, abs=0.05)
 
 
-def test_an_output_that_the_memory_keeps_from_ending_is_written_without_it(t5):
-    model = LEMS(LEMSConfig(**t5, **BRIEF | {"epochs": 10}, variant="enc-dec", beam=1, memory=True), "cpu")
-    fitted = model.fit(DATA.train).fitted
-    store = fitted.memories[0].datastore
-    endless = Memory(replace(store, tokens=torch.full_like(store.tokens, 9)), 1.0)
-    fitted.memories[0].datastore.projection.centre.add_(1e3)  # every state is now as near as can be
-    endless.datastore.keys[:] = (127 * store.projection(torch.zeros(1, 32))).round()
-    found = LEMS.of(replace(fitted, memories=[endless])).explain("red ball cube")
-    assert found.best[0].without_memory and not found.draws
-    assert [found.output] == LEMS.of(replace(fitted, memories=[])).predict(["red ball cube"])
+def test_an_output_that_the_memory_keeps_from_ending_is_written_without_it(tmp_path):
+    class Endless:
+        def votes(self, states):
+            ones = torch.ones(len(states), 1)
+            return Votes(9 * ones.long(), ones.int(), 0.9 * ones)
+
+    model = LEMS(LEMSConfig.preset("frozen", **tiny_model("marian", tmp_path), beam=1), "cpu").fit(SEEN)
+    transformer = model.fitted.backbone.network.model
+    transformer.final_logits_bias[0, transformer.config.eos_token_id] = 50
+    found = LEMS.of(replace(model.fitted, memories=[Endless()] * 2)).explain("red ball", prefix="CONE")
+    assert found.best[0].without_memory and found.output == "CONE" and not found.draws
 
 
 def test_a_memory_holds_no_more_tokens_than_it_may(t5):
