@@ -40,7 +40,7 @@ def test_from_the_demo_to_a_report_and_an_adapter(app, app_store, finish, tmp_pa
     upload(app, tmp_path / "order.tsv")
     app.options("model").get_by_text("Another model").click()
     fill(app, "own-model", tmp_path)
-    expect(app.keyed("starting")).to_contain_text("has no config.json")
+    expect(app.page.get_by_text("has no config.json")).to_be_visible()
     fill(app, "own-model", folder)
     fill(app, "prompt-", "Say:")
     expect(app.keyed("starting")).to_contain_text("About")
