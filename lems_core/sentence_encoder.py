@@ -124,7 +124,7 @@ class SentenceEncoder:
         texts = [text.encode(errors="replace").decode() for text in texts]  # half an emoji is no UTF-8
         pieces = {text: list(self._pieces(text, 0)) for text in texts}
         distinct = {piece: length for parts in pieces.values() for _, piece, length in parts}
-        encoded = {}
+        encoded: dict[str, Encoded] = {}
         for batch in _batches(distinct):
             encoded.update(zip(batch, self._encode_batch(batch, distinct[batch[0]]), strict=True))
         return [_joined([(start, encoded[piece]) for start, piece, _ in pieces[text]]) for text in texts]

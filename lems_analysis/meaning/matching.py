@@ -94,7 +94,9 @@ class Scale:
     @classmethod
     def median(cls, scales: Sequence[Self]) -> Self:
         return cls(
-            **{name: np.median([vars(each)[name] for each in scales], axis=0) for name in vars(scales[0])}
+            good=np.median([each.good for each in scales], axis=0),
+            chance=np.median([each.chance for each in scales], axis=0),
+            length_ratio=float(np.median([each.length_ratio for each in scales])),
         )
 
     @property

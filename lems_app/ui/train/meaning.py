@@ -1,6 +1,7 @@
 """The Train page's two ways to look for errors of meaning in systems' outputs: an encoder, and a judge."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import streamlit as st
@@ -24,7 +25,8 @@ _LABSE_SIZE = f"{LABSE_BYTES / 1e9:.1f} GB"
 
 def with_meaning(store: Store, plan: Plan, data: SystemOutputs, vectors: np.ndarray | None) -> Plan | None:
     """Shows the choices, and adds them to the plan. There is none while a judge is only half named."""
-    task, options, seconds, download = _task(plan.request.id, data), {}, plan.seconds, None
+    task, seconds, download = _task(plan.request.id, data), plan.seconds, None
+    options: dict[str, Any] = {}
     if meaning_kinds(task):
         about = "An encoder compares each output with its source, on this machine. It needs no references."
         if Toggle("Find hallucinations and omissions", key="outputs-encoder", help=about).show():
