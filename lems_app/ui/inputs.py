@@ -14,7 +14,7 @@ from markupsafe import Markup
 from rich.filesize import decimal
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from lems_app.ui.memory import memory
+from lems_app.ui.memory import memory, show_in_address, take_from_link
 from lems_app.ui.text import literal
 
 T = TypeVar("T")
@@ -44,25 +44,21 @@ class Control(ABC, Generic[T]):
 
     @property
     def value(self) -> T:
-        if self._in_address and self.key in st.query_params:
-            memory()[self.key] = st.query_params[self.key]
+        if self._in_address:
+            take_from_link(self.key)
         return self._offered(memory()[self.key]) if self.key in memory() else self.first
 
     def set(self, value: T) -> None:
         """From a button's callback, or before the control is shown."""
         memory()[self.key] = value
-        if self._in_address and value == self.first:
-            st.query_params.pop(self.key, None)
-        elif self._in_address:
-            st.query_params[self.key] = str(value)
 
     def reset(self) -> None:
         self.set(self.first)
 
     def show(self) -> T:
         value = self.value
-        if self._in_address and value != self.first and self.key not in st.query_params:
-            self.set(value)  # Another page has emptied the address.
+        if self._in_address:
+            show_in_address(self.key, None if value == self.first else str(value))
         # Telling the browser on every run would undo a click that is still on its way here.
         if self._is_stale(value):
             st.session_state[self.key] = value

@@ -34,5 +34,21 @@ def remember_tab() -> None:
         _tabs[token] = entries
         for oldest in list(_tabs)[:-_MOST_TABS]:
             del _tabs[oldest]
+    # Any other address is one that we wrote, and the browser may send it back after it is out of date.
+    if st.query_params.get(_TOKEN) != token or "link" not in st.session_state:
+        st.session_state["link"] = st.query_params.to_dict()
     if st.query_params.get(_TOKEN) != token:
         st.query_params[_TOKEN] = token
+
+
+def take_from_link(key: str) -> None:
+    """Take the entry's value from the link or bookmark that opened this page, if that has one."""
+    if key in (link := st.session_state.get("link", {})):
+        memory()[key] = link.pop(key)
+
+
+def show_in_address(key: str, value: str | None) -> None:
+    if value is None:
+        st.query_params.pop(key, None)
+    elif st.query_params.get(key) != value:
+        st.query_params[key] = value

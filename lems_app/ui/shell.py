@@ -12,7 +12,7 @@ from lems_app.failures import explain
 from lems_app.store import Manifest, Store
 from lems_app.ui.glossary import HELP
 from lems_app.ui.inputs import Select
-from lems_app.ui.memory import memory, remember_tab
+from lems_app.ui.memory import memory, remember_tab, show_in_address, take_from_link
 from lems_app.ui.text import literal
 
 PAGES = {
@@ -61,8 +61,10 @@ def page(title: str, about: str, heading: str | None = None) -> Iterator[Store]:
             with st.container(gap=None):
                 for name in PAGES:
                     link_to(name)
-        _keep_choices_in_url()
         remember_tab()
+        for kind in _KINDS:
+            take_from_link(kind)
+            show_in_address(kind, memory().get(kind))
         with st.container(gap=None):
             st.title(heading or title, anchor=False)
             st.caption(about)
@@ -81,7 +83,8 @@ def picker_of(manifest: Manifest) -> str:
 
 def select(manifest: Manifest) -> None:
     """Make this the chosen run, study or TRAAM run, on every page."""
-    memory()[picker_of(manifest)] = st.query_params[picker_of(manifest)] = manifest.id
+    memory()[picker_of(manifest)] = manifest.id
+    show_in_address(picker_of(manifest), manifest.id)
 
 
 def choose(
@@ -130,12 +133,3 @@ def choose(
             on_change=lambda id_: select(manifests[id_]),
         ).show()
     return chosen
-
-
-def _keep_choices_in_url() -> None:
-    """The address wins where it names a choice; moving to another page empties it, and it is filled again."""
-    for kind in _KINDS:
-        if kind in st.query_params:
-            memory()[kind] = st.query_params[kind]
-        elif kind in memory():
-            st.query_params[kind] = memory()[kind]

@@ -58,3 +58,22 @@ def test_a_choice_outlasts_its_widget_and_gives_way_while_it_is_not_offered(link
     assert [acted_on(False, "fig pear"), acted_on(False, "fig pear")] == ["pear", "pear"]
     assert [acted_on(False, "lime fig"), acted_on(True, "lime fig")] == ["lime", "lime"]
     assert acted_on(True, "fig pear") == "pear"
+
+
+def test_an_address_that_is_out_of_date_undoes_no_choice_but_a_link_does():
+    def page():
+        from lems_app.ui.inputs import Text
+        from lems_app.ui.memory import remember_tab
+
+        remember_tab()
+        Text("Fruit", key="fruit", in_address=True).show()
+
+    app = AppTest.from_function(page, default_timeout=60)
+    app.query_params["fruit"] = "fig"
+    assert app.run().text_input[0].value == "fig"
+    earlier = dict(app.query_params)
+    app.text_input[0].set_value("pear").run()
+    app.query_params = earlier
+    assert app.run().text_input[0].value == "pear"
+    app.query_params = {"fruit": "lime"}
+    assert app.run().text_input[0].value == "lime"
