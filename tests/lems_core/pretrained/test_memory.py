@@ -71,6 +71,8 @@ def test_an_output_names_the_pairs_that_it_drew_on_also_after_a_prefix(rememberi
 
 def test_an_output_that_the_memory_keeps_from_ending_is_written_without_it(tmp_path):
     class Endless:
+        corrections = ()
+
         def votes(self, states):
             ones = torch.ones(len(states), 1)
             return Votes(9 * ones.long(), ones.int(), 0.9 * ones)
