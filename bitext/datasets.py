@@ -74,11 +74,11 @@ def load(
             for split, corpus in dataset.splits.items()
         }
     else:
-        readings = {"train": _unmarked(_read(data, options, report), report)}
+        readings = {"train": _without_marks(_read(data, options, report), report)}
         dataset = Dataset(name=" + ".join(readings["train"].files), train=readings["train"].corpus)
     given = {split: files for split, files in {"dev": dev, "test": test}.items() if files}
     readings |= {
-        split: _unmarked(_read_like(readings["train"], files, options, report), report)
+        split: _without_marks(_read_like(readings["train"], files, options, report), report)
         for split, files in given.items()
     }
     splits = {split: reading.corpus for split, reading in readings.items()}
@@ -165,7 +165,7 @@ def _read(data: Sequence[str], options: ReadOptions, report: Report) -> Reading:
     return reading
 
 
-def _unmarked(reading: Reading, report: Report) -> Reading:
+def _without_marks(reading: Reading, report: Report) -> Reading:
     """Models learn, and scores count, the words themselves."""
     read, corpus, files = reading.corpus, corpus_without_marks(reading.corpus), " and ".join(reading.files)
     if mark := segmenter_of(read.targets) or segmenter_of(read.sources):

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from bitext.outputs.forms import File, Log, mqm
-from bitext.outputs.forms.log import Sample
-from bitext.outputs.opening import DATA_SET
-from bitext.readers.text import lines_of, read_bytes, read_text
+from bitext.outputs.forms import File, mqm
+from bitext.outputs.forms.log import Log, Sample
+from bitext.readers.reading import DATA_SET
+from bitext.readers.text import read_bytes, read_lines
 
 _EN_DE = "Facebook-AI HuaweiTSC NVIDIA-NeMo Online-W UEdin VolcTrans-AT VolcTrans-GLAT eTranslation"
 _ZH_EN = "Borderline DIDI-NLP Facebook-AI IIE-MT MiSS NiuTrans Online-W SMU"
@@ -46,7 +46,7 @@ def wmt23(paths: Sequence[Path]) -> Log:
     with tarfile.open(paths[0]) as archive:
         member = archive.extractfile(archive.next() or "")
         log = _rated(paths[0], member.read() if member else b"")
-    sources, references = (list(lines_of(read_text(path))) for path in paths[1:])
+    sources, references = map(read_lines, paths[1:])
     lines = defaultdict(list)
     for line, source in enumerate(sources):
         lines["".join(source.split())].append(line)
@@ -62,15 +62,11 @@ def wmt23(paths: Sequence[Path]) -> Log:
 
 def wmt21(paths: Sequence[Path]) -> Log:
     """The sentences that were rated. Only their mean scores are read, so there are no spans."""
-    rated = (line.split() for line in list(lines_of(read_text(paths[0])))[1:])
+    rated = (line.split() for line in read_lines(paths[0])[1:])
     scores = {(system, int(number)): float(score) for system, score, number in rated if score != "None"}
-    sources = list(lines_of(read_text(paths[1])))
+    sources = read_lines(paths[1])
     references, systems = (
-        {
-            path.name.split(".")[3]: list(lines_of(read_text(path)))
-            for path in paths
-            if f".{kind}." in path.name
-        }
+        {path.name.split(".")[3]: read_lines(path) for path in paths if f".{kind}." in path.name}
         for kind in ("ref", "hyp")
     )
     samples = (

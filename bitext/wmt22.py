@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bitext.readers.forms import read_table
-from bitext.readers.reading import ReadOptions
+from bitext.readers.reading import DATA_SET, ReadOptions
 from bitext.readers.table import Table
-from bitext.readers.text import lines_of, read_text
+from bitext.readers.text import read_lines
 
 _REFERENCES = ("A", "B")
 _SYSTEMS = ("Online-W", "JDExploreAcademy", "OpenNMT", "PROMT")
@@ -29,13 +29,12 @@ def english_chinese(paths: Sequence[Path]) -> Table:
 def english_german(paths: Sequence[Path]) -> Table:
     """Its text files name no documents. The Chinese set has the same ones, in another order."""
     references = [f"reference {name}" for name in _REFERENCES]
-    texts = (list(lines_of(read_text(path))) for path in paths[1:])
-    columns = dict(zip(["source", *references, *_SYSTEMS], texts, strict=True))
+    columns = dict(zip(["source", *references, *_SYSTEMS], map(read_lines, paths[1:]), strict=True))
     chinese = english_chinese(paths)
     rows = _same_rows(columns["source"], chinese)
     columns |= {name: [chinese.columns[name][row] for row in rows] for name in ("document", "domain")}
     return Table(
-        form="data set",
+        form=DATA_SET,
         columns=columns,
         lines=list(range(1, len(rows) + 1)),
         source="source",

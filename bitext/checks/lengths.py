@@ -11,7 +11,7 @@ _SMOOTHING = 5  # characters added to each side, since short phrases vary most
 _LEAST_RATIO = 2.5
 _DEVIATIONS = 5
 _WINDOWS, _SHORTEST_WINDOW = (50, 200), 12  # the longer is for sides whose lengths agree only loosely
-_SHIFTS = [shift for shift in range(-10, 11) if shift]
+_OFFSETS = [offset for offset in range(-10, 11) if offset]
 _STRONG, _WEAK, _LEAD = 0.5, 0.45, 0.15  # correlations of length
 _FALSE_ALARMS = 1e-3  # for a whole file, if its lengths are independent
 
@@ -29,15 +29,15 @@ def lopsided(sources: np.ndarray, targets: np.ndarray) -> list[int]:
     return rows[np.argsort(-distances[rows], kind="stable")].tolist()
 
 
-class Stretch(NamedTuple):
-    """From row `start` to before row `end`, each source matches the target `shift` rows on."""
+class Shift(NamedTuple):
+    """Rows `start` up to `end` match the other side's rows `offset` further on."""
 
     start: int
     end: int
-    shift: int
+    offset: int
 
 
-def shifted(sources: list[str], targets: list[str]) -> list[Stretch]:
+def shifted(sources: list[str], targets: list[str]) -> list[Shift]:
     """Where the sources' lengths match other rows' targets, beyond chance, and do not match their own."""
     if len(sources) < _SHORTEST_WINDOW:
         return []
@@ -48,12 +48,12 @@ def shifted(sources: list[str], targets: list[str]) -> list[Stretch]:
         for window in _shifted_windows(*lengths, size)
         if _beyond_chance(window, sources, targets, lengths)
     ]
-    stretches: list[Stretch] = []
-    for start, end, shift in sorted(windows):
-        if stretches and stretches[-1].shift == shift and stretches[-1].end >= start - 2 * _WINDOWS[0]:
+    stretches: list[Shift] = []
+    for start, end, offset in sorted(windows):
+        if stretches and stretches[-1].offset == offset and stretches[-1].end >= start - 2 * _WINDOWS[0]:
             earlier = stretches.pop()
             start, end = earlier.start, max(end, earlier.end)
-        stretches.append(Stretch(start, end, shift))
+        stretches.append(Shift(start, end, offset))
     return stretches
 
 
@@ -63,33 +63,34 @@ def _length_ranks(sentences: list[str]) -> np.ndarray:
     return np.searchsorted(np.sort(lengths), lengths).astype(float)
 
 
-def _shifted_windows(sources: np.ndarray, targets: np.ndarray, size: int) -> Iterator[Stretch]:
+def _shifted_windows(sources: np.ndarray, targets: np.ndarray, size: int) -> Iterator[Shift]:
     starts = np.unique(np.minimum(np.arange(0, len(sources), size), len(sources) - size))
     rows = starts[:, None] + np.arange(size)  # (windows, size)
     own = _correlations(sources[rows], targets[rows])
     rows, own = rows[own < _WEAK], own[own < _WEAK]
     others = np.stack(
-        [_correlations(sources[rows], targets.take(rows + shift, mode="clip")) for shift in _SHIFTS], axis=1
-    )  # (doubtful windows, shifts)
+        [_correlations(sources[rows], targets.take(rows + offset, mode="clip")) for offset in _OFFSETS],
+        axis=1,
+    )  # (doubtful windows, offsets)
     second, best = np.sort(others, axis=1)[:, -2:].T
-    # Sentences that are made from templates in turn match at several shifts.
+    # Sentences that are made from templates in turn match at several offsets.
     for window in np.flatnonzero((best > _STRONG) & (best > 2 * own) & (best > second + _LEAD)):
-        yield Stretch(int(rows[window, 0]), int(rows[window, -1]) + 1, _SHIFTS[others[window].argmax()])
+        yield Shift(int(rows[window, 0]), int(rows[window, -1]) + 1, _OFFSETS[others[window].argmax()])
 
 
 def _beyond_chance(
-    window: Stretch, sources: list[str], targets: list[str], lengths: tuple[np.ndarray, np.ndarray]
+    window: Shift, sources: list[str], targets: list[str], lengths: tuple[np.ndarray, np.ndarray]
 ) -> bool:
-    start, end, shift = window
-    inside = range(max(start, -shift), min(end, len(targets) - shift))
+    start, end, offset = window
+    inside = range(max(start, -offset), min(end, len(targets) - offset))
     # In a dialogue, each target is the next row's source. Equal texts are therefore no evidence.
-    rows = np.array([row for row in inside if sources[row] != targets[row + shift]], int)
-    left, right = lengths[0][rows], lengths[1][rows + shift]
+    rows = np.array([row for row in inside if sources[row] != targets[row + offset]], int)
+    left, right = lengths[0][rows], lengths[1][rows + offset]
     different = len(set(zip(left, right, strict=True)))
     if different <= 3:
         return False
     correlation = min(_correlations(left[None], right[None])[0], 0.999)
-    tests = len(_SHIFTS) * len(sources) / (end - start)
+    tests = len(_OFFSETS) * len(sources) / (end - start)
     # Fisher's transformation, with Bonferroni's correction.
     needed = -NormalDist().inv_cdf(_FALSE_ALARMS / tests)
     return correlation > _STRONG and math.atanh(correlation) * math.sqrt(different - 3) > needed

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import regex
 
 from bitext.outputs.parts import Part
-from bitext.outputs.spans import Span
+from bitext.outputs.spans import CUT_OFF
 from bitext.wording import counted
 
 _THOUGHT = "(?:seed:)?think|thinking|thought|reasoning|scratchpad"
@@ -119,7 +119,7 @@ def _with_answers(part: Part, found: dict[int, Answer]) -> Part:
         span.moved(part.cells[span.row], cells[span.row]) if span.side == "output" else span
         for span in part.spans
     ]
-    spans += [Span(row=row, origin="log", category="cut_off") for row, each in found.items() if each.cut_off]
+    spans += [replace(CUT_OFF, row=row) for row, each in found.items() if each.cut_off]
     return replace(part, cells=cells, spans=[*dict.fromkeys(spans)])
 
 

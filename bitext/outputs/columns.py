@@ -130,6 +130,11 @@ def rows_with_words(cells: Sequence[str]) -> list[int]:
     return [row for row in rows if cells[row].strip().casefold() not in _GAPS]
 
 
+def only_numbers(cells: Sequence[str]) -> bool:
+    """And gaps, but at least one number."""
+    return any(number is not None for number in numbers_in(cells)) and not rows_with_words(cells)
+
+
 def _mostly_numbers(cells: Sequence[str]) -> bool:
     count = len(cells) - numbers_in(cells).count(None)
     return count > 0 and count >= _MOSTLY * (count + len(rows_with_words(cells)))

@@ -1,15 +1,15 @@
 """One file of a test set as a table, whether it is a tool's log, a table or has one entry a line."""
 
 import re
-from collections.abc import Collection
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
 from bitext.errors import InputError
-from bitext.outputs.columns import DOCUMENT, numbers_in, rows_with_words
-from bitext.outputs.forms import File, read_log
-from bitext.outputs.joining import names_ids
+from bitext.outputs.columns import DOCUMENT, only_numbers, rows_with_words
+from bitext.outputs.forms import File, Log, read_log
+from bitext.outputs.joining import is_id_name
 from bitext.readers.forms import table_of_text, table_or_text
 from bitext.readers.header import HEAD, find_header
 from bitext.readers.reading import ReadOptions
@@ -22,20 +22,27 @@ DOCS = "WMT's .docs"
 _NUMBERED_ROWS = re.compile(r"0,\S+\s+1,\S+\s+2,|1,\S+\s+2,\S+\s+3,")
 
 
-def read_file(
-    path: Path, options: ReadOptions, names: Collection[str] = (), alone: bool = False, column: str = ""
-) -> Table:
-    """`names` are columns that it should have. A file that is `alone` must hold the outputs itself.
+@dataclass(eq=False)
+class TableFile:
+    table: Table
+    path: Path
+    missing: Sequence[str] = ()  # the test set's ids that it has no row for
 
-    `column` is the name that it was given, if it is a file of scores or other values.
-    """
+    @property
+    def model(self) -> str:
+        """The name of its one system, where a log gives that."""
+        return self.table.model if isinstance(self.table, Log) else ""
+
+
+def read_file(path: Path, options: ReadOptions, expect_table: bool = False, column: str = "") -> Table:
+    """`column` is the name that it was given, if it is a file of scores or other values."""
     file = File(path, read_bytes(path))
     if log := read_log(file):
         return log
     table = table_or_text(file.content, path, options)
     if isinstance(table, str):
         values = _values(table, path, column) if column and options.header is None else None
-        table = values or _from_text(table, path, options, bool(names) or alone)
+        table = values or _from_text(table, path, options, expect_table)
     table.refuse_faults(path)
     if table.form != PLAIN and not table.keys:
         # Spreadsheets save empty rows below a table.
@@ -45,20 +52,20 @@ def read_file(
     return table
 
 
-def _from_text(text: str, path: Path, options: ReadOptions, expected: bool) -> Table:
+def _from_text(text: str, path: Path, options: ReadOptions, expect_table: bool) -> Table:
     head = [[*map(clean, line.split("\t", HEAD))] for line in islice(lines_of(text), HEAD) if line.strip()]
     tabbed = 2 * sum(len(cells) > 1 for cells in head) > len(head)
     if options.header is None and head and (tabbed or suffix_of(path) in (".csv", ".tsv")):
         titles = head[0] if tabbed else re.split("[,;]", head[0][0])
         if len(titles) > 1 and any(
-            title.lower().strip('"').endswith("id") and names_ids(title) for title in titles
+            title.lower().strip('"').endswith("id") and is_id_name(title) for title in titles
         ):
             return table_of_text(text, path, replace(options, header=True))
     asked = any(choice is not None for choice in (options.source, options.delimiter))
     headed = tabbed and (suffix_of(path) == ".tsv" or find_header(head, options) is not None)
     if asked or headed or suffix_of(path) in (".csv", *JSON_SUFFIXES):
         return table_of_text(text, path, options)
-    if expected:
+    if expect_table:
         try:
             return table_of_text(text, path, options)
         except InputError:
@@ -83,7 +90,7 @@ def _values(text: str, path: Path, name: str) -> Table | None:
         return None
     cells = [line.strip('"') for line in lines]
     below = cells[1:]
-    if any(number is not None for number in numbers_in(below)) and not rows_with_words(below):
+    if only_numbers(below):
         headed = bool(rows_with_words(cells[:1]))
         # Its commas are decimal marks, unless they divide a heading, or follow the numbers of rows.
         is_table = "," in cells[0] if headed else _NUMBERED_ROWS.match(text)
@@ -99,7 +106,6 @@ def _domains_and_documents(lines: list[str], path: Path, name: str) -> list[list
         return None
     # Each document is of one domain, and has several lines.
     documents = {document for _, document in pairs}
-    fits = len(documents) == len({*map(tuple, pairs)}) < len(pairs) and pairs[0][0] in {
-        each for each, _ in pairs[1:]
-    }
+    later_domains = {domain for domain, _ in pairs[1:]}
+    fits = len(documents) == len({*map(tuple, pairs)}) < len(pairs) and pairs[0][0] in later_domains
     return pairs if named or (fits and name.casefold() in (DOCUMENT, "domain", "doc", "docs")) else None

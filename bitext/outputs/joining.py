@@ -25,7 +25,7 @@ Keys = tuple[list[str], list[str]]  # of the test set's rows, and of the other f
 
 
 @dataclass(frozen=True)
-class Side:
+class JoinSide:
     """A file's table, and the sentences by which its rows can be known."""
 
     table: Table
@@ -37,8 +37,8 @@ class Side:
     def ids(self) -> dict[str, list[str]]:
         """By a plain form of the column's name."""
         columns = {_plain(name): self.table.columns[name] for name in id_columns(self.table)}
-        if isinstance(self.table, Log) and self.table.id_kind != "position":
-            columns = columns | {"id" if self.table.id_kind == "name" else "docid": self.table.ids}
+        if isinstance(self.table, Log) and self.id_kind != "position":
+            columns["id" if self.id_kind == "name" else "docid"] = self.table.ids
         # pandas writes 7 as 7.0 in a column with a gap.
         return {name: [cell.strip().removesuffix(".0") for cell in cells] for name, cells in columns.items()}
 
@@ -52,15 +52,15 @@ class Side:
 
 
 def id_columns(table: Table) -> list[str]:
-    names = [name for name in table.columns if name not in table.texts and any(table.columns[name])]
-    return [*filter(names_ids, names)]
+    filled = (name for name, cells in table.columns.items() if name not in table.texts and any(cells))
+    return [*filter(is_id_name, filled)]
 
 
-def names_ids(name: str) -> bool:
+def is_id_name(name: str) -> bool:
     return bool(_ID.fullmatch(_plain(name))) or _plain(name) in _LOCAL_IDS
 
 
-def with_leading_ids(table: Table, test_set: Side) -> Table:
+def with_leading_ids(table: Table, test_set: JoinSide) -> Table:
     """A file with no header may have one of the test set's ids and a tab before each entry."""
     if not test_set.ids or (len(table.columns) != 1 and [*table.columns] != column_names(["", ""])):
         return table
@@ -73,7 +73,7 @@ def with_leading_ids(table: Table, test_set: Side) -> Table:
 
 
 def join(
-    test_set: Side, other: Side, row_numbers: list[int], in_order: bool = False, partial: bool = False
+    test_set: JoinSide, other: JoinSide, row_numbers: list[int], in_order: bool = False, partial: bool = False
 ) -> list[str]:
     """Put the other table in the test set's order, and give the ids that it lacks.
 
@@ -93,7 +93,7 @@ def join(
     return missing
 
 
-def _shared_ids(test_set: Side, other: Side) -> Keys | None:
+def _shared_ids(test_set: JoinSide, other: JoinSide) -> Keys | None:
     if test_set.id_kind == other.id_kind and other.id_kind in ("row", "name"):
         name = "docid" if other.id_kind == "row" else "id"
         return test_set.ids[name], other.ids[name]
@@ -109,19 +109,19 @@ def _shared_ids(test_set: Side, other: Side) -> Keys | None:
         return None
     *_, ours, theirs = max(found, key=lambda each: each[:2])
     if _repeats(ours) and test_set.documents and other.documents:  # each document counts its own segments
-        return _within(test_set.documents, ours), _within(other.documents, theirs)
+        return _with_document(test_set.documents, ours), _with_document(other.documents, theirs)
     return ours, theirs
 
 
-def _sources(test_set: Side, other: Side) -> Keys | None:
+def _sources(test_set: JoinSide, other: JoinSide) -> Keys | None:
     """The same sources in another order."""
     ours, theirs = ([source.strip() for source in side.sources] for side in (test_set, other))
     if not ours or Counter(ours) != Counter(theirs):
         return None
-    return _told_apart(ours), _told_apart(theirs)
+    return _with_occurrence(ours), _with_occurrence(theirs)
 
 
-def _row_numbers(other: Side, row_numbers: list[int], in_order: bool) -> Keys | None:
+def _row_numbers(other: JoinSide, row_numbers: list[int], in_order: bool) -> Keys | None:
     """For a file with ids, where the test set has none."""
     ours, count = [*map(str, row_numbers)], len(row_numbers)
     if other.id_kind == "row":
@@ -156,7 +156,9 @@ def _is_shuffled(ids: list[str], count: int) -> bool:
     return len(set(numbers)) == len(numbers) == count and numbers != sorted(numbers)
 
 
-def _match(test_set: Side, other: Side, keys: Keys, partial: bool) -> tuple[list[int | None], list[str]]:
+def _match(
+    test_set: JoinSide, other: JoinSide, keys: Keys, partial: bool
+) -> tuple[list[int | None], list[str]]:
     """The other file's row for each of the test set's, and the ids that it lacks."""
     ours, theirs = keys
     for side, ids in ((test_set, ours), (other, theirs)):
@@ -195,7 +197,7 @@ def _match(test_set: Side, other: Side, keys: Keys, partial: bool) -> tuple[list
     return [row_of.get(id) for id in ours], missing
 
 
-def _refuse_rows_without_id(side: Side, ids: list[str]) -> None:
+def _refuse_rows_without_id(side: JoinSide, ids: list[str]) -> None:
     table = side.table
     for row in range(min(len(ids), len(table.lines))):
         if not ids[row] and any(cells[row].strip() for cells in table.columns.values()):
@@ -210,7 +212,7 @@ def _off_by_one(missing: list[str], extra: list[str], known: set[str]) -> bool:
     return ends >= {0, len(known)} and bool(missing)
 
 
-def _refuse_another_test_set(test_set: Side, other: Side, rows: Sequence[int | None] | None) -> None:
+def _refuse_another_test_set(test_set: JoinSide, other: JoinSide, rows: Sequence[int | None] | None) -> None:
     """Logs of any two tasks have the same ids. A new prompt may change sources, but not references."""
     if not (test_set.sources and other.sources):
         return
@@ -248,11 +250,12 @@ def _repeats(ids: list[str]) -> list[str]:
     return [id for id, count in Counter(ids).items() if id and count > 1]
 
 
-def _within(documents: list[str], ids: list[str]) -> list[str]:
+def _with_document(documents: list[str], ids: list[str]) -> list[str]:
     return [f"{document.strip()} {id}".strip() for document, id in zip(documents, ids, strict=True)]
 
 
-def _told_apart(texts: list[str]) -> list[str]:
+def _with_occurrence(texts: list[str]) -> list[str]:
+    """Each text with the number of times it has come so far, which makes it unique."""
     seen: Counter[str] = Counter()
     keys = []
     for text in texts:

@@ -1,107 +1,100 @@
-"""Which of a table's columns are the source, the references and the systems, where nobody said."""
+"""What each column of the first file is taken for: from the user's flags, the file's form, or a guess."""
 
-import re
-from collections.abc import Collection
-from statistics import mean
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from types import MappingProxyType
 
-from bitext.outputs.answers import answer_in
-from bitext.readers.contents import JSON, LABELS, MARKUP, NOTHING, NUMBERS, TEXT, holds, sample_of
-from bitext.readers.names import REFERENCE_WORDS, ROLES, numbered, understand, with_role
-from bitext.readers.table import Table
+from bitext.downloads import silent
+from bitext.errors import InputError
+from bitext.outputs.columns import UNUSED, Role, column_roles
+from bitext.outputs.files import PLAIN
+from bitext.outputs.first_file import FirstFile
+from bitext.outputs.forms import Log
+from bitext.outputs.guessing import Guesser
+from bitext.readers import ReadOptions
+from bitext.readers.columns import named_column
+from bitext.readers.reading import DATA_SET
+from bitext.readers.segments import REFERENCE, SOURCE, SYSTEM
+from bitext.wording import listed
 
-_REFERENCE = re.compile(rf"({'|'.join(sorted(REFERENCE_WORDS))}|label|expected|ground ?truth|human)s?( .*)?")
-_SYSTEM = re.compile(
-    r"(.* )?(hyp|hypo|hypothesis|hypotheses|pred|predict|prediction|predicted|system|sys|mt|model|candidate"
-    r"|generated|generation|machine|baseline)s?( .*)?"
-)
-# A reference beside a system's column, and otherwise the system's own.
-_EITHER = {word for _, targets in ROLES for word in targets} - REFERENCE_WORDS
-_LENGTH_RATIO = 2
+NONE: Mapping[str, str] = MappingProxyType({})
 
 
-class Guesser:
-    """Each guess is among the columns that are not `taken` yet."""
+def find_roles(
+    source: Sequence[Path], systems: Mapping[str, str] = NONE, references: Sequence[str] = ()
+) -> dict[str, Role]:
+    """What each column of the first file is taken for, beside the other files. Empty for a text file."""
+    path, *logs = source
+    first = FirstFile.of(path, [], not (systems or logs), ReadOptions(), silent)
+    if first.table.form == PLAIN:
+        return {}
+    roles = text_roles(first, references, systems, [], bool(logs))
+    others = {title: first.table.columns[title] for title in other_columns(first, roles, [])}
+    roles |= column_roles(others, [*titles_with(roles, SYSTEM), *systems])
+    return {title: roles.get(title, Role(UNUSED)) for title in first.table.columns}
 
-    def __init__(self, table: Table, taken: Collection[str]) -> None:
-        self.table = table
-        # Reasoning and padding would make outputs look like markup, or too long to be translations.
-        self.samples = {
-            name: [answer_in(cell).text for cell in sample_of(cells)] for name, cells in table.columns.items()
-        }
-        self.free = {name: holds(cells) for name, cells in self.samples.items() if name not in taken}
 
-    def source(self) -> str | None:
-        texts = self._texts()
-        for titles in (texts, [name for name in self.free if name not in texts]):
-            names = [understand(title) for title in titles]
-            named = with_role(names, 0) or [at for at, name in enumerate(names) if name.language]
-            if named:
-                return self._take([titles[named[0]]])[0]
-        plain = [name for name in texts if not self._fits(name, _REFERENCE) and not self._fits(name, _SYSTEM)]
-        return next(iter(self._take(plain[:1])), None)
+def text_roles(
+    first: FirstFile, references: Sequence[str], systems: Mapping[str, str], given: list[str], has_logs: bool
+) -> dict[str, Role]:
+    """The source's column, and the table's references and systems that count without being named."""
+    table, options = first.table, first.options
+    titles = list(table.columns)
+    source, target = (
+        None if flag is None else titles[named_column(flag, titles, first.path)]
+        for flag in (options.source, options.target)
+    )
+    taken = {source, target, *map(first.column, given)}
+    if table.texts:
+        only_text = table.texts[0] if len(table.texts) == 1 and not table.systems else None
+        source = source or table.source or only_text
+        # Naming some of a test set's own references or systems chooses them. A file is added to them.
+        own_references, own_systems = (
+            [name for name in own if name != source] if taken.isdisjoint(own) else []
+            for own in (table.references, table.systems)
+        )
+        if isinstance(table, Log) and table.form != DATA_SET:
+            if references:  # a log's own may be tokenised, or lack words
+                own_references = []
+            if first.path.absolute() in (Path(name).absolute() for name in systems.values()):
+                own_systems = []
+    else:
+        guesser = Guesser(table, {name for name in taken if name})
+        source = source or guesser.source()
+        # Beside other systems' logs, the table may be a system's too, or only the test set.
+        known = bool(systems) or (has_logs and not guesser.names_a_system())
+        own_references = [] if references or target else guesser.references(known)
+        named = [column for name in references if (column := first.column(name))]
+        models = [*filter(None, [target]), *own_references, *named]
+        own_systems = [] if known else guesser.systems(models)
+    kinds: dict[str, Sequence[str | None]] = {
+        SOURCE: [source],
+        REFERENCE: [target, *own_references],
+        SYSTEM: own_systems,
+    }
+    return {title: Role(kind) for kind, names in kinds.items() for title in names if title}
 
-    def references(self, systems_known: bool) -> list[str]:
-        if sure := self._named(_REFERENCE):
-            return self._take(sure)
-        if not systems_known and not self._named(_SYSTEM):
-            return []
-        texts = [name for name in self._texts() if not self._fits(name, _SYSTEM)]
-        likely = [name for name in texts if self._is_target(name)]
-        # Beside systems' files, a table of two columns is pairs.
-        if not likely and systems_known and len(self.free) == len(texts) == len(self.table.columns) - 1 == 1:
-            likely = texts
-        return self._take([name for name in likely if numbered(name)[0] == numbered(likely[0])[0]])
 
-    def systems(self, references: list[str]) -> list[str]:
-        """Those named as outputs, and any other column whose sentences are as long as the translations."""
-        named = self._named(_SYSTEM) or [name for name in self._texts() if self._is_target(name)]
-        models = [*references, *named]
-        like = [name for name in self._texts() if models and self._resembles(name, models[0])]
-        return self._take([name for name in self.free if name in named or name in like])
+def titles_with(roles: Mapping[str, Role], kind: str) -> list[str]:
+    return [title for title, role in roles.items() if role.kind == kind]
 
-    def named_systems(self) -> list[str]:
-        return self._named(_SYSTEM)
 
-    def names_a_system(self) -> bool:
-        """Whether a column is named as outputs, or as translations that stand beside a reference."""
-        targets = [
-            name for name in self._texts() if self._is_target(name) and not self._fits(name, _REFERENCE)
-        ]
-        return bool(self._named(_SYSTEM) or (targets and self._named(_REFERENCE)))
+def source_column(first: FirstFile, roles: Mapping[str, Role]) -> str:
+    if len(found := titles_with(roles, SOURCE)) > 1:
+        raise InputError(f"Only one column can hold the sources, but {listed(found)} are chosen. Choose one.")
+    if not found:
+        raise InputError(
+            f"{first.path.name} has no column that looks like the sources: it has "
+            f"{listed([*first.table.columns])}. Name it with --source, or give the file of sources first."
+        )
+    return found[0]
 
-    def _texts(self) -> list[str]:
-        return [
-            name
-            for name, kind in self.free.items()
-            if (kind == TEXT or name in self.table.listed) and not understand(name).bookkeeping
-        ]
 
-    def _named(self, pattern: re.Pattern[str]) -> list[str]:
-        """`system` may hold names and `mt_score` numbers. Such columns count only where there is no text."""
-        fitting = [name for name in self.free if self._fits(name, pattern)]
-        texts = [name for name in fitting if self.free[name] in (TEXT, JSON, MARKUP, NOTHING)]
-        bare = [name for name in fitting if " " not in numbered(name)[0]]
-        if texts or any(map(self._is_target, self._texts())):
-            return texts
-        return [name for name in bare if self.free[name] not in (LABELS, NUMBERS) or not self._texts()]
-
-    def _fits(self, name: str, pattern: re.Pattern[str]) -> bool:
-        return bool(pattern.fullmatch(numbered(name)[0])) and not understand(name).bookkeeping
-
-    def _is_target(self, name: str) -> bool:
-        stem = understand(numbered(name)[0])
-        return stem.role in _EITHER or bool(stem.language and not stem.role)
-
-    def _resembles(self, name: str, model: str) -> bool:
-        ours, theirs = (self.samples[title] or [""] for title in (name, model))
-        if model in self.table.listed:
-            theirs = [cell.partition('", "')[0] for cell in theirs]
-        ratio = (mean(map(len, ours)) + 1) / (mean(map(len, theirs)) + 1)
-        varied = 2 * len(set(ours)) / len(ours) > len(set(theirs)) / len(theirs)
-        of_the_source = with_role([understand(word) for word in numbered(name)[0].split()], 0)
-        return varied and not of_the_source and 1 / _LENGTH_RATIO < ratio < _LENGTH_RATIO
-
-    def _take(self, names: list[str]) -> list[str]:
-        for name in names:
-            del self.free[name]
-        return names
+def other_columns(first: FirstFile, used: Collection[str], given: list[str]) -> list[str]:
+    table = first.table
+    left_out = {*used, *table.texts, *map(first.column, given)}
+    return [
+        title
+        for title, cells in table.columns.items()
+        if title not in left_out and any(map(str.strip, cells))
+    ]

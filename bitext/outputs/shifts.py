@@ -1,11 +1,11 @@
 """Where two lists of sentences fall out of step, as their shared letters and their lengths show it."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
-from bitext.checks.lengths import log_lengths
+from bitext.checks.lengths import Shift, log_lengths
 
 _BITS = 1024
 _BLOCK = 5_000  # sentences sketched at once
@@ -17,14 +17,6 @@ _ODDS = np.arange(1, len(_OFFSETS) + 1) ** -1.5
 _EVIDENCE = np.log(_ODDS / _ODDS.mean())
 _SURE = 1_000  # to 1 against a false alarm in a whole comparison, even of unrelated lines
 _PEAK = 0.04  # in mean likeness, over the shifts on either side
-
-
-class Shift(NamedTuple):
-    """Rows `start` up to `end` match the other list's rows `offset` further on."""
-
-    start: int
-    end: int
-    offset: int
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ Severity = Literal["minor", "major", "critical"]
 @dataclass(frozen=True, kw_only=True)
 class Span:
     row: int
-    origin: str  # who marked it: rules, mqm, xcomet, encoder or judge
+    origin: str  # who marked it: rules, log, mqm, xcomet, encoder or judge
     category: str  # a kind of error, or the rater's own term
     severity: Severity = "major"
     side: Literal["output", "source"] = "output"  # an omission is marked in the source
@@ -24,8 +24,9 @@ class Span:
             return self
         words = before[self.start : self.end].strip()
         start = after.find(words, max(0, self.start - max(0, before.find(after))))
-        return (
-            replace(self, start=start, end=start + len(words))
-            if start >= 0
-            else replace(self, start=0, end=0)
-        )
+        if start < 0:
+            return replace(self, start=0, end=0)
+        return replace(self, start=start, end=start + len(words))
+
+
+CUT_OFF = Span(row=0, origin="log", category="cut_off")  # its row is set later

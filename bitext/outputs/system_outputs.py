@@ -4,22 +4,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
-from bitext.errors import InputError
 from bitext.outputs.answers import keep_answers
-from bitext.outputs.columns import (
-    LARGEST,
-    SCORE,
-    Column,
-    Ratings,
-    column_roles,
-    numbers_in,
-    rows_with_words,
-    typed_columns,
-)
-from bitext.outputs.parts import Part, check_parts, check_shifts
+from bitext.outputs.checks import check_parts, check_scores, check_shifts
+from bitext.outputs.columns import SCORE, Column, Ratings, column_roles, typed_columns
+from bitext.outputs.parts import Part
 from bitext.outputs.spans import Span
 from bitext.readers import limits
-from bitext.wording import counted, places
+from bitext.wording import counted
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,7 +49,7 @@ class SystemOutputs:
             Part.of("the list of sources", sources),
             [Part.of(f"Reference {number}", cells) for number, cells in enumerate(references, start=1)],
             {system: Part.of(f"System {system}", cells) for system, cells in systems.items()},
-            {title: Part.of(f"Column {title}", cells) for title, cells in columns.items()},
+            {title: Part.of(f"Column {title}", cells, is_text=False) for title, cells in columns.items()},
             verbatim=verbatim,
             allow_shifted=allow_shifted,
         )
@@ -76,7 +67,7 @@ class SystemOutputs:
         allow_shifted: bool,
         notes: Iterable[str] = (),
     ) -> Self:
-        _check(source, references, systems, columns)
+        check_parts(source, references, systems, columns)
         notes = list(notes)
         raw: dict[str, dict[int, str]] = {}
         if not verbatim:
@@ -94,7 +85,7 @@ class SystemOutputs:
         )
         for title, part in columns.items():
             if roles[title].kind == SCORE:
-                notes += _check_scores(part)
+                notes += check_scores(part)
         describing, scores = typed_columns(cells, [*systems], roles)
         with_gaps = [_with_gaps(part.cells) for part in references]
         if unscored := sum(not any(row) for row in zip(*with_gaps, strict=True)):
@@ -139,37 +130,6 @@ class SystemOutputs:
             raw={system: dict(texts) for system, texts in raw.items()},
             notes=record.get("notes", []),
         )
-
-
-def _check(source: Part, references: list[Part], systems: dict[str, Part], columns: dict[str, Part]) -> None:
-    if not systems:
-        raise InputError("There are no outputs. Give at least one system's, under its name.")
-    if any(not isinstance(title, str) or not title.strip() for title in (*systems, *columns)):
-        raise InputError("A system or a column has no name. Give each a name, as text.")
-    translations = [*references, *systems.values()]
-    limits.check_counts(len(systems), len(references))
-    limits.check_text(sum(sum(map(len, part.cells)) for part in (source, *translations)))
-    check_parts(source, translations, list(columns.values()))
-
-
-def _check_scores(part: Part) -> list[str]:
-    """Refuse a score that no mean could hold, and give a note on cells that are not numbers."""
-    numbers = numbers_in(part.cells)
-    if numbers.count(None) == len(numbers):
-        raise InputError(
-            f"{part.label} holds no numbers, so it cannot be a score. Take it for something else."
-        )
-    for row, number in enumerate(numbers):
-        if number is not None and abs(number) > LARGEST:
-            raise InputError(
-                f"{part.label}, {part.place(row)}: the score {part.cells[row][:30]} is infinite, or beyond "
-                f"the limit of {LARGEST:.0e}. Give a smaller number, or leave the cell empty."
-            )
-    if lines := [part.lines[row] for row in rows_with_words(part.cells)]:
-        return [
-            f"{part.label} has text in place of a score, which counts as a gap: {places(part.unit, lines)}."
-        ]
-    return []
 
 
 def _with_gaps(cells: Iterable[str | None]) -> list[str | None]:

@@ -6,6 +6,8 @@ from typing import Any, Self
 from bitext.corpus import Corpus
 from bitext.wording import counted, places
 
+DATA_SET = "data set"  # the form of what was asked for by name
+
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
@@ -54,7 +56,7 @@ class Reading:
         return cls(
             corpus=corpus,
             files=[name],
-            form="data set",
+            form=DATA_SET,
             rows=rows,
             row_count=len(rows),
             lines=lines,

@@ -75,6 +75,10 @@ def read_text(path: Path) -> str:
     return decode(read_bytes(path), path)
 
 
+def read_lines(path: Path) -> list[str]:
+    return list(lines_of(read_text(path)))
+
+
 def lines_of(text: str) -> Iterator[str]:
     """Lines without their LF or CRLF. Nothing else ends a line."""
     start = 0

@@ -221,12 +221,12 @@ def _learn(
 def _gold(name: str, read: "Reading", config: BiparserConfig) -> "Sequence[tuple[Links, Links]]":
     """A file's links, or a data set's, once it is sure that they are of these pairs."""
     from bitext.datasets import NAMED_SETS, gold_links
-    from bitext.readers.text import lines_of, read_text
+    from bitext.readers.text import read_lines
     from traam_core.forms import choose_units, tokenise
     from traam_core.gold_links import read_gold
 
     named = name in NAMED_SETS and NAMED_SETS[name].links
-    gold = gold_links(name, say) if named else read_gold(lines_of(read_text(Path(name))), name)
+    gold = gold_links(name, say) if named else read_gold(read_lines(Path(name)), name)
     if len(gold) > read.row_count:
         raise InputError(
             f"{name} has links for {len(gold):,} pairs, but the data has {read.row_count:,} rows."

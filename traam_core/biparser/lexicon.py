@@ -49,12 +49,11 @@ def count_links(cells: Cells, posterior: np.ndarray) -> tuple[Counts, Counts]:
 
 def length_cells(forms: tuple[list[str], list[str]], pairs: np.ndarray) -> np.ndarray:
     """Each pair's place in the table of `length_affinity`. Numbers and signs count as length 0."""
-    source, target = (
-        np.array(
-            [min(len(form), _LENGTHS - 1) * (form.isascii() <= form.isalpha()) for form in side], np.uint8
-        )
-        for side in forms
-    )
+
+    def length(form: str) -> int:
+        return 0 if form.isascii() and not form.isalpha() else min(len(form), _LENGTHS - 1)
+
+    source, target = (np.array([*map(length, side)], np.uint8) for side in forms)
     return source[pairs[0]] * _LENGTHS + target[pairs[1]]
 
 

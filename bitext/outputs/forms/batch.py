@@ -3,8 +3,9 @@
 from typing import Any
 
 from bitext.outputs.forms.file import File
-from bitext.outputs.forms.log import CUT_OFF, OUT_OF_TOKENS, Log, Sample
+from bitext.outputs.forms.log import OUT_OF_TOKENS, Log, Sample
 from bitext.outputs.forms.prompts import content_text, last_user_turn, without_template
+from bitext.outputs.spans import CUT_OFF
 from bitext.readers.records import cell_of
 
 FORM = "OpenAI batch"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, get_args
 
-from bitext.outputs.forms.file import File
+from bitext.outputs.forms.file import File, is_list_with
 from bitext.outputs.forms.log import Log, Sample
 from bitext.outputs.spans import Severity, Span
 from bitext.readers.records import cell_of
@@ -14,19 +14,13 @@ _SEGMENT = re.compile(r"(?:([^\t]*)\t)?Segment (\d{1,9})\tscore: (\S+)")
 
 
 def read(file: File) -> Log | None:
-    if file.first and all(map(_is_scored, file.first.values())):
+    if file.first and all(is_list_with(records, "COMET") for records in file.first.values()):
         file.unit = "record"
         log = Log(form=FORM, unit="record", source="src", id_kind="position", lower_is_better=False)
         return log.gather(_written(file), file.path, "ref")
     if any(map(_SEGMENT.match, file.opening)):
         return Log(form=FORM, id_kind="position", lower_is_better=False).gather(_printed(file), file.path)
     return None
-
-
-def _is_scored(records: Any) -> bool:
-    return isinstance(records, list) and any(
-        isinstance(each, dict) and "COMET" in each for each in records[:1]
-    )
 
 
 def _printed(file: File) -> Iterator[Sample]:

@@ -70,3 +70,9 @@ class File:
                     yield from enumerate(value, start=1)
                 else:
                     yield line, value
+
+
+def is_list_with(records: Any, field: str) -> bool:
+    """Whether it is a list of records, and the first one has this field."""
+    first = records[0] if isinstance(records, list) and records else None
+    return isinstance(first, dict) and field in first

@@ -76,9 +76,8 @@ def _find_source(log: Log) -> None:
 
     def in_most_rows(name: str, texts: list[str], whole: bool = False) -> bool:
         pairs = zip(map(str.strip, log.columns[name]), map(str.strip, texts), strict=True)
-        return 2 * sum(
-            bool(cell) and (cell == text if whole else cell in text) for cell, text in pairs
-        ) > len(texts)
+        matches = sum(cell == text if whole else cell in text for cell, text in pairs if cell)
+        return 2 * matches > len(texts)
 
     for name in list(fields):
         if any(in_most_rows(name, log.columns[target], whole=True) for target in log.references):

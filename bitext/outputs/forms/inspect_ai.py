@@ -10,8 +10,9 @@ from typing import Any
 
 from bitext.errors import InputError
 from bitext.outputs.forms.file import File
-from bitext.outputs.forms.log import CUT_OFF, OUT_OF_TOKENS, Log, Sample, cells_of, numbers_of
+from bitext.outputs.forms.log import OUT_OF_TOKENS, Log, Sample, cells_of, numbers_of
 from bitext.outputs.forms.prompts import content_text, last_user_turn, without_template
+from bitext.outputs.spans import CUT_OFF
 from bitext.readers import limits
 from bitext.readers.records import cell_of
 from bitext.readers.text import suffix_of
@@ -87,13 +88,9 @@ def _members(file: File) -> Iterator[Any]:
                 raise limits.too_large(file.path)
             header = next(filter(None, map(members.get, _HEADERS)), None)
             yield json.loads(_unpacked(archive, header, file.content)) if header else {}
-            samples = [
-                member
-                for name, member in members.items()
-                if name.startswith("samples/") and not member.is_dir()
-            ]
-            for member in samples:
-                yield json.loads(_unpacked(archive, member, file.content))
+            for name, member in members.items():
+                if name.startswith("samples/") and not member.is_dir():
+                    yield json.loads(_unpacked(archive, member, file.content))
     except (
         zipfile.BadZipFile,
         zlib.error,

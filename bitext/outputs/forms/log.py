@@ -12,7 +12,7 @@ from bitext.readers.records import cell_of, refuse_half_characters
 from bitext.readers.table import Table, column_names
 from bitext.wording import counted, listed
 
-CUT_OFF = Span(row=0, origin="log", category="cut_off")
+STOP_REASONS = ("finish_reason", "stop_reason", "done_reason")  # as columns of a table
 OUT_OF_TOKENS = ("length", "max_tokens", "max_output_tokens", "model_length")  # as reasons for stopping
 
 

@@ -16,8 +16,9 @@ FORM = "MQM table"
 METRIC = "mqm"
 _FIELDS = {"system", "source", "target", "category", "severity"}
 _SEGMENT_IDS = ("seg_id", "globalsegid", "doc_id", "docsegid")
+_KEPT_COLUMNS = {"doc": "document", "domain": "domain"}
 _HUMAN = re.compile(r"(?i:ref|reference|human)(?:[-_. ]\w+|[A-Z\d])?(?:\.\d+)?")
-_MARK = re.compile("</?v>")
+_TAG = re.compile("</?v>")
 _TEST = "hotw-test"  # an error that was planted to test the rater
 
 _SEVERITIES: dict[str, Severity] = {name: name for name in get_args(Severity)}
@@ -39,10 +40,10 @@ def read(file: File) -> Log | None:
         return None
     rated: dict[str, dict[str, list[Row]]] = {}  # by segment and system
     for row in _rows(file):
-        segment = next((row[name] for name in _SEGMENT_IDS if name in row), None) or _unmarked(row["source"])
-        rated.setdefault(f"{row.get('doc', '')} {segment}".strip(), {}).setdefault(row["system"], []).append(
-            row
-        )
+        number = next((row[name] for name in _SEGMENT_IDS if name in row), "")
+        segment = number or _without_tags(row["source"])
+        by_system = rated.setdefault(f"{row.get('doc', '')} {segment}".strip(), {})
+        by_system.setdefault(row["system"], []).append(row)
     systems = {system: None for by_system in rated.values() for system in by_system}
     machines = {system for system in systems if not _HUMAN.fullmatch(system)} or set(systems)
     whole = [id for id, by_system in rated.items() if by_system.keys() >= machines]
@@ -82,18 +83,15 @@ def _sample(id: str, rows: list[Row], file: File) -> Sample:
     first = next((row for row in rows if row["severity"].casefold() != _TEST), rows[0])
     errors = [error for row in rows if (error := _error(row, file))]
     raters = {row.get("rater") for row in rows}
+    total = sum(penalty(span.severity, span.category) for span in errors)
+    about = {title: first[name] for name, title in _KEPT_COLUMNS.items() if name in first}
     return Sample(
         id=id,
         line=int(first["line"]),
         system=first["system"],
-        output=_unmarked(first["target"]),
-        cells={"source": _unmarked(first["source"])}
-        | {
-            title: first[name] for name, title in (("doc", "document"), ("domain", "domain")) if name in first
-        },
-        scores={
-            METRIC: round(0 - sum(penalty(span.severity, span.category) for span in errors) / len(raters), 10)
-        },
+        output=_without_tags(first["target"]),
+        cells={"source": _without_tags(first["source"])} | about,
+        scores={METRIC: round(0 - total / len(raters), 10)},
         spans=[*dict.fromkeys(errors)],
     )
 
@@ -117,8 +115,8 @@ def _error(row: Row, file: File) -> Span | None:
     span = Span(
         row=0, origin=METRIC, category=category, severity=severity, side=side, start=start, end=start + length
     )
-    return span.moved(_MARK.sub("", marked), _unmarked(marked))
+    return span.moved(_TAG.sub("", marked), _without_tags(marked))
 
 
-def _unmarked(text: str) -> str:
-    return _MARK.sub("", text).strip()
+def _without_tags(text: str) -> str:
+    return _TAG.sub("", text).strip()

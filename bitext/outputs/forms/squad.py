@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from bitext.outputs.forms.file import File
+from bitext.outputs.forms.file import File, is_list_with
 from bitext.outputs.forms.log import Log, Sample
 from bitext.readers.names import understand
 from bitext.readers.records import JSON_SUFFIXES, cell_of
@@ -14,13 +14,10 @@ _FIELDS = 20  # a record with more keys than this is no row of a table
 
 
 def read(file: File) -> Log | None:
-    articles = file.first.get("data")
-    if isinstance(articles, list) and any(
-        isinstance(each, dict) and "paragraphs" in each for each in articles[:1]
-    ):
+    if is_list_with(file.first.get("data"), "paragraphs"):
         file.line = 0
         log = Log(form="SQuAD questions", unit="question", source="question")
-        return log.gather(_questions(articles), file.path, "answer")
+        return log.gather(_questions(file.first["data"]), file.path, "answer")
     if suffix_of(file.path) in JSON_SUFFIXES and _are_answers(file.first) and file.is_one_record():
         samples = (
             Sample(
@@ -35,15 +32,9 @@ def read(file: File) -> Log | None:
 def _are_answers(record: dict[str, Any]) -> bool:
     """Each is a text, or an n-best list. The keys are ids, and not the names of a table's columns."""
     return all(
-        answer is None or isinstance(answer, str | int | float) or _is_nbest(answer)
+        answer is None or isinstance(answer, str | int | float) or is_list_with(answer, "probability")
         for answer in record.values()
     ) and (len(record) > _FIELDS or not any(key == "id" or understand(key).role for key in record))
-
-
-def _is_nbest(answer: Any) -> bool:
-    return isinstance(answer, list) and any(
-        isinstance(each, dict) and "probability" in each for each in answer[:1]
-    )
 
 
 def _questions(articles: list[dict[str, Any]]) -> Iterator[Sample]:

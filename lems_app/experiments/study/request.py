@@ -120,8 +120,8 @@ class StudyRequest:
                 seed = f"Seed {recipe.config.seed}"
                 about = [
                     seed,
-                    "without T" * (not recipe.config.has_transform),
-                    "wide" * (cell.variant == "wide"),
+                    "" if recipe.config.has_transform else "without T",
+                    "wide" if cell.variant == "wide" else "",
                     str(cell.arm),
                 ]
                 tasks.append(Task(recipe.untuned, "backbone", ", ".join(filter(None, about))))

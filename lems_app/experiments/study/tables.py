@@ -36,11 +36,14 @@ def summary(report: Report) -> list[dict[str, str]]:
 def caption(report: Report) -> str:
     seeds, sentences = len(report.seeds), report.sentences[report.split]
     covered = "sentences and seeds" if seeds > 1 else "sentences only"
-    return (
+    text = (
         f"{METRICS[report.metric].name} on {report.dataset}, over {counted(seeds, 'seed')}. "
         f"Gain is over single on {sentences:,} {report.split} sentences; its 95% interval and p cover "
         f"{covered}, and are corrected for the counts tried. Rank is the latent space's effective rank."
-    ) + " ms is one core's time for a sentence, and Weights are all the decoders'." * bool(report.costs)
+    )
+    if report.costs:
+        text += " ms is one core's time for a sentence, and Weights are all the decoders'."
+    return text
 
 
 def p_in_words(estimate: Estimate) -> str:

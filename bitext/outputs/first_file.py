@@ -1,43 +1,35 @@
-"""The first file of a test set, and further files in the order of its rows."""
+"""The first file of a test set, and other files in the order of its rows."""
 
-import unicodedata
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from bitext.downloads import Report
 from bitext.errors import InputError
-from bitext.marks import join_pieces, segmenter_of
-from bitext.outputs.files import PLAIN, read_file
+from bitext.outputs.files import PLAIN, TableFile, read_file
 from bitext.outputs.forms import Log, fairseq
-from bitext.outputs.joining import Side, join, with_leading_ids
-from bitext.outputs.parts import Part
-from bitext.outputs.roles import Guesser
-from bitext.readers import ReadOptions, limits
+from bitext.outputs.guessing import Guesser
+from bitext.outputs.joining import JoinSide, join, with_leading_ids
+from bitext.readers import ReadOptions
 from bitext.readers.columns import find_column
 from bitext.readers.segments import TEST_SUITE
 from bitext.readers.table import Table
-from bitext.readers.text import clean, last_filled
+from bitext.readers.text import last_filled
 from bitext.wording import counted, listed, places
 
-DATA_SET = "data set"
 
+@dataclass(eq=False, kw_only=True)
+class FirstFile(TableFile):
+    """The file with the sources. Other files are matched to its rows."""
 
-@dataclass(kw_only=True)
-class OpenSet:
-    """SOURCE's table, to which further files are matched."""
-
-    table: Table
-    path: Path
     options: ReadOptions
-    verbatim: bool = False
     # Its columns of sources and of the first references, once they are chosen.
     source: str = ""
     reference: str = ""
     notes: list[str] = field(default_factory=list)  # what changes a score, so that a report must say it
     scored: list[int] | None = None  # its rows, if the file has others that are left out
     row_count: int = 0  # with those others
-    characters: int = 0  # read so far
 
     @classmethod
     def of(
@@ -52,7 +44,7 @@ class OpenSet:
         elif path.exists():
             names = [name for name in given if not Path(name).exists()]
             titles = tuple(name for name in names if not name.isdecimal())
-            table = read_file(path, replace(options, prefer=titles), names, alone)
+            table = read_file(path, replace(options, prefer=titles), expect_table=alone or bool(names))
         else:
             with_outputs = [name for name, named in NAMED_SETS.items() if named.outputs]
             raise InputError(
@@ -75,41 +67,30 @@ class OpenSet:
                 return titles[at]
         return None
 
-    def part(self, table: Table, path: Path, title: str, cells: list[str], is_text: bool = True) -> Part:
-        alone = len(table.columns) == 1 or (table is not self.table and len(table.systems) < 2)
-        label = path.name if alone else f"{title} in {path.name}"
-        if isinstance(table, Log) and title in table.notes:
-            self.notes.append(table.notes.pop(title))
-        if not is_text:
-            return Part(label, [*map(clean, cells)], table.lines, table.unit)
-        self.characters += sum(map(len, cells))
-        limits.check_text(self.characters)
-        cells = [cell.strip() for cell in cells]
-        return Part(label, cells if self.verbatim else self._as_words(cells, label), table.lines, table.unit)
-
-    def further(self, path: Path, column: str = "") -> tuple[Table, list[str]]:
-        """Its table, with a row for each of the test set's, and the ids that it has no row for."""
+    def read_beside(self, path: Path, column: str = "") -> TableFile:
+        """Another file, with a row for each of this one's. `column` is as in `read_file`."""
         if not path.exists():
             nor = f", and {self.path.name} has no such column. It has {listed([*self.table.columns])}"
             raise InputError(f"There is no file {path}{nor if self.table.form != PLAIN else ''}.")
         options = ReadOptions(header=self.options.header if self.table.form == PLAIN else None)
-        first = Side(
-            self.table, self.path, self.table.columns[self.source], self.table.columns.get(self.reference, ())
-        )
-        table, missing = with_leading_ids(read_file(path, options, column=column), first), []
+        table, missing = with_leading_ids(read_file(path, options, column=column), self._side), []
         if table.keys:
             kept = set(self.table.keys)
             if self.scored is not None and kept <= set(table.keys):
                 table.keep([row for row, key in enumerate(table.keys) if key in kept])
             table.arrange(self.table.keys)
         elif table.form != PLAIN and table.lines:
-            missing = join(
-                first, _side(table, path), self._row_numbers(table), self.options.allow_shifted, bool(column)
-            )
+            other, in_order = _guessed_side(table, path), self.options.allow_shifted
+            missing = join(self._side, other, self._row_numbers(table), in_order, partial=bool(column))
         if self.scored is not None and not table.keys and len(table.lines) == self.row_count:
             table.keep(self.scored)
         self.notes += [remark for remark in table.remarks if remark not in self.notes]
-        return table, missing
+        return TableFile(table, path, missing)
+
+    @cached_property
+    def _side(self) -> JoinSide:
+        columns = self.table.columns
+        return JoinSide(self.table, self.path, columns[self.source], columns.get(self.reference, ()))
 
     def _row_numbers(self, other: Table) -> list[int]:
         """What a file with numbered outputs would call this test set's rows."""
@@ -120,25 +101,13 @@ class OpenSet:
             count = min(count, max(reach, last_filled(self.table.columns[self.source])))
         return list(range(self.row_count if count < reach <= self.row_count else count))
 
-    def _as_words(self, cells: list[str], label: str) -> list[str]:
-        if mark := segmenter_of(cells):
-            cells = [join_pieces(cell, mark) for cell in cells]
-            self.notes.append(f"The words of {label} are cut into pieces with {mark}. Joined them.")
-        # Scores must equal sacreBLEU's, which takes text as written. But a file saved as NFD matches nothing.
-        if all(unicodedata.is_normalized("NFD", cell) for cell in cells):
-            composed = [*map(clean, cells)]
-            if composed != cells:
-                cells = composed
-                self.notes.append(f"Joined the accents of {label} to their letters (NFD to NFC).")
-        return cells
-
     def _number_rows(self, log: Log) -> None:
         """Put a log in the order of its ids. fairseq skips an input that is too long, and leaves a gap."""
         if log.form != fairseq.FORM:
             log.keep(sorted(range(len(log.ids)), key=lambda row: int(log.ids[row])))
             return
         rows = list(range(int(log.ids[-1]) + 1))
-        if missing := join(Side(Table(form=PLAIN), self.path), Side(log, self.path), rows):
+        if missing := join(JoinSide(Table(form=PLAIN), self.path), JoinSide(log, self.path), rows):
             self.notes.append(
                 f"{self.path.name} has nothing for {counted(len(missing), 'sentence')} "
                 f"(id {listed(missing, 5)})."
@@ -176,9 +145,9 @@ class OpenSet:
                     )
 
 
-def _side(table: Table, path: Path) -> Side:
+def _guessed_side(table: Table, path: Path) -> JoinSide:
     source, references = table.source, table.references
     if not table.texts and len(table.columns) > 1:
-        guesser = Guesser(table, ())
+        guesser = Guesser(table)
         source, references = guesser.source() or "", guesser.references(systems_known=False)
-    return Side(table, path, *(table.columns.get(title, ()) for title in (source, *references[:1])))
+    return JoinSide(table, path, *(table.columns.get(title, ()) for title in (source, *references[:1])))
