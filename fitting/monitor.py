@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
+OVERALL = "overall"  # the task under which a job of many tasks reports how much of them all is done
+
 
 @dataclass(frozen=True, kw_only=True)
 class Progress:

@@ -12,7 +12,7 @@ from bitext.datasets import load_dataset
 from bitext.outputs import SystemOutputs
 from lems_analysis.ngram_vectors import ngram_vectors
 from lems_app.bundled import BUNDLED
-from lems_app.cli.jobs import carry_out
+from lems_app.cli.jobs import JobRunner
 from lems_app.experiments.inspection import InspectionRequest
 from lems_app.experiments.maps import ProjectionRequest
 from lems_app.experiments.request import Request
@@ -62,12 +62,12 @@ def rebuild() -> None:
 
 
 def _finished(store: Store, request: Request) -> Manifest:
-    carry_out(store, request, detach=False)
+    JobRunner().carry_out(store, request)
     return store.find(request.id)
 
 
 def _with_map(store: Store, owner: Manifest) -> Manifest:
-    carry_out(store, projection := ProjectionRequest(owner.id, owner.stages["vectors"]), detach=False)
+    JobRunner().carry_out(store, projection := ProjectionRequest(owner.id, owner.stages["vectors"]))
     return store.attach(owner.id, "projection", projection.id)
 
 

@@ -1,5 +1,6 @@
 """The docs' examples run, their commands parse, and their links lead somewhere."""
 
+import json
 import re
 import shlex
 from itertools import permutations
@@ -70,6 +71,25 @@ def stood_in(text):
     return re.sub("|".join(map(re.escape, STAND_INS)), lambda found: STAND_INS[found[0]], text)
 
 
+def logs(made):
+    """The lines of other tools' files."""
+    rows = [*enumerate(zip(made["source"], made["first"], made["good"], strict=True))]
+    records = {
+        "test.jsonl": [{"id": f"s{row}", "source": src, "reference": ref} for row, (src, ref, _) in rows],
+        "batch_output.jsonl": [
+            {"custom_id": f"s{row}", "response": {"body": {"choices": [{"text": output}]}}}
+            for row, (_, _, output) in rows
+        ],
+        "comet.json": [{"gpt": [{"src": src, "mt": mt, "COMET": 1 / len(mt)} for _, (src, _, mt) in rows]}],
+    }
+    for folder, system in {"old": "faulty", "new": "good"}.items():
+        records[f"{folder}/samples_wmt.jsonl"] = [
+            {"doc_id": row, "doc": {"source": src}, "target": ref, "filtered_resps": [made[system][row]]}
+            for row, (src, ref, _) in rows
+        ]
+    return {name: [*map(json.dumps, each)] for name, each in records.items()}
+
+
 @pytest.fixture(scope="module")
 def examples(tmp_path_factory):
     """A folder with the files that the examples name, and the variables that they take for granted."""
@@ -79,21 +99,25 @@ def examples(tmp_path_factory):
     pairs = ["\t".join([*pair, domain]) for pair, domain in zip([*PAIRS, *longer], domains, strict=True)]
     questions = [*map("\t".join, load_dataset(["demo-geography"], limit=30).train)]
     systems = map("\t".join, zip(made["source"], made["first"], made["good"], strict=True))
+
     files = {
         "pairs.tsv corpus.tsv test.tsv other-test.tsv": ["source\ttarget\tdomain", *pairs],
         "questions.tsv more-questions.tsv": questions,
         "outputs.tsv": ["source\treference\tprediction", *systems],
-        "train.en dev.en": PAIRS.sources,
-        "train.fr dev.fr": PAIRS.targets,
+        "train.en": [f"{source} again" for source in PAIRS.sources],
+        "train.fr": [f"AGAIN {target}" for target in PAIRS.targets],
+        "dev.en": PAIRS.sources,
+        "dev.fr": PAIRS.targets,
         "gold.txt": ["0-2 1-1 2?0"],
         "test.en": made["source"],
         "test.de": made["first"],
         "old.de": made["faulty"],
         "new.de": made["good"],
         "test.docs": made["document"],
-    }
+    } | logs(made)
     for names, lines in files.items():
         for name in names.split():
+            (folder / name).parent.mkdir(exist_ok=True)
             (folder / name).write_text("".join(f"{line}\n" for line in lines), "utf-8")
     tiny_model("t5", folder / "my-checkpoint")
     texts = {

@@ -63,8 +63,8 @@ class Guesser:
     def systems(self, references: list[str]) -> list[str]:
         """Those named as outputs, and any other column whose sentences are as long as the translations."""
         named = self.named_systems() or [name for name in self._texts() if self._is_target(name)]
-        models = [*references, *named]
-        like = [name for name in self._texts() if models and self._resembles(name, models[0])]
+        translations = [*references, *named]
+        like = [name for name in self._texts() if translations and self._resembles(name, translations[0])]
         return self._take([name for name in self.free if name in named or name in like])
 
     def named_systems(self) -> list[str]:
@@ -100,9 +100,9 @@ class Guesser:
         stem = understand(numbered(name)[0])
         return stem.role in _EITHER or bool(stem.language and not stem.role)
 
-    def _resembles(self, name: str, model: str) -> bool:
-        ours, theirs = (self.samples[title] or [""] for title in (name, model))
-        if model in self.table.listed:
+    def _resembles(self, name: str, translation: str) -> bool:
+        ours, theirs = (self.samples[title] or [""] for title in (name, translation))
+        if translation in self.table.listed:
             theirs = [cell.partition('", "')[0] for cell in theirs]
         ratio = (mean(map(len, ours)) + 1) / (mean(map(len, theirs)) + 1)
         varied = 2 * len(set(ours)) / len(ours) > len(set(theirs)) / len(theirs)

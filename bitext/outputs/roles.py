@@ -62,11 +62,11 @@ def text_roles(
         guesser = Guesser(table, {name for name in taken if name})
         source = source or guesser.source()
         # Beside other systems' logs, the table may be a system's too, or only the test set.
-        known = bool(systems) or (has_logs and not guesser.names_a_system())
-        own_references = [] if references or target else guesser.references(known)
+        systems_known = bool(systems) or (has_logs and not guesser.names_a_system())
+        own_references = [] if references or target else guesser.references(systems_known)
         named = [column for name in references if (column := first.column(name))]
-        models = [*filter(None, [target]), *own_references, *named]
-        own_systems = [] if known else guesser.systems(models)
+        all_references = [*filter(None, [target]), *own_references, *named]
+        own_systems = [] if systems_known else guesser.systems(all_references)
     kinds: dict[str, Sequence[str | None]] = {
         SOURCE: [source],
         REFERENCE: [target, *own_references],

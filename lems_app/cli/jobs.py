@@ -108,10 +108,9 @@ def _choose(part: str | None, verb: str, fitting: list["Status"]) -> "Job":
     found = fitting
     if part:
         every = _statuses()
-        found = [status for status in every if part in (status.id, status.title)] or [
-            status for status in every if part in status.id or part in status.title
-        ]
-        found = [status for status in found if status.id in {each.id for each in fitting}] or found
+        exact = [status for status in every if part in (status.id, status.title)]
+        named = exact or [status for status in every if part in status.id or part in status.title]
+        found = [status for status in named if status.id in {each.id for each in fitting}] or named
     if not found:
         raise InputError(f"There is no job {part or f'to {verb}'}. `lems jobs` lists them.")
     if len(found) > 1:
@@ -131,32 +130,25 @@ class JobRunner:
         say(message)
 
     def carry_out(self, store: "Store", request: "Request") -> "Manifest":
-        if manifest := carry_out(store, request, self.detach, self.as_json):
-            return manifest
+        from lems_app.jobs import statuses, submit
+        from lems_app.jobs.worker import run_here
+
+        earlier, name = store.get(request.id), getattr(request, "name", None)
+        if name and earlier and earlier.name != name:
+            say(f"This request already has a result, {earlier.name}, which takes the new name.")
+        at_work = {status.title for status in statuses(store) if status.active and status.id != request.id}
+        if name in at_work | store.names_besides(request.id):
+            say(f"Another run or job is already called {name}, so this one's name gets a number.")
+        if not self.detach:
+            with progress_display() as show:
+                return run_here(store, request, show)
+        status = submit(store, request).status()
+        if self.as_json:
+            print_json({"job": status.id, "state": status.state})
+        else:
+            typer.echo(status.id)
+        say(f"Follow it with `lems jobs follow {status.id}`." if status.active else f"{status.summary}.")
         raise typer.Exit
-
-
-def carry_out(store: "Store", request: "Request", detach: bool, as_json: bool = False) -> "Manifest | None":
-    """The request's result, or None once a detached job has been started and announced."""
-    from lems_app.jobs import statuses, submit
-    from lems_app.jobs.worker import run_here
-
-    earlier, name = store.get(request.id), getattr(request, "name", None)
-    if name and earlier and earlier.name != name:
-        say(f"This request already has a result, {earlier.name}, which takes the new name.")
-    at_work = {status.title for status in statuses(store) if status.active and status.id != request.id}
-    if name in at_work | store.names_besides(request.id):
-        say(f"Another run or job is already called {name}, so this one's name gets a number.")
-    if not detach:
-        with progress_display() as show:
-            return run_here(store, request, show)
-    status = submit(store, request).status()
-    if as_json:
-        print_json({"job": status.id, "state": status.state})
-    else:
-        typer.echo(status.id)
-    say(f"Follow it with `lems jobs follow {status.id}`." if status.active else f"{status.summary}.")
-    return None
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from bitext import Corpus, Dataset, InputError
 from bitext.wording import counted, places
 from fitting.settings import checked_values, setting_names
 from lems_app.cli import options as shared
-from lems_app.cli.jobs import carry_out
+from lems_app.cli.jobs import JobRunner
 from lems_app.cli.output import Json, print_json, print_settings, print_table, say, show
 from traam_core import BiparserConfig, TRAAMConfig
 from traam_core.config import PRESETS
@@ -133,9 +133,7 @@ def train(
     request = TraamRequest.of(
         store, dataset, config, biparser=biparser, word_list=words, device=device, name=name
     )
-    manifest = carry_out(store, request, detach, as_json)
-    if manifest is None:
-        return
+    manifest = JobRunner(detach, as_json).carry_out(store, request)
     details = manifest.details
     _note_units(details.get("tokens", ()))
     if details["too_long"]:

@@ -6,12 +6,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from fitting import Progress
+from fitting.monitor import OVERALL, Progress
 
 State = Literal["queued", "running", "done", "failed", "cancelled", "interrupted"]
 # For each task, a point for each epoch: (epoch, loss, dev loss).
 Curves = dict[str, list[tuple[int, float | None, float | None]]]
-OVERALL = "overall"
 # A study trains dozens of networks, and a chart can show only the latest.
 CURVES_KEPT = 8
 PUBLISH_SECONDS = 0.4

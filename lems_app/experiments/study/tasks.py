@@ -7,7 +7,7 @@ from graphlib import TopologicalSorter
 from typing import Any, Self
 
 from bitext.checks import summarise
-from fitting import Monitor, Progress
+from fitting.monitor import OVERALL, Monitor, Progress
 from lems_app.experiments.estimates import Size, seconds_to_finish, task_seconds
 from lems_app.experiments.stages import Recipe
 from lems_app.experiments.study.filter_matrix import build_matrix, matrix_stage
@@ -129,4 +129,4 @@ class Tally:
 
     def _report_overall(self) -> None:
         done = self._total - seconds_to_finish(self._left, self._workers)
-        self._monitor.report(Progress(task="overall", done=done, total=self._total))
+        self._monitor.report(Progress(task=OVERALL, done=done, total=self._total))

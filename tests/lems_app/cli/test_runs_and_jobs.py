@@ -119,9 +119,9 @@ def test_two_jobs_never_hold_one_name_and_are_cancelled_by_it():
 @pytest.mark.skipif(os.name != "posix", reason="sends a POSIX signal")
 def test_ctrl_c_is_one_message_and_leaves_a_job_to_resume():
     process = python(
-        "from lems_app.cli import app; from lems_app.cli.jobs import carry_out;"
+        "from lems_app.cli import app; from lems_app.cli.jobs import JobRunner;"
         "from lems_app.store import Store; from tests.lems_app.jobs.counting import Counting;"
-        "app.command('count')(lambda: carry_out(Store(), Counting('typed', held=True), False));"
+        "app.command('count')(lambda: JobRunner().carry_out(Store(), Counting('typed', held=True)));"
         "app(['count'])"
     )
     Counting("typed").half_way(Store())
