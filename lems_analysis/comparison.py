@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from typing import Self
 
 import numpy as np
 
 from bitext.typography import normalise_typography
 from lems_analysis.evaluation import Evaluation
 from lems_analysis.metrics import Metric, Texts
-from lems_analysis.statistics import Estimate, by_unit, difference, sentence_values
+from lems_analysis.statistics import Estimate, by_unit, difference, sentence_values, with_least_p
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +33,22 @@ class Rank:
     score: float
     ties: list[str]  # the systems that it cannot be told from
     places: tuple[int, int]  # the best and the worst that those ties allow
+
+
+@dataclass(frozen=True)
+class _Side:
+    """One system, on the sentences that are compared."""
+
+    sources: np.ndarray  # a number for each, which its copies share
+    counts: np.ndarray
+    score: float
+    values: np.ndarray  # the jackknife's, for each unit
+
+    @classmethod
+    def of(cls, evaluation: Evaluation, metric: Metric, rows: np.ndarray, counts: np.ndarray) -> Self:
+        units = None if evaluation.units is None else evaluation.units[rows]
+        values = sentence_values(by_unit(counts, units), metric.score)
+        return cls(evaluation.source_numbers[rows], counts, float(metric.score(counts.sum(axis=0))), values)
 
 
 def compare(
@@ -74,23 +91,16 @@ def compare_without_typography(evaluation: Evaluation, metric: Metric, a: str, b
 
 def rank_systems(evaluation: Evaluation, metric: Metric) -> list[Rank]:
     """Those that have scores, best first. The tests are corrected for the number of pairs of systems."""
-    counted = {system: evaluation.counts(system, metric) for system in evaluation.own_systems}
-    counted = {system: each for system, each in counted.items() if evaluation.tested[each[0]].any()}
-    # Given scores may have gaps, and means over different sentences cannot be ranked.
-    common = evaluation.tested.copy()
-    for rows, _ in counted.values():
-        common &= np.bincount(rows, minlength=len(evaluation)) > 0
-    if not common.any():
-        return []
-    units = None if evaluation.units is None else evaluation.units[common]
-    scores, values = {}, {}
-    for system, (rows, counts) in counted.items():
-        scores[system] = float(metric.score(counts[common[rows]].sum(axis=0)))
-        values[system] = sentence_values(by_unit(counts[common[rows]], units), metric.score)
-    pairs = list(combinations(scores, 2))
+    common = evaluation.scored_for_all(metric)
+    sides = {
+        system: _Side.of(evaluation, metric, rows[common[rows]], counts[common[rows]])
+        for system in evaluation.own_systems
+        for rows, counts in [evaluation.counts(system, metric)]
+        if common[rows].any()
+    }
+    scores, pairs = {system: side.score for system, side in sides.items()}, list(combinations(sides, 2))
     signs = {
-        (a, b): metric.direction * _difference(metric, values[a], values[b], len(pairs)).sign
-        for a, b in pairs
+        (a, b): metric.direction * _difference(metric, sides[a], sides[b], len(pairs)).sign for a, b in pairs
     }
     signs |= {(b, a): -sign for (a, b), sign in signs.items()}
     ranks = []
@@ -104,19 +114,20 @@ def rank_systems(evaluation: Evaluation, metric: Metric) -> list[Rank]:
 def _pair(
     evaluation: Evaluation, metric: Metric, rows: np.ndarray, a: np.ndarray, b: np.ndarray, comparisons: int
 ) -> ScorePair:
-    units = None if evaluation.units is None else evaluation.units[rows]
-    first, second = (sentence_values(by_unit(counts, units), metric.score) for counts in (a, b))
+    first, second = (_Side.of(evaluation, metric, rows, counts) for counts in (a, b))
     gain = _difference(metric, second, first, comparisons)
     return ScorePair(
         metric=metric.key,
         sentences=len(rows),
-        a=float(metric.score(a.sum(axis=0))),
-        b=float(metric.score(b.sum(axis=0))),
+        a=first.score,
+        b=second.score,
         gain=gain,
         favours=metric.direction * gain.sign,
     )
 
 
-def _difference(metric: Metric, first: np.ndarray, second: np.ndarray, comparisons: int) -> Estimate:
+def _difference(metric: Metric, first: _Side, second: _Side, comparisons: int) -> Estimate:
     low, high = metric.bounds
-    return difference(first, second, comparisons, bound=high - low)
+    gain = difference(first.values, second.values, comparisons, bound=high - low)
+    differing = np.count_nonzero(np.bincount(first.sources[(first.counts != second.counts).any(axis=1)]))
+    return with_least_p(gain, int(differing), comparisons, bound=high - low)

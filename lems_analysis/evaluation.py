@@ -151,6 +151,11 @@ class Evaluation(Generic[R]):
         units[rows] = found
         return units
 
+    @cached_property
+    def source_numbers(self) -> np.ndarray:
+        """Copies of a source share one."""
+        return pd.factorize(self.table["source"])[0]
+
     @property
     def unit_name(self) -> str:
         return (
@@ -187,6 +192,14 @@ class Evaluation(Generic[R]):
             return outputs.rows[:0], np.zeros((0, 0))
         known = counts.any(axis=1)
         return outputs.rows[known], counts[known]
+
+    def scored_for_all(self, metric: Metric) -> np.ndarray:
+        """The tested sentences with a score for every system that has any. Only these can rank systems."""
+        common = self.tested.copy()
+        for system in self.own_systems:
+            if self.tested[rows := self.counts(system, metric)[0]].any():
+                common &= np.bincount(rows, minlength=len(self)) > 0
+        return common
 
     def values(self, system: str, metric: Metric) -> np.ndarray:
         """Each sentence's own score, or NaN."""
@@ -291,7 +304,8 @@ class Evaluation(Generic[R]):
     def _rates_every_system(self, rating: Rating) -> bool:
         """A corpus's own column of scores is not about the outputs of a model that was trained on it."""
         fewest = min(_FEWEST_RATED, len(self) / 2)
-        rated = all(len(self.counts(system, rating)[0]) >= fewest for system in self.own_systems)
+        rated = all(len(self.counts(system, rating)[0]) for system in self.own_systems)
+        rated = rated and self.scored_for_all(rating).sum() >= fewest
         return rated and not rating.shared and self.run is None
 
 

@@ -1,5 +1,6 @@
 """The few things worth knowing about a system, in plain sentences that claim no more than was measured."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -9,6 +10,7 @@ from bitext.wording import counted, series
 from lems_analysis.candidates import LEAST
 from lems_analysis.comparison import ScorePair
 from lems_analysis.kinds import KINDS
+from lems_analysis.metrics import Metric
 from lems_analysis.query import listing
 from lems_analysis.task import Task
 from lems_analysis.view import SystemView
@@ -17,6 +19,7 @@ from lems_analysis.weak_slices import Finding
 _SHOWN = 3  # of each topic
 _OFTEN = 0.005  # a kind of error in this share of the outputs gets its own headline
 LEFT_BY_TYPOGRAPHY = 0.6  # if less of a gap than this remains without it, the verdict says so
+_FEW_UNITS = 6
 _WRONG = "What goes wrong"
 
 
@@ -36,7 +39,8 @@ def headlines(view: SystemView, ranking: bool = True) -> list[Headline]:
     if view.against:
         found += _slices(view, "Where they differ")
     view = view.alone
-    return [*found, *_slices(view, "Where it is weak"), *_test_set(view), *_kinds(view), *_usage(view)]
+    found += [*_slices(view, "Where it is weak"), *_test_set(view)]
+    return [*found, *_marked(view), *_kinds(view), *_usage(view)]
 
 
 def verdict(view: SystemView, a: str, b: str, main: ScorePair | None = None) -> tuple[str, str]:
@@ -56,14 +60,22 @@ def verdict(view: SystemView, a: str, b: str, main: ScorePair | None = None) -> 
         objections.insert(0, "much of the gap is only typography")
         tie = "" if plain.favours else ", which is a tie"
         figures.append(f"With case, quotes, dashes and spacing made alike, it is {_gain(view, plain)}{tie}.")
-    rated = [counts for low, *counts in metric.human_agreement if abs(main.gain.value) >= low]
-    if main.favours and rated and view.evaluation.task is Task.TRANSLATION:
-        agreed, gaps = rated[-1]
-        figures.append(
-            f"In test sets that people rated, they preferred the same system for {agreed} of {gaps} gaps "
-            "of about this size."
-        )
+    elif main.favours and metric.human_agreement and view.evaluation.task is Task.TRANSLATION:
+        figures.append(_human_agreement(metric, main.gain.value))
+    if main.gain.value and not main.favours and 1 < (count := _units(view)) < _FEW_UNITS:
+        figures.append(f"With only {count} {view.evaluation.unit_name}s, even a large gap can be a tie.")
     return f"{outcome}, but {', and '.join(objections)}." if objections else f"{outcome}.", " ".join(figures)
+
+
+def _human_agreement(metric: Metric, gap: float) -> str:
+    starts = [start for start, _, _ in metric.human_agreement]
+    at = bisect_right(starts, abs(gap)) - 1
+    start, agreed, gaps = metric.human_agreement[at]
+    size = f"{start} to {starts[at + 1]}" if at + 1 < len(starts) else f"{start} or more"
+    return (
+        f"In test sets that people rated, they preferred the system with the higher {metric.name} for "
+        f"{agreed} of {gaps} clear gaps of {size}."
+    )
 
 
 def reach(view: SystemView) -> str:
@@ -77,9 +89,19 @@ def reach(view: SystemView) -> str:
         f"{counted(found.searched, 'slice')} of {counted(found.sentences, 'sentence')}{units} were tested."
     )
     if not gap:
-        return f"{tested} Every sentence has the same score."
+        return f"{tested} Every sentence has the same {'gap' if view.against else 'score'}."
     seen = f"A gap of {view.measure.format(gap)} in a slice of {size:,} would be found about 4 times in 5."
     return f"{tested} {seen}"
+
+
+def ranking_note(view: SystemView, metric: Metric) -> str:
+    """Where given scores have gaps, a ranking's means are not those of all of a system's scores."""
+    evaluation = view.evaluation
+    common = int(evaluation.scored_for_all(metric).sum())
+    most = max(evaluation.tested[evaluation.counts(name, metric)[0]].sum() for name in evaluation.own_systems)
+    if common == most:
+        return ""
+    return f"{metric.name} is that of the {counted(common, 'sentence')} on which all these systems have one."
 
 
 def unseen_note(sentences: int, seen: int, score: str | None) -> str:
@@ -97,6 +119,9 @@ def slice_headline(view: SystemView, found: Finding, topic: str = "") -> Headlin
     inside, outside = (measure.direction * value for value in (found.inside.value, found.outside))
     if not view.against:
         claim = f"{system} is weaker"
+    elif found.inside.interval[0] <= 0 <= found.inside.interval[1]:
+        verb = "does not clearly lead" if inside < outside else "does not clearly trail"
+        claim = f"By {measure.name}, {system} {verb} {view.against}"
     elif min(inside, outside) > 0:
         claim = (
             f"By {measure.name}, {system} leads {view.against} by {'more' if inside > outside else 'less'}"
@@ -161,16 +186,16 @@ def _ranking(view: SystemView) -> Iterator[Headline]:
     best, tied = ranking[0], [system for system in leaders(metric.key) if system != ranking[0].system]
     text = f"{best.system} has the best {metric.name} of {len(ranking)} systems, {metric.format(best.score)}"
     text += f", but cannot be told from {_named(tied)}." if tied else ", clear of all the others."
-    detail = ""
+    details = [ranking_note(view, metric)]
     if second := next((each for each in view.evaluation.metrics.values() if each.key != metric.key), None):
         theirs = leaders(second.key)
         if set(theirs) == {best.system, *tied}:
-            detail = f"{second.name} agrees."
+            details.append(f"They tie by {second.name} too." if tied else f"{second.name} agrees.")
         elif theirs:
-            detail = (
+            details.append(
                 f"By {second.name}, {_named(theirs)} {'share first place' if theirs[1:] else 'is first'}."
             )
-    yield Headline(topic="Which is better", text=text, detail=detail)
+    yield Headline(topic="Which is better", text=text, detail=" ".join(filter(None, details)))
 
 
 def _scores(view: SystemView) -> Iterator[Headline]:
@@ -210,18 +235,35 @@ def _dissent(view: SystemView, main: ScorePair, others: Sequence[ScorePair], a: 
         names = [
             f"{metrics[pair.metric].name} ({metrics[pair.metric].format(pair.gain.value, True)})"
             for pair in pairs
-            if pair.favours == sign != main.favours
+            if pair.favours == sign != main.favours and (pair.a or pair.b)  # BLEU is 0 on any short answers
         ]
         if names:
             yield f"{series(names, 'and')} {'show' if names[1:] else 'shows'} {shown}"
 
 
+def _marked(view: SystemView) -> Iterator[Headline]:
+    """The errors that raters, a judge or a learnt metric marked."""
+    found = view.categories
+    for origin in dict.fromkeys(origin for origin, _ in found):
+        categories = {category: spans for (by, category), spans in found.items() if by == origin}
+        rows = sorted({span.row for spans in categories.values() for span in spans})
+        counts = [f"{category} ({len(spans):,})" for category, spans in categories.items() if category]
+        yield Headline(
+            topic=_WRONG,
+            text=f"Marked errors ({origin}): in {counted(len(rows), 'output')} of {view.system}.",
+            detail=f"The commonest: {series(counts[:_SHOWN], 'and')}." if counts else "",
+            rows=rows,
+            query=listing(rows),
+        )
+
+
 def _kinds(view: SystemView) -> Iterator[Headline]:
     kinds, total = view.analysis.kinds(view.system), int(view.evaluation.tested.sum())
+    whose = f" of {view.system}" if len(view.evaluation.systems) > 1 else ""
     found = sorted((kind for kind in kinds if kinds[kind]), key=lambda kind: -len(kinds[kind]))
     frequent = [kind for kind in found[:_SHOWN] if len(kinds[kind]) >= _OFTEN * total]
     for kind in frequent:
-        text = f"{KINDS[kind].name}: {len(kinds[kind]):,} of {total:,} outputs."
+        text = f"{KINDS[kind].name}: {len(kinds[kind]):,} of {total:,} outputs{whose}."
         yield Headline(
             topic=_WRONG, text=text, detail=KINDS[kind].rule, rows=kinds[kind], query=f"error:{kind}"
         )
@@ -229,16 +271,16 @@ def _kinds(view: SystemView) -> Iterator[Headline]:
         rows = sorted({row for kind in rest for row in kinds[kind]})
         yield Headline(
             topic=_WRONG,
-            text=f"{'Other flags' if frequent else 'Flagged'}: {len(rows):,} of {total:,} outputs.",
+            text=f"{'Other flags' if frequent else 'Flagged'}: {len(rows):,} of {total:,} outputs{whose}.",
             detail="; ".join(f"{KINDS[kind].name}: {len(kinds[kind]):,}" for kind in rest) + ".",
             rows=rows,
             query=" or ".join(f"error:{kind}" for kind in rest),
         )
-    if not found:
+    if not found and not view.categories:
         detail = (
             "The rules see faults of form, such as an empty or looping output. They do not judge meaning."
         )
-        yield Headline(topic=_WRONG, text="No output is flagged.", detail=detail)
+        yield Headline(topic=_WRONG, text=f"No output{whose} is flagged.", detail=detail)
 
 
 def _usage(view: SystemView) -> Iterator[Headline]:
@@ -249,7 +291,7 @@ def _usage(view: SystemView) -> Iterator[Headline]:
         words = _named([f"“{each.text}”" for each in phrases[:_SHOWN]])
         yield Headline(
             topic="Words" if view.evaluation.scorer.prose else _WRONG,
-            text=f"It writes {words} {how} often than the references do.",
+            text=f"{view.system} writes {words} {how} often than the references do.",
             detail=f"It writes “{first.text}” {counted(first.in_outputs, 'time')}, where a reference has it "
             f"{counted(round(first.in_references), 'time')}.",
             rows=rows,
@@ -265,11 +307,20 @@ def _gain(view: SystemView, pair: ScorePair) -> str:
 def _sentences(view: SystemView, count: int) -> str:
     """Few documents make a wide interval, so they are counted too."""
     evaluation = view.evaluation
-    sentences = counted(count, f"{evaluation.split_name} sentence")
-    if evaluation.units is None:
-        return sentences
-    units = len(np.unique(evaluation.units[np.isfinite(view.values)]))
-    return f"{sentences} ({counted(units, evaluation.unit_name)})"
+    sentences = counted(total := int(view.compared.sum()), f"{evaluation.split_name} sentence")
+    if count < total:
+        sentences = f"{count:,} of the {sentences}"
+    return (
+        sentences
+        if evaluation.units is None
+        else f"{sentences} ({counted(_units(view), evaluation.unit_name)})"
+    )
+
+
+def _units(view: SystemView) -> int:
+    """How many independent units have a score."""
+    known, units = np.isfinite(view.values), view.evaluation.units
+    return int(known.sum()) if units is None else len(np.unique(units[known]))
 
 
 def _named(names: list[str]) -> str:

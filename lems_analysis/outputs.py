@@ -37,8 +37,10 @@ def evaluation_of(data: SystemOutputs, vectors: np.ndarray | None = None) -> Eva
 
 
 def scorer_for(data: SystemOutputs, executor: Executor = NO_EXECUTOR) -> Scorer:
-    """The references tell how targets are written. Without any, the outputs do."""
-    sides: References = [*data.references, *data.systems.values(), data.sources]
+    """The references tell how targets are written. Without any, the outputs of a usual length do."""
+    # By length, so that neither the order of the systems nor one that is cut short decides.
+    outputs = sorted(data.systems.values(), key=lambda texts: sum(map(len, texts)))
+    sides: References = [*data.references, *outputs[len(outputs) // 2 :], data.sources]
     for side in sides:
         if pairs := [(source, text) for source, text in zip(data.sources, side, strict=True) if text]:
             return Scorer.for_files(Corpus.of(pairs), executor)

@@ -17,12 +17,18 @@ class Verdict:
     view: SystemView  # against the baseline
     overall: ScorePair
     slices: list[Finding]  # where it fell behind
-    broken: list[int]  # rows that went from right to wrong
+    broken: list[int]  # rows that went from right to wrong; in prose, from an exact match to another wording
     fixed: list[int]
 
     @property
     def outcome(self) -> str:
         return {1: "better", 0: "tie", -1: "worse"}[self.overall.favours]
+
+    @property
+    def fallen(self) -> list[int]:
+        """The rows with a worse score than the baseline's, from the largest fall."""
+        change = self.view.measure.direction * self.view.values
+        return [int(row) for row in np.argsort(change, kind="stable") if change[row] < 0]
 
     @property
     def regressed(self) -> bool:

@@ -71,6 +71,22 @@ def difference(first: np.ndarray, second: np.ndarray, comparisons: int = 1, boun
     return _mean_of_table(np.atleast_2d(first - second), comparisons, bound)
 
 
+def with_least_p(estimate: Estimate, differing: int, comparisons: int, bound: float) -> Estimate:
+    """A tie, if so few sentences differ that all could lean one way by chance, as the sign test has it.
+
+    A t test is too sure of them: two of two, or four of a thousand, would make a winner.
+    """
+    alone = min(2.0 ** (1 - differing), 0.5)
+    p_value = 1 - (1 - alone) ** comparisons
+    if not estimate.sign or p_value < ALPHA:
+        return estimate
+    # The interval that goes with this p-value, by the normal distribution.
+    level, value = 1 - (1 - ALPHA) ** (1 / comparisons), estimate.value
+    margin = abs(value) * float(scipy.special.ndtri(level / 2) / scipy.special.ndtri(alone / 2))
+    interval = max(value - margin, -bound), min(value + margin, bound)
+    return Estimate(value=value, interval=interval, p_value=p_value)
+
+
 def correlation(predictor: np.ndarray, values: np.ndarray) -> Estimate | None:
     """Pearson's r, within seeds, of a predictor (seeds, models) with `sentence_values` (seeds, models, n).
 

@@ -59,7 +59,8 @@ class Bleu(Metric):
 
 def corpus_tokeniser(targets: Sequence[str]) -> str | None:
     """What `sacrebleu -l` takes for their language, if most of them are in a script that needs its own."""
-    names = Counter(filter(None, map(_script_tokeniser, targets)))
+    # Any of that script counts here: Chinese about software can be mostly Latin names and placeholders.
+    names = Counter(filter(None, (_script_tokeniser(text, least_share=0) for text in targets)))
     if names.total() <= len(targets) / 2:
         return None
     # Japanese headings are often all in Chinese characters.
@@ -88,13 +89,13 @@ def tokeniser(name: str) -> Callable[[str], str]:
     return lambda text: " ".join([word if word.isalpha() else cut(word) for word in text.split(" ")])
 
 
-def _script_tokeniser(text: str) -> str | None:
+def _script_tokeniser(text: str, least_share: float = _SCRIPT_SHARE) -> str | None:
     if not _ASIAN.search(text := text[:500]):
         return None
     han, kana, hangul, unspaced, letters = (
         len(script.findall(text)) for script in (_HAN, _KANA, _HANGUL, UNSPACED_SCRIPT, _LETTER)
     )
-    if unspaced + hangul <= _SCRIPT_SHARE * letters:
+    if unspaced + hangul <= least_share * letters:
         return None
     if hangul > unspaced:
         return "ko-mecab"

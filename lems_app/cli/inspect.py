@@ -143,6 +143,8 @@ def inspect(
     elif baseline:
         for verdict in verdicts.values():
             _print_verdict(verdict)
+        if len(verdicts) > 1:
+            show(f"\nThe overall 95% intervals are widened to allow for {len(verdicts)} comparisons.")
     else:
         _print_summary(found, measure)
     say(f"Kept as {found.name}. See it on the Errors page of `lems app`, or in a `lems report`.")
@@ -249,9 +251,11 @@ def _opened(run: str) -> "Explorable":
 
 
 def _other(opened: "Explorable", against: str | None) -> "str | Explorable | None":
-    """A name that is none of its systems may be another run's."""
+    """A name that is not of a second system may be another run's. A run's only system has the run's name."""
     runs = {key for manifest in opened.store.manifests() for key in (manifest.id, manifest.name)}
-    return _opened(against) if against and against in runs - set(opened.evaluation.systems) else against
+    if len(opened.evaluation.systems) > 1:
+        runs -= set(opened.evaluation.systems)
+    return _opened(against) if against and against in runs - {opened.name} else against
 
 
 def _named(assignments: list[str] | None, flag: str) -> dict[str, str]:
@@ -308,17 +312,20 @@ def _print_verdict(verdict: "Verdict") -> None:
     show(f"\n{view.system} {outcome} {baseline} overall{behind}.")
     show("  " + " ".join(headlines.verdict(view, baseline, view.system, verdict.overall)))
     _tell(headlines.slice_headline(view, each, "Where it fell behind") for each in verdict.slices)
+    changes = {"From right to wrong": verdict.broken, "From wrong to right": verdict.fixed}
+    if view.evaluation.scorer.prose and not view.measure.right_or_wrong:  # another wording need not be wrong
+        changes = {
+            f"Worse by {view.measure.name}": verdict.fallen,
+            "No longer the same as a reference": verdict.broken,
+            "Now the same as a reference": verdict.fixed,
+        }
     old, new = (view.analysis.sentences(system) for system in (baseline, view.system))
-    for change, rows in [("From right to wrong", verdict.broken), ("From wrong to right", verdict.fixed)]:
+    texts = [("reference", new["reference"]), (baseline, old["output"]), (view.system, new["output"])]
+    for change, rows in changes.items():
         show(f"\n{change}: {counted(len(rows), 'output')}.")
         for row in rows[:_EXAMPLES]:
-            texts = {f"row {row}": new["source"], baseline: old["output"], view.system: new["output"]}
-            show(
-                "\n".join(
-                    f"  {label}: {shortened(' '.join(side.iloc[row].split()), 200)}"
-                    for label, side in texts.items()
-                )
-            )
+            for label, side in [(f"row {row}", new["source"]), *texts]:
+                show(f"  {label}: {shortened(' '.join(side.iloc[row].split()), 200) or '(none)'}")
 
 
 def _print(table: "TitledTable") -> None:

@@ -63,14 +63,16 @@ class Explorable(ABC):
     def slices(self, system: str | None = None, **choices: Any) -> pd.DataFrame:
         """The weak slices. It takes the arguments of `view`."""
         view = self.view(system, **choices)
-        return pd.DataFrame([self.slice_record(each) for each in view.findings.slices])
+        columns = ["label", "query", "rows", "delta", "interval", "p_value", "inside", "outside", "reason"]
+        return pd.DataFrame([*map(self.slice_record, view.findings.slices)], columns=columns)
 
     def errors(self, system: str | None = None, **choices: Any) -> pd.DataFrame:
         """Each error that was flagged or marked, with its sentence."""
         view = self.view(system, **choices)
         spans = [vars(span) for span in view.analysis.spans(view.system) if view.evaluation.tested[span.row]]
         frame = pd.DataFrame(spans, columns=["row", "category", "severity", "origin", "note"])
-        return frame.join(view.sentences[["source", "reference", "output"]], on="row")
+        frame = frame.join(view.sentences[["source", "reference", "output"]], on="row")
+        return frame.assign(row=self.input_rows(frame["row"].tolist()))
 
     def plot(self, system: str | None = None, colour: str | None = None) -> "go.Figure":
         """The latent map: UMAP if the app has made it, and otherwise PCA. `colour` may be a column's name."""

@@ -70,7 +70,8 @@ def inspect(
     `options` are those of `InspectionRequest.planned`, such as `encoder`, `judge`, `judge_model` and `name`.
     """
     store, runner = store or Store(), runner or InProcess()
-    reading: dict[str, Any] = {"systems": systems or {}, "references": references, "columns": columns or {}}
+    systems, columns = _by_name(systems, "systems"), _by_name(columns, "columns")
+    reading: dict[str, Any] = {"systems": systems, "references": references, "columns": columns}
     reading |= {"verbatim": verbatim, "allow_shifted": allow_shifted}
     if isinstance(sources, str | Path) or (isinstance(sources, list) and not systems and _are_files(sources)):
         sources = read_outputs(sources, report=runner.say, **reading)
@@ -87,6 +88,12 @@ def inspect(
         for note in annotations.notes:
             runner.say(note)
     return found
+
+
+def _by_name(parts: Any, what: str) -> dict[str, Any]:
+    if parts is not None and not isinstance(parts, Mapping | pd.DataFrame):
+        raise InputError(f'Give the {what} by name, as {{"name": values}} or as a DataFrame.')
+    return {} if parts is None else dict(parts.items())
 
 
 def _are_files(names: list[Any]) -> bool:
@@ -163,7 +170,10 @@ class Inspection(Explorable):
         return {system: self.evaluation.scores(system) for system in self.evaluation.systems}
 
     def table(self) -> pd.DataFrame:
-        return pd.DataFrame(self.scores).T.reindex(self.analysis.ranked())
+        main, ranked = self.analysis.metric(), self.analysis.ranked()
+        # With no references and no given scores, the main metric is the only one.
+        scores = [{main.key: self.evaluation.score(name, main)} | self.scores[name] for name in ranked]
+        return pd.DataFrame(scores, index=ranked)
 
     def verdicts(self, baseline: str, measure: str | None = None) -> dict[str, Verdict]:
         """Whether each other system is worse than `baseline`, overall or in a slice."""

@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from bitext.outputs.spans import Severity
 from lems_analysis.edits import Edit
-from lems_analysis.headlines import Headline, reach
+from lems_analysis.headlines import Headline, ranking_note, reach
 from lems_analysis.kinds import KINDS
 from lems_analysis.view import SystemView
 from lems_analysis.weak_slices import LEAST_P, Finding
@@ -64,6 +64,7 @@ def systems_table(view: SystemView) -> TitledTable:
         "After each score come the places that the system could hold, given its ties. The tests are paired "
         f"over {view.evaluation.unit_name}s, and corrected for the number of pairs of systems."
     )
+    about = " ".join([about, *filter(None, (ranking_note(view, metric) for metric in rankings))])
     return TitledTable("Systems", about, pd.DataFrame(records), table(headings, rows))
 
 

@@ -62,6 +62,18 @@ def test_several_references_some_missing_and_empty_outputs_are_scored_as_sacrebl
         assert scorer.signatures(references)[name] == metric.get_signature().format()
 
 
+def test_chinese_with_many_latin_names_is_still_chinese():
+    references = [
+        "请在 Settings > General 中打开 Wi-Fi",
+        "MacBook Pro Retina 已经发布",
+        "无法打开 {file_name_with_path}",
+        "请预订会议室。",
+    ]
+    outputs = [text.replace("打开", "开启") for text in references]
+    found = corpus_scores(counts(scorer_of(references), outputs, [references]))
+    assert found["bleu"] == pytest.approx(sacrebleu.corpus_bleu(outputs, [references], tokenize="zh").score)
+
+
 def test_decomposed_references_match_composed_outputs():
     assert scores(["café au lait"], [unicodedata.normalize("NFD", "café au lait")])["exact"] == 100
 

@@ -89,3 +89,13 @@ def test_a_baseline_must_be_named_and_be_a_system(tmp_path):
     right = np.ones(COUNT, bool)
     assert "not one of the systems: old, new" in checked(tmp_path, right, right, "--baseline", "older").stderr
     assert "--baseline" in CliRunner().invoke(app, ["inspect", str(tmp_path / "sums.tsv"), "--check"]).stderr
+
+
+def test_another_wording_is_not_called_wrong(tmp_path):
+    rows = [
+        f"the cat {n} sleeps here\tle chat {n} dort ici\tle chat {n} dort ici\tle chat {n} dort là\n"
+        for n in range(20)
+    ]
+    (table := tmp_path / "cats.tsv").write_text("source\treference\tmt_a\tmt_b\n" + "".join(rows))
+    printed = CliRunner().invoke(app, ["inspect", str(table), "--baseline", "mt_a"]).stdout
+    assert "Worse by chrF: 20 outputs." in printed and "wrong" not in printed

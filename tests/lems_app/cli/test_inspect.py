@@ -129,6 +129,15 @@ def test_the_python_call():
         inspect(["a", "b"], {"good": "ab"})
 
 
+def test_the_python_call_takes_a_frame_and_gives_whole_tables_without_references():
+    frame = pd.DataFrame({"a": ["un chat", "un chien"], "b": ["un chat", ""]})
+    made = inspect(["a cat", "a dog"], frame)
+    assert made.table()["unflagged"].to_dict() == {"a": 100, "b": 50}
+    assert made.slices()["label"].empty
+    with pytest.raises(InputError, match="by name"):
+        inspect(["a cat", "a dog"], ["un chat", "un chien"])
+
+
 @pytest.mark.parametrize("outputs", [["eins"], [""], ["", "", ""], ["x y"] * 25])
 def test_tiny_or_uniform_test_sets(outputs, tmp_path):
     sources = [f"one {row}" for row in range(len(outputs))]
@@ -154,6 +163,7 @@ def test_a_trained_run_is_kept_on_a_new_test_set_and_outlives_its_run(tmp_path):
         )["system"]
         == "trained"
     )
+    assert printed("slices", "kept", "--against", "trained")["against"] == store.find("trained").id
     store.delete("trained")
     opened = Inspection(store, store.find("kept"))
     assert opened.run.predict(sources) == opened.evaluation.systems["trained"].texts
