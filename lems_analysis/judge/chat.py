@@ -14,7 +14,7 @@ from lems_analysis.judge.endpoint import KEY_VARIABLE, AnswerCache, Messages
 
 CONCURRENT_REQUESTS = 8
 # Until one request has been answered, a failure most likely means a wrong address, so patience is short.
-_FIRST_RETRIES, _FIRST_SECONDS, _FIRST_FAILURES = 2, 120, 3
+_FIRST_RETRIES, _FIRST_SECONDS, _FIRST_FAILURES = 2, 300, 3
 _RETRIES, _SECONDS, _FAILURES_IN_A_ROW = 4, 600, 2 * CONCURRENT_REQUESTS
 _CONNECT_SECONDS = 5
 _BAD_REQUEST = (400, 413, 422)
@@ -22,6 +22,7 @@ _BAD_REQUEST = (400, 413, 422)
 _SENT_HEADERS = {"host", "accept", "accept-encoding", "content-type", "content-length", "user-agent"}
 _CHECK_SERVER = "Check the address, and that its server is running."
 _CHECK_NAMES = "Check the model's name and the address, which for most servers ends in /v1."
+_CHECK_ALL = "Check that its server is ready, and that the address and the model's name are right."
 _CHECK_KEY = f"Put a key that it accepts in the environment variable {KEY_VARIABLE}."
 # These concern the endpoint and not one request, so they stop the work at once.
 _REMEDIES = {
@@ -70,7 +71,7 @@ class Chat:
                 if self._stopped:
                     raise self._stopped
         if not self._is_known:
-            raise self._refusal(_CHECK_NAMES)
+            raise self._refusal(_CHECK_ALL)
 
     def _ask(self, messages: Messages, settings: Mapping[str, Any]) -> str | None:
         if self._stopped:
@@ -122,10 +123,11 @@ class Chat:
 
     def _fail(self, cause: str, remedy: str | None) -> None:
         """With a remedy, or after too many failures, nothing more is sent."""
-        self.last_failure = cause
+        if remedy or self._is_known or not self.last_failure:  # or else the shortest request's says most
+            self.last_failure = cause
         self._failures_in_a_row += 1
         if self._failures_in_a_row >= (_FAILURES_IN_A_ROW if self._is_known else _FIRST_FAILURES):
-            remedy = remedy or (_CHECK_SERVER if self._is_known else _CHECK_NAMES)
+            remedy = remedy or _CHECK_ALL
         if remedy and not self._stopped:
             self._stopped = self._refusal(remedy)
 
