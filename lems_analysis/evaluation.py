@@ -37,6 +37,7 @@ _OURS = {
     "row",
 }
 _FEWEST_RATED = 20  # sentences, for given scores to be the main metric
+_RARELY_RIGHT, _NEARLY_THE_SAME = 0.25, 70  # a share of the outputs, and their chrF
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -169,6 +170,8 @@ class Evaluation(Generic[R]):
         ours = [metric for metric in self.scorer.metrics if metric.key in counted]
         given = [Rating.of(_key_for(name), name, ratings) for name, ratings in self.ratings.items()]
         leading = [each for each in given if (each.trust or not ours) and self._rates_every_system(each)]
+        if ours and self.scorer.prose:
+            leading = [each for each in leading if not self._is_rare_match(each)]
         main = sorted(leading, key=lambda rating: -rating.trust)[:1]
         return {metric.key: metric for metric in (*main, *ours, *given)}
 
@@ -300,6 +303,18 @@ class Evaluation(Generic[R]):
 
     def _is_numeric(self, column: str) -> bool:
         return self.table[column].dtype.kind in "iuf"
+
+    def _is_rare_match(self, rating: Rating) -> bool:
+        """A harness's exact match of whole sentences is near 0 for good and bad outputs alike.
+
+        One of answers that were picked out of longer texts also accepts outputs unlike their references.
+        """
+        if not rating.is_accuracy:
+            return False
+        right = np.array([self.values(system, rating) > 0 for system in self.own_systems])
+        overlap = np.array([self.values(system, METRICS["chrf"]) for system in self.own_systems])
+        unlike = (overlap[right] < _NEARLY_THE_SAME).sum()
+        return bool(right.mean(axis=1).max() < _RARELY_RIGHT and unlike <= right.sum() / 2)
 
     def _rates_every_system(self, rating: Rating) -> bool:
         """A corpus's own column of scores is not about the outputs of a model that was trained on it."""

@@ -277,8 +277,10 @@ def _kinds(view: SystemView) -> Iterator[Headline]:
             query=" or ".join(f"error:{kind}" for kind in rest),
         )
     if not found and not view.categories:
-        detail = (
-            "The rules see faults of form, such as an empty or looping output. They do not judge meaning."
+        detail = "The rules see faults of form, such as an empty or looping output. " + (
+            "The encoder sees text that has no counterpart, but not a wrong word."
+            if view.evaluation.encoder_kinds
+            else "They do not judge meaning."
         )
         yield Headline(topic=_WRONG, text=f"No output{whose} is flagged.", detail=detail)
 

@@ -19,6 +19,7 @@ _WORDS_SAMPLE, _WORDS_PREFIX = 200, 1_000  # rows whose words are counted, and c
 _QUESTION = re.compile("[?？؟՞፧]|;$")  # the last is Greek
 _JSON = re.compile(r'\s*(?:```(?:json)?\s*)?(?:\[\s*)?\{\s*"')  # outputs that are cut off have no end
 _SHORT_ANSWER, _LONGEST_ANSWER = 20, 45  # letters, in the median; the second is for questions
+_SHORTEST_ARTICLE = 45  # letters, in the median; nobody sums up fewer than ten words
 _COMMON_WORDS, _FEWEST_COMMON_WORDS = 40, 10
 
 
@@ -49,12 +50,12 @@ def task_of(sources: Sequence[str], targets: Sequence[str | None], executor: Exe
         return Task.ANSWER
     if are_symbols(answers) or are_words(answers):
         return Task.WORDS
-    same_language = pairs.share_common_words()
+    same_language, can_be_summed_up = pairs.share_common_words(), pairs.source_length >= _SHORTEST_ARTICLE
     if same_language is None:
         same_language = pairs.are_identified_alike() or pairs.copied_share() >= 0.65
-        if pairs.length_ratio < 0.4:  # no translation is so short
+        if can_be_summed_up and pairs.length_ratio < 0.4:  # no translation is so short
             return Task.SUMMARY
-    if pairs.length_ratio < 0.6 and (same_language or pairs.are_identified_alike()):
+    if can_be_summed_up and pairs.length_ratio < 0.6 and (same_language or pairs.are_identified_alike()):
         return Task.SUMMARY
     if pairs.are_questions and (same_language or pairs.are_identified_alike()):
         return Task.SUMMARY

@@ -51,6 +51,10 @@ class Rating(Metric):
         # `wmt22-comet-da` is a learnt metric, so the last pattern that fits decides.
         return next((place for place, fit in enumerate(reversed(fits), start=1) if fit), 0)
 
+    @property
+    def is_accuracy(self) -> bool:
+        return self.trust == 1
+
     def score(self, totals: np.ndarray) -> np.ndarray:
         return totals[..., 0] / np.maximum(totals[..., 1], 1)
 

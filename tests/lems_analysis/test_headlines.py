@@ -101,3 +101,15 @@ def test_without_references_the_order_of_the_systems_does_not_decide_the_task():
     tasks = {evaluation_of(sources, None, dict(order)).task for order in (systems, systems[::-1])}
     assert tasks == {evaluation_of(sources, None, {"whole": whole}).task}
     assert tasks != {evaluation_of(sources, None, dict(systems[:1])).task}
+
+
+@pytest.mark.parametrize(("is_of_answers", "main"), [(False, "bleu"), (True, "exact_match")])
+def test_a_rare_exact_match_of_whole_sentences_does_not_lead(is_of_answers, main):
+    def old(text):
+        return (
+            text.split()[3] if is_of_answers else text if " 7 " in text else text.replace("grande", "belle")
+        )
+
+    matched = [float(row == 7) for row in range(60)]
+    columns = {"exact_match:old": matched, "exact_match:new": [0.0] * 60}
+    assert prose({"old": old, "new": lambda text: text[:20]}, columns).metric().key == main

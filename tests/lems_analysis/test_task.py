@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from bitext.datasets import load_dataset
 from lems_analysis.task import Task, task_of
 
 ENGLISH = [
@@ -60,6 +61,11 @@ QUESTIONS = ["Which river runs through Cairo?", "Who painted the ceiling?", "How
 )
 def test_small_test_sets(sources, targets, task):
     assert task_of(sources, targets) is task
+
+
+def test_short_sources_with_shorter_targets_are_not_summaries():
+    pairs = load_dataset(["demo-tasks"]).train
+    assert task_of(pairs.sources, pairs.targets) is Task.TRANSLATION
 
 
 def test_a_long_prompt_does_not_make_a_translation_a_summary():
