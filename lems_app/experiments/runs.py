@@ -57,7 +57,7 @@ class RunRequest:
 
     @property
     def device(self) -> str:
-        return self.recipe.runs_on or self.recipe.device
+        return self.recipe.device
 
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {"recipe": self.recipe.to_json()}

@@ -28,7 +28,7 @@ class Recipe:
     device: str
     scoring: tuple[str, ...] = ()  # the corrections since format 1 that apply to its data
     group: str = ""  # in format 2, a stage that marked the sentences of one of two filters
-    runs_on: str = ""  # trained the rest, where the backbone was made on a `device` that the machine lacked
+    runs_on: str = ""  # in format 2, where those were trained if the machine lacked `device`
     # Where filters were added to a trained model: one stage with its partition, filters and memory.
     added: str = ""
     added_groups: tuple[str, ...] = ()  # their labels
@@ -167,7 +167,7 @@ class Recipe:
         from fitting.devices import pick_device
         from lems_app.experiments.cache import CachedSteps
 
-        data, device = store.dataset(self.data), pick_device(self.runs_on or self.device)
+        data, device = store.dataset(self.data), pick_device(self.device)
         assert not (self.group or self.added), "A group's filter is made by its own request."
         return CachedSteps(
             self.config,

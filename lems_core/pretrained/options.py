@@ -31,7 +31,6 @@ class PretrainedOptions:
         "model": "run a study with each",
         "frozen": "a frozen model has no filters to compare",
     }
-    to_train: ClassVar[dict[str, Any]] = {"frozen": False}
 
     model: str | None = _setting(
         None, str, "A pretrained model: its name on the Hugging Face hub, or a folder."

@@ -18,7 +18,6 @@ class RecurrentOptions:
     presets: ClassVar[dict[str, dict[str, Any]]] = {}  # what it adds to each preset
     own_presets: ClassVar[dict[str, dict[str, Any]]] = {}  # those that only it has
     not_comparable: ClassVar[dict[str, str]] = {}  # settings that a study cannot compare, and why
-    to_train: ClassVar[dict[str, Any]] = {}  # settings that make a model which trains nothing train
 
     tokens: str | None = setting(
         None,

@@ -43,7 +43,7 @@ class GroupRequest(FlatRecord):
             optimistic=choice.optimistic,
             epochs=epochs,
             name="",
-            device=_available(run.recipe.runs_on or run.recipe.device),
+            device=_available(run.recipe.device),
         )
         default = f"{run.name[:50]} with {choice.label[:40]}"
         return replace(request, name=checked_name(name_for(run.store, request.id, name, default)))
