@@ -21,7 +21,7 @@ from bitext import Corpus, Dataset
 from bitext.datasets import load_dataset
 from bitext.splits import sample
 from bitext.typography import normalise_typography
-from fitting import Monitor
+from fitting import Monitor, Progress
 from lems_analysis.statistics import difference, sentence_values
 from lems_analysis.vectors import directions
 from lems_app.experiments.study.verdict import quoted
@@ -147,7 +147,11 @@ def searches(fitted: Fitted, memory: Memory, dev: Corpus) -> None:
 def trained(preset: str, data: Dataset, encoding: float, **settings: Any) -> Fitted:
     model = LEMS(LEMSConfig.preset(preset, model=NAME, prompt=PROMPT, **settings), "cpu")
     started: dict[str, float] = {}
-    monitor = Monitor(report=lambda progress: started.setdefault(progress.task, time.process_time()) and None)
+
+    def note(progress: Progress) -> None:
+        started.setdefault(progress.task, time.process_time())
+
+    monitor = Monitor(report=note)
     _, took = timed(partial(model.fit, data.train, data.dev, monitor=monitor))
     memory = next(iter(model.fitted.memories), None)
     held = f"{len(memory.datastore.keys):,} tokens at a weight of {memory.weight}" if memory else "none"
@@ -187,7 +191,7 @@ def main() -> None:
         if given.searches and preset == "memory" and (memory := fitted.memories[0]):
             searches(fitted, memory, sample(data.dev, 120))
             larger = replace(fitted, memories=[tenfold(memory)] * len(fitted.filters))
-            compare("speed", models | {"ten times the entries": larger}, sample(data.test, 100))
+            compare("speed", models | {"ten times the entries": larger}, sample(data.test, 200))
     names = list(values)
     for number, name in enumerate(names):
         for other in names[:number]:

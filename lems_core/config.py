@@ -60,7 +60,8 @@ PRESETS: dict[str, dict[str, Any]] = {
         "filter_learning_rate": 0.006,
         "filter_rounds": 1,
     },
-} | PretrainedOptions.own_presets
+    **PretrainedOptions.own_presets,
+}
 
 
 @dataclass(frozen=True, kw_only=True)

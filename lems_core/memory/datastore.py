@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import torch
@@ -94,16 +95,19 @@ class Datastore:
 
     def _candidates(self, queries: Tensor) -> Tensor:
         """The first entries of the cells laid end to end, each query's nearest cell first."""
-        # No cell is empty, and the smallest say how many it may take to hold enough entries.
-        needed = int((self.sizes.sort().values.cumsum(0) < _SEARCHED).sum()) + 1
-        cells = (queries @ self.centroids.T).topk(min(needed, len(self.sizes))).indices
+        cells = (queries @ self.centroids.T).topk(self._most_cells).indices
         ends = self.sizes[cells].cumsum(1)
         places = torch.arange(min(_SEARCHED, len(self.keys)), device=queries.device).repeat(len(queries), 1)
         shifts = self.sizes.cumsum(0)[cells] - ends
         return places + shifts.gather(1, torch.searchsorted(ends, places, right=True))
 
+    @cached_property
+    def _most_cells(self) -> int:
+        """How many it can take to hold enough entries."""
+        return min(int((self.sizes.sort().values.cumsum(0) < _SEARCHED).sum()) + 1, len(self.sizes))
+
     def tensors(self) -> dict[str, Tensor]:
-        own = {name: value for name, value in vars(self).items() if name != "projection"}
+        own = {item.name: getattr(self, item.name) for item in fields(self) if item.name != "projection"}
         return own | vars(self.projection)
 
     @classmethod

@@ -24,7 +24,7 @@ class FrozenLinear(nn.Module):
         super().__init__()
         weight = layer.weight.T.contiguous() if isinstance(layer, Conv1D) else layer.weight
         self.weight, self.bias, self.copies = nn.Parameter(weight, requires_grad=False), layer.bias, copies
-        self.out_features, self.in_features = weight.shape
+        self.out_features, self.in_features = len(weight), len(weight.T)
         self.int8 = int8
         self.adapter: tuple[Tensor, Tensor] | None = None
         # On an AMD processor, oneDNN multiplies twice as fast as torch's usual library.
