@@ -62,9 +62,11 @@ class Guesser:
 
     def systems(self, references: list[str]) -> list[str]:
         """Those named as outputs, and any other column whose sentences are as long as the translations."""
-        named = self.named_systems() or [name for name in self._texts() if self._is_target(name)]
+        # A reference that the user did not choose is no system.
+        texts = [name for name in self._texts() if not self._fits(name, _REFERENCE)]
+        named = self.named_systems() or [name for name in texts if self._is_target(name)]
         translations = [*references, *named]
-        like = [name for name in self._texts() if translations and self._resembles(name, translations[0])]
+        like = [name for name in texts if translations and self._resembles(name, translations[0])]
         return self._take([name for name in self.free if name in named or name in like])
 
     def named_systems(self) -> list[str]:

@@ -77,6 +77,14 @@ def test_known_names_need_no_flags_and_a_list_holds_several_references():
     assert (read.sources, read.references, read.systems) == (SOURCES, [FIRST, SECOND], {"prediction": OURS})
 
 
+def test_a_reference_that_is_not_chosen_is_no_system():
+    rows = map("\t".join, zip(SOURCES, FIRST, SECOND, SECOND, FIRST, strict=True))
+    table = saved("t.tsv", ["source\treference\tref2\tmt_old\tlatest", *rows])
+    read = read_outputs(table, references=["reference"])
+    assert (read.references, [*read.systems]) == ([FIRST], ["mt_old", "latest"])
+    assert [*read_outputs(table, references=["reference"], systems={"human": "ref2"}).systems] == ["human"]
+
+
 def test_a_fairseq_log_is_put_in_order():
     lines = ["2024-01-01 | INFO | fairseq_cli.generate | loading model"]
     for row in (2, 0, 1):
