@@ -182,9 +182,7 @@ def _without_overlap(train: Corpus, held_out: list[Reading], report: Report) -> 
     if len(rows) in (0, len(train)):  # the checks refuse the first case
         return train
     files = series(dict.fromkeys(file for reading in held_out for file in reading.files), "or")
-    report(
-        f"Left {counted(len(train) - len(rows), 'pair')} out of training, whose source is also in {files}."
-    )
+    report(f"Left {counted(len(train) - len(rows), 'pair')} out of training: the source is also in {files}.")
     return train.take(rows)
 
 

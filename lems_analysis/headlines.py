@@ -9,6 +9,7 @@ import numpy as np
 from bitext.wording import counted, series
 from lems_analysis.candidates import LEAST
 from lems_analysis.comparison import ScorePair
+from lems_analysis.judge import METRIC as JUDGE
 from lems_analysis.kinds import KINDS
 from lems_analysis.metrics import Metric
 from lems_analysis.query import listing
@@ -21,6 +22,7 @@ _OFTEN = 0.005  # a kind of error in this share of the outputs gets its own head
 LEFT_BY_TYPOGRAPHY = 0.6  # if less of a gap than this remains without it, the verdict says so
 _FEW_UNITS = 6
 _WRONG = "What goes wrong"
+_MARKERS = {"mqm": "MQM raters", "xcomet": "xCOMET", "judge": "The judge"}  # by a span's origin
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,7 +75,7 @@ def _human_agreement(metric: Metric, gap: float) -> str:
     start, agreed, gaps = metric.human_agreement[at]
     size = f"{start} to {starts[at + 1]}" if at + 1 < len(starts) else f"{start} or more"
     return (
-        f"In test sets that people rated, they preferred the system with the higher {metric.name} for "
+        f"In test sets with human ratings, people agreed with {metric.name} on "
         f"{agreed} of {gaps} clear gaps of {size}."
     )
 
@@ -82,7 +84,7 @@ def reach(view: SystemView) -> str:
     """What was searched, and how large a gap could have been seen."""
     found = view.findings
     if not found.visible:
-        return f"That needs at least {2 * LEAST} different sentences, some with a trait in common."
+        return f"Testing needs at least {2 * LEAST} different sentences, some with a trait in common."
     size, gap = found.visible
     units = f" in {counted(found.documents, 'document')}" if found.documents else ""
     tested = (
@@ -90,7 +92,7 @@ def reach(view: SystemView) -> str:
     )
     if not gap:
         return f"{tested} Every sentence has the same {'gap' if view.against else 'score'}."
-    seen = f"A gap of {view.measure.format(gap)} in a slice of {size:,} would be found about 4 times in 5."
+    seen = f"A gap of {view.measure.format(gap)} on {size:,} sentences would be found about 4 times in 5."
     return f"{tested} {seen}"
 
 
@@ -101,7 +103,7 @@ def ranking_note(view: SystemView, metric: Metric) -> str:
     most = max(evaluation.tested[evaluation.counts(name, metric)[0]].sum() for name in evaluation.own_systems)
     if common == most:
         return ""
-    return f"{metric.name} is that of the {counted(common, 'sentence')} on which all these systems have one."
+    return f"{metric.name} covers the {counted(common, 'sentence')} where every system has a score."
 
 
 def unseen_note(sentences: int, seen: int, score: str | None) -> str:
@@ -185,7 +187,7 @@ def _ranking(view: SystemView) -> Iterator[Headline]:
 
     best, tied = ranking[0], [system for system in leaders(metric.key) if system != ranking[0].system]
     text = f"{best.system} has the best {metric.name} of {len(ranking)} systems, {metric.format(best.score)}"
-    text += f", but cannot be told from {_named(tied)}." if tied else ", clear of all the others."
+    text += f", but it ties with {_named(tied)}." if tied else ", clearly ahead of all the others."
     details = [ranking_note(view, metric)]
     if second := next((each for each in view.evaluation.metrics.values() if each.key != metric.key), None):
         theirs = leaders(second.key)
@@ -248,9 +250,10 @@ def _marked(view: SystemView) -> Iterator[Headline]:
         categories = {category: spans for (by, category), spans in found.items() if by == origin}
         rows = sorted({span.row for spans in categories.values() for span in spans})
         counts = [f"{category} ({len(spans):,})" for category, spans in categories.items() if category]
+        marker = _MARKERS.get(origin, origin)
         yield Headline(
             topic=_WRONG,
-            text=f"Marked errors ({origin}): in {counted(len(rows), 'output')} of {view.system}.",
+            text=f"{marker} marked errors in {counted(len(rows), 'output')} of {view.system}.",
             detail=f"The commonest: {series(counts[:_SHOWN], 'and')}." if counts else "",
             rows=rows,
             query=listing(rows),
@@ -277,12 +280,23 @@ def _kinds(view: SystemView) -> Iterator[Headline]:
             query=" or ".join(f"error:{kind}" for kind in rest),
         )
     if not found and not view.categories:
-        detail = "The rules see faults of form, such as an empty or looping output. " + (
-            "The encoder sees text that has no counterpart, but not a wrong word."
-            if view.evaluation.encoder_kinds
-            else "They do not judge meaning."
-        )
-        yield Headline(topic=_WRONG, text=f"No output{whose} is flagged.", detail=detail)
+        yield Headline(topic=_WRONG, text=f"No output{whose} is flagged.", detail=_what_was_checked(view))
+
+
+def _what_was_checked(view: SystemView) -> str:
+    """What it means that no error was found."""
+    evaluation, meaning = view.evaluation, []
+    if evaluation.encoder_kinds:
+        meaning.append("The encoder looks for text that has no counterpart, but not for a wrong word.")
+    if JUDGE in evaluation.ratings and view.system in evaluation.ratings[JUDGE].values:
+        scores = np.array(evaluation.ratings[JUDGE].values[view.system], float)[evaluation.tested]
+        scores = scores[np.isfinite(scores)]
+        if len(scores) and not scores.any():  # a user's column of this name may have penalties but no spans
+            meaning.append(
+                f"The judge found no error in the {counted(len(scores), 'output')} that it scored."
+            )
+    rules = "The rules look for faults of form, such as an empty or looping output."
+    return " ".join([rules, *(meaning or ["They do not judge meaning."])])
 
 
 def _usage(view: SystemView) -> Iterator[Headline]:

@@ -58,7 +58,9 @@ class Evidence:
         differing = (100 - self._chrf) * self._lengths["reference"]
         is_weakness = _is_higher(differing, inside, 2 * ALPHA)
         if not is_weakness:
-            reason = "These outputs do not have clearly more differing text, so the references may be free."
+            reason = (
+                "These outputs do not have clearly more differing text, so the references may just be loose."
+            )
         elif finding.is_of_long_sentences:
             reason = "Errors add up in long sentences, so readers tend to rate them lower for any system."
         else:
@@ -104,7 +106,9 @@ class Evidence:
         """Half the rest's overlap or twice their share of differing text, at the interval's near end."""
         rest, gap = self._chrf[~inside].mean(), -gap_between(self._chrf, inside, None).interval[1]
         return (
-            "The gap is too large to come from free references." if gap > min(rest / 2, 100 - rest) else None
+            "The gap is too large to come from loosely worded references."
+            if gap > min(rest / 2, 100 - rest)
+            else None
         )
 
     @cached_property

@@ -22,7 +22,7 @@ _FEW_PAIRS = 200
 _REFUSED_SHARE = 0.01  # of a file. Less than this is noise, such as any large corpus has.
 _ONE_STYLE = {
     "sources": "A model reads the two as different text. Use one style.",
-    "targets": "A model can gain or lose points by its typing alone. Use one style.",
+    "targets": "A model can gain or lose points by typography alone. Use one style.",
 }
 # UTF-8 that was once read as Windows-1252 (`Ã©`, `â€™`, `Ð°Ð`), or a character that was lost.
 _GARBLED = re.compile("Ã[\xa1-\xbc]|â€|[ÐÑ][\x80-\xbf][ÐÑ]|\ufffd")
@@ -115,7 +115,7 @@ def _overlaps(readings: dict[str, Reading], published: Container[str]) -> Iterat
         rows = [row for row, key in enumerate(keys[split]) if key in trained]
         what = f"{split.capitalize()} sources that also occur in training"
         if split in published:
-            yield from _at("overlap", split, reading, rows, what, f"They flatter the {split} scores.")
+            yield from _at("overlap", split, reading, rows, what, f"They make the {split} scores too high.")
         elif none_left:
             advice = (
                 "Without them, no pair is left to train on. Give dev and test files with other sentences, "
@@ -162,7 +162,7 @@ def _shifts(split: str, reading: Reading, may_refuse: bool) -> Iterator[Finding]
             f"length matches the target {abs(shift)} {'below' if shift > 0 else 'above'} it, not its own. "
             "Look for a missing or broken line where that begins."
         )
-        [finding] = _at("shifted", split, reading, rows, "Sides that seem out of step", advice)
+        [finding] = _at("shifted", split, reading, rows, "Sides that seem shifted", advice)
         yield replace(finding, refused=may_refuse and len(rows) > _REFUSED_SHARE * len(reading.corpus))
 
 

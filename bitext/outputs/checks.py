@@ -48,7 +48,7 @@ def _unequal(part: Part, right: Part, peer: Part | None) -> InputError:
     elif extra > 0:
         advice = f"They seem to match until then, so remove {part.place(row)} and what follows it."
     else:
-        advice = f"It seems to match up to its last, {part.place(row)}, so add the rest."
+        advice = f"It seems to end early, at {part.place(row)}, so add the rest."
     if extra < 0:
         advice += " An empty output needs its empty line, also at the end."
     units = part.unit if len(part.cells) == 1 else f"{part.unit}s"
@@ -101,7 +101,7 @@ def _shifted(source: Part, translations: list[Part]) -> list[tuple[Part, Shift, 
 def _remedy(offset: int) -> str:
     if offset > 0:
         return "Look there for a line that is missing, or two that were joined."
-    return "Look there for a line too many, or a sentence broken in two."
+    return "Look there for an extra line, or a sentence broken in two."
 
 
 def check_scores(part: Part) -> list[str]:
@@ -109,7 +109,7 @@ def check_scores(part: Part) -> list[str]:
     numbers = numbers_in(part.cells)
     if numbers.count(None) == len(numbers):
         raise InputError(
-            f"{part.label} holds no numbers, so it cannot be a score. Take it for something else."
+            f"{part.label} holds no numbers, so it cannot be a score. Give the column another role."
         )
     for row, number in enumerate(numbers):
         if number is not None and abs(number) > LARGEST:

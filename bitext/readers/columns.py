@@ -31,7 +31,7 @@ def choose_sides(table: Table, path: Path, options: ReadOptions) -> tuple[str, s
     if source is None or target is None:
         raise InputError(
             f"{path.name} has no two columns that look like a source and a target: "
-            f"it has {listed(titles)}. {_HOW} If these are a pair and not names, use --no-header."
+            f"it has {listed(titles)}. {_HOW} If the first row is a pair and not a header, use --no-header."
         )
     if source == target:
         raise InputError(f"The source and the target are both {titles[source]}. {_HOW}")

@@ -115,7 +115,7 @@ def _csv_rows(text: str, delimiter: str, path: Path, remarks: list[str]) -> Rows
         else:
             cause = "a cell opens with a quote, but does not end with one"
         raise InputError(
-            f'{path.name}, line {line}: {cause}. In CSV, wrap such a cell in quotes and write its own as "". '
+            f'{path.name}, line {line}: {cause}. In CSV, quote such a cell, and write inner quotes as "". '
             "Or save the file as TSV, where a quote is text."
         ) from error
     if spanning:

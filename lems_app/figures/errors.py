@@ -61,7 +61,7 @@ def systems_table(view: SystemView) -> TitledTable:
         rows.append([*cells, f"{flagged:,}", note(ties.get(system, ""))])
     headings = ["System", *(metric.name for metric in rankings), "Flagged outputs", "Ties with"]
     about = (
-        "After each score come the places that the system could hold, given its ties. The tests are paired "
+        "Each score is followed by the system's possible ranks, given its ties. The tests are paired "
         f"over {view.evaluation.unit_name}s, and corrected for the number of pairs of systems."
     )
     about = " ".join([about, *filter(None, (ranking_note(view, metric) for metric in rankings))])
@@ -91,7 +91,7 @@ def scores_table(view: SystemView) -> TitledTable:
 
 
 def slices_table(view: SystemView) -> TitledTable:
-    title = "Slices where the gap is unlike the rest's" if view.against else "Weak slices"
+    title = "Slices with a larger or smaller gap" if view.against else "Weak slices"
     return _findings(
         view, view.findings.slices, title, f"{reach(view)} At most 1 analysis in 20 shows a slice by chance."
     )
@@ -99,8 +99,8 @@ def slices_table(view: SystemView) -> TitledTable:
 
 def gaps_table(view: SystemView) -> TitledTable:
     about = (
-        f"{view.measure.name} is worse here by more than chance, but nothing else shows that the outputs "
-        "are. A sound output overlaps little with a free reference, so read the examples first."
+        f"{view.measure.name} is worse here by more than chance, but the outputs may still be good. "
+        "A good output can share few words with a freely written reference, so read the examples first."
     )
     return _findings(view, view.findings.test_set, "Gaps that may come from the test set", about)
 
@@ -157,7 +157,9 @@ def kinds_table(view: SystemView) -> TitledTable:
     frame = pd.DataFrame(
         [[kind.name, *found] for kind, found in counts.items()], columns=["Kind of error", *systems]
     )
-    about = "A program flags these outputs, so read the examples. What a reference also does is not counted."
+    about = (
+        "A program flags these outputs, so read the examples. A fault that a reference shares is not counted."
+    )
     return TitledTable("Kinds of error", about, frame, table(["Kind", *systems, "Rule"], rows))
 
 
@@ -212,7 +214,7 @@ def usage_table(view: SystemView) -> TitledTable:
     return TitledTable(
         f"Words used more or less than in {other}",
         "How many times each is written. Only differences that hold after correction are listed. "
-        "Another word need not be an error.",
+        "A different word is not always an error.",
         pd.DataFrame(cells, columns=["Use", "Phrase", f"Times in {view.system}", f"In {other}"]),
         Markup('<div class="lems-halves">{}</div>').format(joined(halves)) if halves else _NONE,
     )

@@ -46,7 +46,7 @@ def examples_table(
     html = table(
         [*headings, scores if len(scores) < 16 else "Score"], [_cells(view, row, phrase) for row in listed]
     )
-    about = ["Those that differ most come first." if view.against else "The worst come first."]
+    about = ["The largest differences come first." if view.against else "The worst come first."]
     if phrase:
         about.append(f"“{phrase}” is marked.")
     elif view.against or references:

@@ -15,6 +15,7 @@ def show_tuning(history: TuningHistory, key: str) -> None:
     st.markdown(_summary(history))
     chart(tuning_figure(history, METRICS[history.metric].name), key=key, zoom=False)
     st.caption(
+        "T is the part of the model that reshapes the encoder's vectors before they are clustered. "
         "Each dot is one scaling of T's layers, and the lines follow the best silhouette so far. "
         "A silhouette that rises while the rank falls means a flatter space, not a better one."
     )

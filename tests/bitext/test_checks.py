@@ -86,7 +86,7 @@ def test_shifted_files_are_refused_unless_allowed(tmp_path):
 
 def test_the_library_refuses_a_shifted_list_of_pairs():
     sources, targets = zip(*sound_pairs(200), strict=True)
-    with pytest.raises(InputError, match="out of step"):
+    with pytest.raises(InputError, match="seem shifted"):
         lems_app.train(list(zip(sources, targets[1:], strict=False)))
 
 

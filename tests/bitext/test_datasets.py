@@ -44,7 +44,7 @@ def test_a_dev_file_is_read_by_the_training_columns_and_test_avoids_it(tmp_path)
     assert list(dataset.dev) == rows[:30]
     assert len(dataset.test) == 1 and set(dataset.test) <= set(rows[30:])
     assert sorted([*dataset.train, *dataset.test]) == rows[30:]
-    assert "Left 30 pairs out of training, whose source is also in dev.tsv." in said
+    assert "Left 30 pairs out of training: the source is also in dev.tsv." in said
 
 
 def test_a_named_set_keeps_its_splits_but_does_not_train_on_a_users_test_file(tmp_path):

@@ -151,7 +151,7 @@ def test_sides_that_look_shifted_are_trained_on_only_if_the_user_says_so(app, tm
     open_with_own_files(app)
     upload(app, tmp_path / "late.tsv")
     start = app.keyed("start").get_by_role("button")
-    expect(app.page.get_by_test_id("stAlertContentError")).to_contain_text("out of step")
+    expect(app.page.get_by_test_id("stAlertContentError")).to_contain_text("seem shifted")
     expect(start).to_be_disabled()
     app.page.get_by_text("The pairs are right as they are").click()
     expect(start).to_be_enabled()

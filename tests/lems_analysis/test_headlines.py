@@ -70,7 +70,7 @@ def test_scores_with_gaps_say_which_sentences_count():
     scores = np.random.default_rng(0).random((3, 60)).tolist()
     columns = {"comet:a": scores[0], "comet:b": scores[1], "comet:c": [None] * 30 + scores[2][30:]}
     text = told(SystemView.of(prose(dict.fromkeys("abc", str), columns), "a", "c"))
-    assert "that of the 30 sentences" in text and "on 30 of the 60 test sentences" in text
+    assert "covers the 30 sentences" in text and "on 30 of the 60 test sentences" in text
     assert "They tie by BLEU too." in text
 
 
@@ -90,8 +90,30 @@ def test_a_gap_of_typography_is_not_said_to_be_one_that_people_notice():
 def test_marked_errors_have_a_headline():
     marks = [Span(row=row, category="accuracy/addition", severity="major", origin="mqm") for row in (1, 1, 4)]
     text = told(SystemView.of(Analysis(replace(prose({"new": str}).evaluation, spans={"new": marks}))))
-    assert "(mqm): in 2 outputs of new. The commonest: accuracy/addition (3)." in text
+    assert "MQM raters marked errors in 2 outputs of new. The commonest: accuracy/addition (3)." in text
     assert "No output" not in text
+
+
+def test_the_errors_that_a_judge_marked_are_told():
+    marks = [Span(row=3, category="accuracy/mistranslation", origin="judge")]
+    text = told(SystemView.of(Analysis(replace(prose({"new": str}).evaluation, spans={"new": marks}))))
+    assert "The judge marked errors in 1 output of new." in text and "judge meaning" not in text
+
+
+@pytest.mark.parametrize(
+    ("encoder_kinds", "judged", "expected"),
+    [
+        ([], None, "They do not judge meaning."),
+        (["omission"], None, "The encoder looks for text"),
+        ([], [0.0] * 58 + [None] * 2, "The judge found no error in the 58 outputs that it scored."),
+        ([], [0.0] * 59 + [-5.0], "They do not judge meaning."),  # scores alone, with no marked errors
+    ],
+)
+def test_a_summary_with_no_errors_says_who_looked_for_them(encoder_kinds, judged, expected):
+    evaluation = prose({"new": str}, {"judge:new": judged} if judged else None).evaluation
+    text = told(SystemView.of(Analysis(replace(evaluation, encoder_kinds=encoder_kinds))))
+    assert expected in text
+    assert ("judge meaning" in text) == ("judge meaning" in expected)
 
 
 def test_without_references_the_order_of_the_systems_does_not_decide_the_task():

@@ -99,7 +99,7 @@ def test_a_gap_too_large_for_free_references_needs_no_control():
     evaluation = evaluation_of(made.sources, made.write(0, 0), {"ours": made.write(0.3, 0.05)}, COLUMNS)
     found = Analysis(evaluation, regions=False).slices("ours").slices[0]
     is_weakness, reason = Evidence(evaluation, "ours", flagged=np.zeros(COUNT, bool)).weigh(found)
-    assert is_weakness and found.query == "domain=chat" and "too large to come from free references" in reason
+    assert is_weakness and found.query == "domain=chat" and "too large to come from loosely worded" in reason
 
 
 def test_a_few_damaged_questions_are_found_among_paragraphs_that_hold_questions():

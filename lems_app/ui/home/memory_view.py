@@ -45,18 +45,16 @@ def rows_drawn_on(view: SystemView, explained: "BriefExplanation | None") -> dic
 
 def show_memory(view: SystemView, explained: "BriefExplanation") -> None:
     if explained.best[0].without_memory:
-        st.caption("With the memory this output did not end, so the model wrote it alone.")
+        st.caption("With the memory, this output never ended. So the model wrote it without the memory.")
         return
     if not _listed(explained, None):
-        st.caption(
-            "No training pair gave this output 5% of any token's probability: the model wrote it alone."
-        )
+        st.caption("The model wrote this alone: no training pair gave any token 5% of its probability.")
         return
     box, shares = _token_box(view, explained), _shares(explained)
     numbers = {pair: number for number, pair in enumerate(_listed(explained, box.value), 1)}
     st.caption(
         "The stronger a token's shade, the more of its probability came from the memory. A number names the "
-        "listed pair that gave most to the stretch before it. Rings mark the listed pairs on the map."
+        "listed pair that contributed most to the words before it. Rings mark the listed pairs on the map."
     )
     givers = [_chief_giver(own, numbers) for own in shares]
     tokens = [
@@ -103,7 +101,7 @@ def _correct(run: Run, source: str, output: str) -> None:
     st.html(text_html(source, "lems-muted"))
     target = text_to_act_on("What it should be", output, "Save as a new run", max_chars=5_000)
     st.caption(
-        f"The new run writes this, and sentences near this one draw on it too. "
+        f"The new run writes this output, and also uses it for similar sentences. "
         f"The run “{literal(run.name)}” stays as it is."
     )
     if target is not None:

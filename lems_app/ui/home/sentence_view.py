@@ -65,7 +65,7 @@ def show_result(view: SystemView, typed: str, explained: "BriefExplanation") -> 
     if explained.far:
         st.warning(
             "This is far from every training sentence: 99 in 100 of them have a closer neighbour. "
-            "Doubt the output, and its place on the map.",
+            "The output and its place on the map may be wrong.",
             icon=":material/explore_off:",
         )
 
@@ -99,7 +99,7 @@ def _output_html(view: SystemView, explained: "BriefExplanation") -> Markup:
     if not tokens:
         return muted("The filter wrote nothing.")
     style = output_style(view.evaluation) or "lems-large"
-    key = muted("Shaded tokens are those it was less sure of. Point at one for its probability.")
+    key = muted("The model was less sure of the shaded tokens. Point at one for its probability.")
     output = Markup('<div class="lems-text lems-output {}" dir="auto">{}</div>')
     return output.format(style, joined(tokens).lstrip()) + key
 
@@ -158,13 +158,13 @@ def show_best(view: SystemView, explained: "BriefExplanation") -> None:
     if config.beam == 1:
         about = "This run decodes greedily, so it has one output."
     else:
-        order = "by their score for each token" if config.length_penalty else "likeliest first"
-        first = ", except that one which runs and finds an answer is put on top" if explained.result else ""
+        order = "ranked by their mean score per token" if config.length_penalty else "likeliest first"
+        first = ". An output that executes and has an answer is preferred" if explained.result else ""
         about = (
             f"The different outputs in filter {explained.filter}'s beam of {config.beam}, {order}{first}. "
             "Marks show where each differs from the first."
         )
-    st.caption(f"{about} A probability is the product of its tokens', with any label smoothing undone.")
+    st.caption(f"{about} A probability is the product over the tokens, with label smoothing undone.")
     st.html(table(["Rank", "Probability", *_output_headings(explained)], rows))
 
 

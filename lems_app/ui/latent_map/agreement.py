@@ -24,14 +24,14 @@ def show_agreement(shown: Map) -> None:
     columns = {name: "Length" if name == "length" else name.removeprefix(USER_COLUMN) for name in ordered}
     columns |= {} if view.evaluation.tested.all() else {"split": "Split"}
     part = "cluster" if view.evaluation.filters else "region"
-    st.subheader(f"Do the {part}s follow a column?", anchor=False)
+    st.subheader(f"Do the {part}s match a column?", anchor=False)
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium", key="agreement"):
         column = Select("Column", columns, key=f"agreement-{run_id}", width=190).show()
         found, names = _agreement(shown, run_id if view.evaluation.filters else shown.name, column)
         if found is None:
             st.caption("No sentence has a value in this column.")
             return
-        purity = large_figure(f"{found.purity:.0f}%", f"one {part} for all would have {found.baseline:.0f}%")
+        purity = large_figure(f"{found.purity:.0f}%", f"a single {part} would have {found.baseline:.0f}%")
         figures = field("Purity", purity, "purity") + field(
             "ARI", large_figure(f"{found.ari:z.0f}", "of 100"), "ari"
         )

@@ -177,9 +177,9 @@ def _verdict(view: SystemView, tested: Contrast | None, by_score: bool) -> str:
     if tested.outside is None:
         return muted(f"Every {split} sentence is here, so there is no rest to compare with.")
     if by_score:
-        return muted("No test: scores, outputs or references may have had a say in choosing these.")
+        return muted("No test: scores, outputs or references may have influenced this selection.")
     if tested.margin is None:
-        return muted(f"Too few to compare: that needs {LEAST_FOR_INTERVAL} {split} sentences on each side.")
+        return muted(f"Too few to compare: each side needs {LEAST_FOR_INTERVAL} {split} sentences.")
     gap = tested.inside - tested.outside
     side = "Higher" if gap > 0 else "Lower"
     if view.against:
@@ -211,13 +211,13 @@ def show_weakest(view: SystemView, flat: bool) -> None:
         title, unlike = "Where it is weakest", "weaker"
         about = f"The {split} sentences' own {measure.name} averages {mean}"
     if view.findings.slices:
-        about += f", but these are {unlike}. Click to select."
+        about += f", but these groups are {unlike}. Click to select."
     elif not view.findings.searched:
         about += ". They are too few to look for slices."
     else:
         about += f". None of {view.findings.searched:,} slices was found to be {unlike}."
     if view.findings.test_set:
-        about += " Errors also lists gaps that may come from the test set."
+        about += " The Errors page also lists gaps that may come from the test set."
     st.html(field(title, muted(about), "weakest"))
     with st.container(gap=None, key="weakest"):
         for index, found in enumerate(view.findings.slices):
@@ -258,7 +258,7 @@ def show_table(view: SystemView, selection: Selection) -> None:
             else f"The {view.evaluation.split_name} sentences come first, from the worst."
         )
         if view.against:
-            worst = "Those on which the two differ most come first."
+            worst = "The largest differences come first."
         order = "The most similar come first." if near else worst if scored else ""
         cut = f" The table has the first {_TABLE_ROWS}, and the download all {len(rows):,}."
         st.caption(order + cut if len(rows) > _TABLE_ROWS else order)

@@ -157,15 +157,13 @@ def show_trust(view: SystemView, panels: dict[str, Projection]) -> None:
     if len(panels) > 1:
         for column, (silhouette, rank) in zip(columns, effect_of_transform(view), strict=True):
             separation = "" if silhouette is None else f"Silhouette **{silhouette:.2f}** · "
-            about = (
-                f"Of the same clusters, on training sentences. {HELP['silhouette']} {HELP['effective_rank']}"
-            )
+            about = f"The same clusters, on training sentences. {HELP['silhouette']} {HELP['effective_rank']}"
             column.markdown(f"{separation}Effective rank **{rank:.1f}**", help=about)
     drawn = MOST_DRAWN // len(panels)
     sampled = ""
     if len(view.evaluation) > drawn:
         sampled = f" Up to {drawn:,} of the sentences in view are points;"
-        sampled += " the density and a selection have them all."
+        sampled += " the density and a selection use every sentence."
     for column, projection in zip(columns, panels.values(), strict=True):
         column.caption(trust_in_words(projection) + sampled, help=HELP["trustworthiness"])
 

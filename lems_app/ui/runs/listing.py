@@ -71,7 +71,7 @@ def _summary(_store: Store, _run: Manifest, key: str) -> str:
 
 def _card(store: Store, run: Manifest) -> None:
     demo = store.is_shipped(run.id)
-    fixed = "A demo that comes with the app stays as it is." if demo else None
+    fixed = "A demo that comes with the app cannot be changed." if demo else None
     with st.container(border=True, gap="xsmall", key=f"card-{run.id}"):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f"**{literal(run.name)}**", width="content")
@@ -145,7 +145,7 @@ def _export(store: Store, run: Manifest) -> None:
 @st.dialog("Delete")
 @guarded()
 def _delete(store: Store, run_id: str, name: str) -> None:
-    st.markdown(f"Delete **{literal(name)}** for good? Whatever other runs and studies share with it stays.")
+    st.markdown(f"Delete **{literal(name)}** for good? Other runs and studies are not affected.")
     if st.button("Delete for good", type="primary"):
         store.delete(run_id)
         _close(f"Deleted {name}.")

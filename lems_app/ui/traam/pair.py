@@ -96,7 +96,7 @@ def _ask(view: ShownTree) -> Parsed | None:
         st.info("Type a sentence and its translation.", icon=":material/edit:")
         return None
     if trees and all(typed):
-        st.caption("A tree has both languages in it, so the other box is not read.")
+        st.caption("A tree has both languages in it, so the other box is ignored.")
     with st.spinner("Parsing. The first pair also loads the grammar and the network."):
         return run.read(trees[0]) if trees else run.parse(*typed)
 

@@ -52,9 +52,9 @@ def show_senses(store: Store, view: ShownTree) -> None:
     with left:
         show_placed(view, hierarchy.outline(fork, 2, ROWS, pins))
     right.caption(
-        "This is where the two framed phrases part. Parting them is easy: their words differ, so an "
-        "untrained network does it too. The test of training is whether each joins the other phrases of its "
-        "kind, whatever their words. Category ARI, above, measures that."
+        "The two framed phrases separate here. Their words differ, so even an untrained network separates "
+        "them. Training should also group each phrase with others of its kind, whatever their words. "
+        "Category ARI, above, measures that."
     )
 
 
