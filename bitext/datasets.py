@@ -104,10 +104,7 @@ def load_pairs(data: Sequence[str], options: ReadOptions = ReadOptions(), report
         reading = _read(data, options, report)
         require_aligned(reading, options.allow_shifted)
         return reading
-    parts = list(named.load(report).splits.values())
-    corpus = Corpus.of(pair for part in parts for pair in part)
-    for name in parts[0].columns:
-        corpus.columns[name] = [cell for part in parts for cell in part.columns[name]]
+    corpus = Corpus.joined([*named.load(report).splits.values()])
     return Reading.whole(corpus, named.name)
 
 

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
-from bitext.corpus import FURTHER_REFERENCE, Corpus
+from bitext.corpus import Corpus
 from bitext.splits import evenly
 
 _DIRECTION = re.compile("[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]")
@@ -53,8 +54,4 @@ def without_marks(sentences: Sequence[str]) -> list[str]:
 
 
 def corpus_without_marks(corpus: Corpus) -> Corpus:
-    columns = {
-        name: without_marks(cells) if FURTHER_REFERENCE.fullmatch(name) else cells
-        for name, cells in corpus.columns.items()
-    }
-    return Corpus(without_marks(corpus.sources), without_marks(corpus.targets), columns)
+    return replace(corpus.map_references(without_marks), sources=without_marks(corpus.sources))

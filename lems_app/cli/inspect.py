@@ -105,7 +105,6 @@ def inspect(
         columns=_named(column, "--column"),
         options=options,
         verbatim=verbatim,
-        allow_shifted=options.allow_shifted,
         report=say,
     )
     if baseline and baseline not in outputs.systems:

@@ -10,6 +10,7 @@ from lems_app.cli.options import Name, Run
 from lems_app.cli.output import Json, print_json, print_table, say, show
 
 if TYPE_CHECKING:
+    from lems_app.experiments.runs import Run as StoredRun
     from lems_app.store import Manifest, Store
 
 app = typer.Typer(help="List, rename, compare and delete stored runs and studies.")
@@ -80,13 +81,10 @@ def compare(
 
     from lems_analysis.exports import disagreements
     from lems_analysis.headlines import verdict
-    from lems_app.experiments.runs import Run as StoredRun
     from lems_app.experiments.runs import differing_settings
     from lems_app.figures.errors import scores_table
-    from lems_app.store import Store
 
-    store = Store()
-    first, second = (StoredRun(store, store.find(run, "run")) for run in (a, b))
+    first, second = _trained(a), _trained(b)
     shared = (
         each
         for each in second.evaluation.splits
@@ -138,23 +136,23 @@ def export(
     from lems_app.api import open_model
     from lems_app.cli.jobs import JobRunner
     from lems_app.experiments.export import export_folder
-    from lems_app.experiments.runs import Run as StoredRun
+    from lems_app.experiments.summaries import has_memory
     from lems_app.store import Store
     from lems_app.store.archive import export_run
 
     store, path = Store(), Path(file)
     manifest = store.find(run)
-    holds = "its sentences and its memory" if any(manifest.details.get("memory", ())) else "its sentences"
+    holds = "its sentences and its memory" if has_memory(manifest) else "its sentences"
     if filter is not None:
         open_model(run, "cpu", store, JobRunner()).export_filter(filter, path)
         say(f"Wrote filter {filter} of {manifest.name} to {path}. Its README.md shows how to use it.")
     elif file.endswith(("/", os.sep)) or (manifest.kind == "run" and path.is_dir()):
-        export_folder(StoredRun(store, store.find(run, "run")), path)
+        export_folder(_trained(run), path)
         say(f"Wrote {manifest.name}, with {holds}, to the folder {path}. Its README.md shows how to use it.")
     else:
         export_run(store, manifest, path)
         say(f"Wrote {manifest.name}, with {holds}, to {path}.")
-        if manifest.kind == "run" and StoredRun(store, manifest).adapters:
+        if manifest.kind == "run" and _trained(run).adapters:
             say("For PEFT adapters, give a FOLDER/. For one alone, with no sentences, add --filter N.")
     if as_json:
         print_json({"run": manifest.id, "file": str(path)})
@@ -169,11 +167,8 @@ def correct(
 ) -> None:
     """Make a new run of a pretrained model that follows a correction, with no training."""
     from lems_app.experiments.correction import corrected_run
-    from lems_app.experiments.runs import Run as StoredRun
-    from lems_app.store import Store
 
-    store = Store()
-    manifest = corrected_run(StoredRun(store, store.find(run, "run")), source, output, name)
+    manifest = corrected_run(_trained(run), source, output, name)
     say(*manifest.details["findings"])
     if as_json:
         print_json({"run": manifest.id, "name": manifest.name, "metrics": manifest.details["metrics"]})
@@ -197,6 +192,14 @@ def import_(
         print_json(_record(store, manifest))
     else:
         show(manifest.id)
+
+
+def _trained(run: str) -> "StoredRun":
+    from lems_app.experiments.runs import Run as StoredRun
+    from lems_app.store import Store
+
+    store = Store()
+    return StoredRun(store, store.find(run, "run"))
 
 
 def _record(store: "Store", manifest: "Manifest") -> dict[str, Any]:

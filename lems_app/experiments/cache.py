@@ -107,20 +107,28 @@ class CachedSteps(Steps):
         Scored.of_splits(splits, self.fitted.scorer, self.dataset).save(out)
 
     def _outputs(self, split: str, rows: np.ndarray) -> Outputs:
-        fitted, done = self.fitted, 0
+        fitted, filters = self.fitted, None
+        if split != "train":  # each held-out sentence's filter, as the partition's stage has it
+            labels = Clustering.load(self.store.path(self.stages["partition"])).labels
+            filters = labels[self.dataset.split_rows[split]]
+        return score_split(fitted, self.dataset, split, rows, filters, self.monitor)
 
-        def decoded(sentences: int) -> None:
-            nonlocal done
-            done += sentences
-            self.monitor.report(Progress(task=f"Scoring {split}", done=done, total=len(rows)))
 
-        decoded(0)
-        return fitted.scored(self.dataset.splits[split], rows, self._routed(split), decoded)
+def score_split(
+    fitted: Fitted,
+    dataset: Dataset,
+    split: str,
+    rows: np.ndarray,
+    filters: np.ndarray | None,
+    monitor: Monitor,
+) -> Outputs:
+    """As `Fitted.scored`, with its progress reported."""
+    done = 0
 
-    def _routed(self, split: str) -> np.ndarray | None:
-        """Each held-out sentence's filter, as the partition's stage has it."""
-        if split == "train":
-            return None
-        labels = Clustering.load(self.store.path(self.stages["partition"])).labels
-        ends = np.cumsum([*map(len, self.dataset.splits.values())])
-        return np.split(labels, ends)[[*self.dataset.splits].index(split)]
+    def decoded(sentences: int) -> None:
+        nonlocal done
+        done += sentences
+        monitor.report(Progress(task=f"Scoring {split}", done=done, total=len(rows)))
+
+    decoded(0)
+    return fitted.scored(dataset.splits[split], rows, filters, decoded)

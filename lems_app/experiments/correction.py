@@ -9,7 +9,7 @@ import numpy as np
 
 from bitext.wording import counted
 from lems_app.experiments.request import name_for
-from lems_app.experiments.results import TYPING, Clustering, Scored, Spaces, scoring_of
+from lems_app.experiments.results import Clustering, Scored, Spaces
 from lems_app.experiments.runs import SCORING_REVISION, Run, RunRequest
 from lems_app.store import Manifest
 from lems_app.store.manifest import checked_name
@@ -23,9 +23,7 @@ _CORRECTED = ", corrected"
 def corrected_run(run: Run, source: str, target: str, name: str | None = None) -> Manifest:
     """It shares every weight and the memory with `run`, which stays as it is."""
     store, fitted = run.store, run.model.fitted.corrected(source, target)
-    # An earlier run keeps its backbone, but is scored in today's way.
-    scoring = tuple(way for way in scoring_of(run.dataset) if way != TYPING or way in run.recipe.scoring)
-    recipe = replace(run.recipe, corrections=fitted.corrections, scoring=scoring)
+    recipe = replace(run.recipe, corrections=fitted.corrections, scoring=run.current_scoring)
     run_id = RunRequest(recipe).id
     stem = run.name.partition(_CORRECTED)[0][:60]
     name = checked_name(name_for(store, run_id, name, stem + _CORRECTED))
@@ -54,19 +52,16 @@ def corrected_run(run: Run, source: str, target: str, name: str | None = None) -
 
 
 def _score_again(run: Run, fitted: "Fitted", before: Scored, out: Path, work: Path) -> None:
-    store, stages, splits = run.store, run.manifest.stages, run.dataset.splits
-    ends = np.cumsum([*map(len, splits.values())])
+    store, stages = run.store, run.manifest.stages
     # The stored vectors are rounded, so a little more than the correction's reach is decoded.
     reached = fitted.corrector.reach(Spaces(store.path(stages["vectors"]))["after"], margin=0.002)[:, -1]
     labels = Clustering.load(store.path(stages["partition"])).labels
     parts = {}
-    for (split, pairs), near, filters in zip(
-        splits.items(), np.split(reached, ends), np.split(labels, ends), strict=False
-    ):
-        if outputs := before.splits.get(split):
-            texts, places = list(outputs.texts), np.flatnonzero(near[outputs.rows])
-            again = fitted.scored(pairs, outputs.rows[places], filters).texts if len(places) else []
-            for place, text in zip(places, again, strict=True):
-                texts[place] = text
-            parts[split] = replace(outputs, texts=texts)
+    for split, outputs in before.splits.items():
+        pairs, rows = run.dataset.splits[split], run.dataset.split_rows[split]
+        texts, places = list(outputs.texts), np.flatnonzero(reached[rows][outputs.rows])
+        again = fitted.scored(pairs, outputs.rows[places], labels[rows]).texts if len(places) else []
+        for place, text in zip(places, again, strict=True):
+            texts[place] = text
+        parts[split] = replace(outputs, texts=texts)
     replace(before, splits=parts).again(run.scorer, run.dataset).save(out)

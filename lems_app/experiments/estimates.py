@@ -65,7 +65,7 @@ def run_seconds(request: RunRequest, size: Size, store: Store) -> float:
     """For the stages that the store lacks."""
     recipe = request.recipe
     alone = recipe.config.backbone.small and size.train < SMALL_CORPUS
-    threads = 1 if alone else cpu_count(only_physical_cores=True) ** 0.6
+    threads = 1 if alone else _speedup()
     cost = _Cost(recipe, size, threads)
     stages = {
         recipe.untuned.backbone: cost.backbone(),
@@ -113,7 +113,7 @@ def evaluation_seconds(recipe: Recipe, trained_on: Dataset, pairs: Corpus) -> fl
     """Of decoding new pairs with a trained run, and analysing the outputs."""
     vocabulary = len({word for text in evenly(trained_on.train.targets, 20_000) for word in text.split()})
     size = Size.of(replace(trained_on, train=pairs), vocabulary)
-    threads = 1 if recipe.config.backbone.small else cpu_count(only_physical_cores=True) ** 0.6
+    threads = 1 if recipe.config.backbone.small else _speedup()
     return _Cost(recipe, size, threads).decoding(len(pairs)) + inspection_seconds(len(pairs))
 
 
@@ -121,8 +121,7 @@ def encoder_seconds(data: SystemOutputs) -> float:
     """For LaBSE on a CPU, which multiplies each token by 85 million weights."""
     sides = [evenly(texts, 1_000) for texts in (data.sources, *data.systems.values())]
     letters = len(data) * sum(sum(map(length_in_letters, side)) / len(side) for side in sides)
-    threads = cpu_count(only_physical_cores=True) ** 0.6
-    return 2 * _START_SECONDS + letters * _ENCODER_LETTER_SECONDS / threads
+    return 2 * _START_SECONDS + letters * _ENCODER_LETTER_SECONDS / _speedup()
 
 
 def judge_seconds(requests: int) -> float:
@@ -132,6 +131,11 @@ def judge_seconds(requests: int) -> float:
 
 def traam_seconds(config: TRAAMConfig, size: Size) -> float:
     return _START_SECONDS + 0.002 * (size.train + size.held_out) + 0.02 * config.steps
+
+
+def _speedup() -> float:
+    """Of all the cores over one."""
+    return cpu_count(only_physical_cores=True) ** 0.6
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from bitext.files import replacing_folder, require_unused
 from bitext.wording import counted
 from lems_analysis.clusters import cluster_labels
 from lems_app.experiments.runs import Run
-from lems_app.experiments.summaries import filter_names
+from lems_app.experiments.summaries import filter_names, has_memory
 from lems_app.store.archive import write_archive
 
 _README = """\
@@ -61,7 +61,7 @@ def export_folder(run: Run, folder: Path) -> None:
 
 
 def _readme(run: Run) -> str:
-    stages, remembers = run.manifest.stages, any(run.manifest.details.get("memory", ()))
+    stages, remembers = run.manifest.stages, has_memory(run.manifest)
     filters = zip(
         filter_names(run.manifest), run.latent["cluster_sizes"], cluster_labels(run.view()), strict=True
     )

@@ -12,7 +12,7 @@ from bitext import InputError
 from fitting import Monitor
 from lems_analysis.projection import Projection, pca, umap_points
 from lems_app.experiments.request import FlatRecord
-from lems_app.experiments.results import Spaces, load_vectors
+from lems_app.experiments.results import Spaces
 from lems_app.store import Manifest, Store, stage_id
 
 REVISION = 1  # raise it when stored maps have to be made again
@@ -57,7 +57,8 @@ class ProjectionRequest(FlatRecord):
 
     def run(self, store: Store, monitor: Monitor) -> Manifest:
         def make(out: Path, work: Path) -> None:
-            maps = umap_points(*load_vectors(store.path(self.vectors)), monitor)
+            spaces = Spaces(store.path(self.vectors))
+            maps = umap_points(spaces.get("before", spaces["after"]), spaces["after"], monitor)
             (out / "umap.safetensors").write_bytes(save(maps))
 
         store.build(self.id, make)

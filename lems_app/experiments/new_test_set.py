@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from bitext import Corpus, Dataset
-from bitext.corpus import FURTHER_REFERENCE
 from bitext.outputs import SystemOutputs, typed_columns
 from bitext.readers import Reading
 from fitting import Monitor, Progress
@@ -99,10 +98,9 @@ def _decode(run: Run, dataset: Dataset, out: Path, monitor: Monitor) -> None:
     known = WordIndex(pd.Series(run.dataset.train.sources, dtype="str")).words
     words = WordIndex(pd.Series([*map(fitted.backbone.respell, pairs.sources)], dtype="str"))
     unseen = np.where(words.presence @ ~words.words.isin(known), "yes", "no").tolist()
-    own = {name: cells for name, cells in pairs.columns.items() if not FURTHER_REFERENCE.fullmatch(name)}
-    columns, scores = typed_columns(
-        own if "unseen_word" in own else own | {"unseen_word": unseen}, [run.name]
-    )
+    own = pairs.user_columns
+    own.setdefault("unseen_word", unseen)
+    columns, scores = typed_columns(own, [run.name])
     data = SystemOutputs(
         name=dataset.name,
         sources=pairs.sources,

@@ -107,12 +107,6 @@ def save_vectors(splits: list[tuple[np.ndarray, np.ndarray]], folder: Path) -> N
     (folder / "vectors.safetensors").write_bytes(save({"before": before, "after": after}))
 
 
-def load_vectors(vectors_stage: Path) -> tuple[np.ndarray, np.ndarray]:
-    """h and T(h), each (rows, hidden), at half precision. Callers share them, and must not change them."""
-    spaces = Spaces(vectors_stage)
-    return spaces.get("before", spaces["after"]), spaces["after"]
-
-
 class Spaces(Mapping[str, np.ndarray]):
     """A stage's vectors `before` and `after` T. Each may take a gigabyte, so it is read when asked for."""
 

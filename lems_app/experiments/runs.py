@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 
 from bitext import Corpus, Dataset
-from bitext.corpus import FURTHER_REFERENCE
 from bitext.outputs import typed_columns
 from bitext.wording import counted
 from fitting import Monitor
@@ -254,9 +253,13 @@ class Run(Explorable):
     @cached_property
     def evaluation(self) -> Evaluation["Run"]:
         splits, clustering = self.dataset.splits, Clustering.load(self._folder("partition"))
-        pairs = _joined([self._as_scored(each) for each in splits.values()])
-        own = {name: cells for name, cells in pairs.columns.items() if not FURTHER_REFERENCE.fullmatch(name)}
-        columns, ratings = typed_columns(own, [self.name])
+        pairs = Corpus.joined(
+            [
+                each.map_references(self.scorer.spelt) if self._corrections else each
+                for each in splits.values()
+            ]
+        )
+        columns, ratings = typed_columns(pairs.user_columns, [self.name])
         references = [[text or None for text in texts] for texts in pairs.references]
         return Evaluation(
             id=self.manifest.id,
@@ -278,27 +281,22 @@ class Run(Explorable):
             training_sources=self.dataset.train.sources,
         )
 
-    def _as_scored(self, pairs: Corpus) -> Corpus:
-        if not self._corrections:
-            return pairs
-        further = {
-            name: self.scorer.spelt(cells)
-            for name, cells in pairs.columns.items()
-            if FURTHER_REFERENCE.fullmatch(name)
-        }
-        return Corpus(pairs.sources, self.scorer.spelt(pairs.targets), pairs.columns | further)
-
     def _outputs(self) -> Outputs:
         decoded = self.stored_scores["recall"].splits | self.stored_scores["scores"].splits
         parts = [decoded[split] for split in self.dataset.splits]
-        starts = np.cumsum([0, *map(len, self.dataset.splits.values())])
+        starts = [self.dataset.split_rows[split].start for split in self.dataset.splits]
         return Outputs(
-            rows=np.concatenate([part.rows + start for part, start in zip(parts, starts, strict=False)]),
+            rows=np.concatenate([part.rows + start for part, start in zip(parts, starts, strict=True)]),
             texts=[text for part in parts for text in part.texts],
             statistics={
                 key: np.vstack([part.statistics[key] for part in parts]) for key in parts[0].statistics
             },
         )
+
+    @property
+    def current_scoring(self) -> tuple[str, ...]:
+        """For a run that is made from this one. It is scored in today's way, but keeps this backbone."""
+        return tuple(way for way in scoring_of(self.dataset) if way != TYPING or way in self.recipe.scoring)
 
     @cached_property
     def _corrections(self) -> set[str]:
@@ -314,19 +312,6 @@ class Run(Explorable):
 
     def _folder(self, role: str) -> Path:
         return self.store.path(self.manifest.stages[role])
-
-
-def _joined(splits: list[Corpus]) -> Corpus:
-    """A split that lacks a column gets empty cells."""
-    names = dict.fromkeys(name for pairs in splits for name in pairs.columns)
-    return Corpus(
-        [source for pairs in splits for source in pairs.sources],
-        [target for pairs in splits for target in pairs.targets],
-        {
-            name: [cell for pairs in splits for cell in pairs.columns.get(name, [""] * len(pairs))]
-            for name in names
-        },
-    )
 
 
 def differing_settings(a: Run, b: Run) -> dict[str, tuple[Any, Any]]:

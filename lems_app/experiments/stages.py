@@ -28,7 +28,6 @@ class Recipe:
     device: str
     scoring: tuple[str, ...] = ()  # the corrections since format 1 that apply to its data
     group: str = ""  # in format 2, a stage that marked the sentences of one of two filters
-    runs_on: str = ""  # in format 2, where those were trained if the machine lacked `device`
     # Where filters were added to a trained model: one stage with its partition, filters and memory.
     added: str = ""
     added_groups: tuple[str, ...] = ()  # their labels
@@ -55,7 +54,7 @@ class Recipe:
         return {
             name: value
             for name, value in asdict(self).items()
-            if value or name not in ("runs_on", "added", "added_groups", "corrections")
+            if value or name not in ("added", "added_groups", "corrections")
         }
 
     @classmethod
@@ -66,7 +65,8 @@ class Recipe:
             "added_groups": tuple(record.get("added_groups", ())),
             "corrections": tuple(map(tuple, record.get("corrections", ()))),
         }
-        return cls(**record | nested)
+        # Format 2 also stored `runs_on`, where a group's filters were trained.
+        return cls(**{name: value for name, value in record.items() if name != "runs_on"} | nested)
 
     @property
     def untuned(self) -> Self:

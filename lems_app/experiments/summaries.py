@@ -53,6 +53,10 @@ def group_verdict(manifest: Manifest) -> list[str]:
     return lines if "change" in found else [f"Filter 1 is for {found['label']}.", *lines]
 
 
+def has_memory(manifest: Manifest) -> bool:
+    return any(manifest.details.get("memory", ()))
+
+
 def added_groups(manifest: Manifest) -> list[str]:
     """The labels of the groups that its last filters were added for."""
     return list(manifest.details["recipe"].get("added_groups", []))

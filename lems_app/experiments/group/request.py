@@ -12,7 +12,7 @@ from lems_app.experiments.group.choice import Choice, load_choice
 from lems_app.experiments.group.trial import Trial
 from lems_app.experiments.group.verdict import Verdict, judging_splits
 from lems_app.experiments.request import FlatRecord, name_for
-from lems_app.experiments.results import TYPING, Scored, scoring_of
+from lems_app.experiments.results import Scored
 from lems_app.experiments.runs import Run, run_details
 from lems_app.store import Manifest, Store, stage_id
 from lems_app.store.manifest import checked_name
@@ -94,10 +94,8 @@ class GroupRequest(FlatRecord):
         recipe, details = start.recipe, start.manifest.details
         stages = {role: start.manifest.stages[role] for role in recipe.stages}
         if trial.kept:
-            # A run of format 1 keeps its backbone, but not its way of scoring.
-            scoring = [way for way in scoring_of(start.dataset) if way != TYPING or way in recipe.scoring]
             labels = (*recipe.added_groups, self.label)
-            recipe = replace(recipe, added=self._added, added_groups=labels, scoring=tuple(scoring))
+            recipe = replace(recipe, added=self._added, added_groups=labels, scoring=start.current_scoring)
             for role in ("scores", "recall"):
                 build(getattr(recipe, role), partial(training.score, role, added))
             stages, details = recipe.stages, run_details(recipe, store)

@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from bitext import Corpus, InputError
-from fitting import Monitor, Progress
+from fitting import Monitor
 from lems_analysis.metrics import METRICS
 from lems_analysis.rules import Rule
 from lems_analysis.scores import Outputs, corpus_scores
 from lems_analysis.vectors import silhouette
+from lems_app.experiments.cache import score_split
 from lems_app.experiments.group.choice import require_enough
 from lems_app.experiments.group.trial import Trial
 from lems_app.experiments.results import Clustering, Scored
@@ -47,17 +48,18 @@ class GroupTraining:
                 f"A classifier cannot tell this group from the rest well enough. {error}"
             ) from None
         dev, rows = self.start.dataset.dev, np.flatnonzero(self._part(inside, "dev"))
-        judges = dev.take(rows.tolist())
-        filter, rounds = fit_group_filter(self._fitted, self._group, judges, self._config, monitor)
+        dev_pairs = dev.take(rows.tolist())
+        filter, rounds = fit_group_filter(self._fitted, self._group, dev_pairs, self._config, monitor)
         inherited = self._memories[np.bincount(self._group.filters).argmax()]
-        own = self._own_memory(filter, self._group.pairs, judges, monitor)
+        own = self._own_memory(filter, self._group.pairs, dev_pairs, monitor)
         memories = [inherited, own] if own else [inherited]
         models = [self._with(group, filter, memory) for memory in memories]
         outputs = [self._decode(model, "dev", rows, clustering.labels, monitor) for model in models]
-        best = max(range(len(outputs)), key=lambda at: self._merit(outputs[at]))
-        old = self.start.scorer.scored(self._old_texts("dev", rows), dev, rows)
+        best = max(range(len(outputs)), key=lambda at: self._selection_scores(outputs[at]))
+        old_texts = self.start.stored_scores["scores"].splits["dev"].texts
+        old = self.start.scorer.scored([old_texts[row] for row in rows], dev, rows)
         trial = Trial(
-            kept=self._merit(outputs[best]) > self._merit(old),
+            kept=self._selection_scores(outputs[best]) > self._selection_scores(old),
             before=corpus_scores(old.statistics)[self.start.metric],
             after=corpus_scores(outputs[best].statistics)[self.start.metric],
             dev_outputs=outputs[best].texts,
@@ -95,8 +97,8 @@ class GroupTraining:
         train, dev = self._served("train"), self._served("dev")
         config = replace(self._config, filter_rounds=trial.rounds)
         for numbers, filter in fit_control(self._fitted, train, dev, self._group, config, monitor):
-            pairs, judges = (each.where(np.isin(each.filters, numbers)).pairs for each in (train, dev))
-            own = self._own_memory(filter, pairs, judges, monitor) if trial.memory else None
+            pairs, dev_pairs = (each.where(np.isin(each.filters, numbers)).pairs for each in (train, dev))
+            own = self._own_memory(filter, pairs, dev_pairs, monitor) if trial.memory else None
             for number in numbers:
                 filters[number], memories[number] = filter, own or memories[number]
             trained += numbers
@@ -165,8 +167,10 @@ class GroupTraining:
         config = self.start.config
         if not config.model or config.memory is False:
             return None
-        judges = [(filter, judging_pairs(self._fitted, dev))]
-        return fit_memory(self._fitted.backbone, filter, pairs, judges, replace(config, memory=True), monitor)
+        dev_pairs = [(filter, judging_pairs(self._fitted, dev))]
+        return fit_memory(
+            self._fitted.backbone, filter, pairs, dev_pairs, replace(config, memory=True), monitor
+        )
 
     def _with(self, group: AddedGroup, filter: Filter, memory: Memory | None) -> Fitted:
         return replace(
@@ -179,28 +183,16 @@ class GroupTraining:
     def _decode(
         self, model: Fitted, split: str, rows: np.ndarray, labels: np.ndarray, monitor: Monitor
     ) -> Outputs:
-        done = 0
-
-        def decoded(sentences: int) -> None:
-            nonlocal done
-            done += sentences
-            monitor.report(Progress(task=f"Scoring {split}", done=done, total=len(rows)))
-
         if not len(rows):
             return Outputs(rows=rows, texts=[], statistics={})
-        decoded(0)
-        return model.scored(self.start.dataset.splits[split], rows, self._part(labels, split), decoded)
+        return score_split(model, self.start.dataset, split, rows, self._part(labels, split), monitor)
 
     def _merged(self, split: str, old: Outputs, rows: np.ndarray, texts: list[str]) -> Outputs:
         new = dict(zip(rows.tolist(), texts, strict=True))
         merged = [new.get(row, text) for row, text in zip(old.rows.tolist(), old.texts, strict=True)]
         return self.start.scorer.scored(merged, self.start.dataset.splits[split], old.rows)
 
-    def _old_texts(self, split: str, rows: np.ndarray) -> list[str]:
-        texts = self.start.stored_scores["scores"].splits[split].texts
-        return [texts[row] for row in rows]
-
-    def _merit(self, outputs: Outputs) -> list[float]:
+    def _selection_scores(self, outputs: Outputs) -> list[float]:
         """The main metric decides. An accuracy often ties, and then one that gives partial credit does."""
         main, scores = METRICS[self.start.metric], corpus_scores(outputs.statistics)
         return [each.direction * scores[each.key] for each in (main, self.start.analysis.graded(main))]
@@ -209,4 +201,4 @@ class GroupTraining:
         return Served(self.start.dataset.splits[split], self._part(self._clustering.labels, split))
 
     def _part(self, values: np.ndarray, split: str) -> np.ndarray:
-        return values[(self.start.evaluation.table["split"] == split).to_numpy()]
+        return values[self.start.dataset.split_rows[split]]

@@ -13,7 +13,7 @@ from safetensors.numpy import load_file, save
 from bitext import Dataset
 from bitext.splits import sample_rows
 from lems_analysis.vectors import silhouette
-from lems_app.experiments.results import Clustering, load_vectors
+from lems_app.experiments.results import Clustering, Spaces
 from lems_app.experiments.stages import Recipe
 from lems_app.experiments.study import tables
 from lems_app.experiments.study.report import Report
@@ -126,7 +126,7 @@ class Study:
 
     @cached_property
     def _latent(self) -> np.ndarray:
-        return load_vectors(self.store.path(self.manifest.stages["vectors"]))[1]
+        return Spaces(self.store.path(self.manifest.stages["vectors"]))["after"]
 
 
 def save_findings(

@@ -2,9 +2,10 @@
 
 import streamlit as st
 
+from lems_app.experiments.summaries import has_memory
 from lems_app.ui.groups import show_groups
 from lems_app.ui.home.many_sentences import show_many
-from lems_app.ui.home.memory_view import has_memory, offer_correction, rows_drawn_on, show_memory
+from lems_app.ui.home.memory_view import offer_correction, rows_drawn_on, show_memory
 from lems_app.ui.home.sentence_view import DETAILS, show_result, show_welcome
 from lems_app.ui.home.typing_box import ask, explain, show_trail, warm_up
 from lems_app.ui.inputs import Tabs
@@ -41,7 +42,8 @@ def show_home() -> None:
             refused = bool(question.sentence) and explained is None
             drawn = show_trail(view, projection, refused, rows_drawn_on(view, explained))
 
-        details = {"Memory": show_memory, **DETAILS} if has_memory(view.run) else DETAILS
+        remembers = has_memory(view.run.manifest) or view.run.recipe.corrections
+        details = {"Memory": show_memory, **DETAILS} if remembers else DETAILS
         with Tabs([*details, "Many sentences"], key="details").opened() as tab, guarded():
             if tab not in details:
                 show_many(view, question)

@@ -33,10 +33,6 @@ class Pair(NamedTuple):
     correction: bool
 
 
-def has_memory(run: Run) -> bool:
-    return any(run.manifest.details.get("memory", ())) or bool(run.recipe.corrections)
-
-
 def rows_drawn_on(view: SystemView, explained: "BriefExplanation | None") -> dict[int, int]:
     """The listed training pairs, by their numbers in the list."""
     pairs = _listed(explained, _token_box(view, explained).value) if explained else []
