@@ -13,7 +13,6 @@ from scipy.sparse import csr_array, vstack
 
 from bitext.outputs import DOCUMENT
 from bitext.splits import sample_rows
-from bitext.tokenisers import UNSPACED_SCRIPT
 from bitext.wording import counted
 from lems_analysis.evaluation import USER_COLUMN, Evaluation
 from lems_analysis.query import (
@@ -27,6 +26,7 @@ from lems_analysis.query import (
     numbers_in,
     quoted,
 )
+from lems_analysis.text import join_words
 from lems_analysis.vectors import directions
 
 LEAST = 10  # sentences in a slice
@@ -260,7 +260,7 @@ def _presence(codes: np.ndarray, rows: np.ndarray, kinds: int, sentences: int) -
 
 
 def _joined(words: list[str]) -> str:
-    return ("" if "'" in words or all(map(UNSPACED_SCRIPT.match, words)) else " ").join(words)
+    return "".join(words) if "'" in words else join_words(words)
 
 
 def _branches(vectors: np.ndarray, least: float) -> csr_array:

@@ -12,6 +12,8 @@ from lems_analysis.evaluation import Evaluation
 from lems_analysis.metrics import Metric, Texts
 from lems_analysis.statistics import Estimate, by_unit, difference, sentence_values, with_least_p
 
+_LEFT_WITHOUT_TYPOGRAPHY = 0.6  # of a gap
+
 
 @dataclass(frozen=True, kw_only=True)
 class ScorePair:
@@ -23,6 +25,15 @@ class ScorePair:
     b: float
     gain: Estimate  # B's score less A's
     favours: int  # 1 for B, -1 for A, and 0 for a tie
+
+    @property
+    def outcome(self) -> str:
+        """For B."""
+        return {1: "better", 0: "tie", -1: "worse"}[self.favours]
+
+    def is_mostly_typography(self, without: "ScorePair") -> bool:
+        """Whether it is a clear gap, of which little remains `without` typography."""
+        return bool(self.favours) and without.gain.value / self.gain.value < _LEFT_WITHOUT_TYPOGRAPHY
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,12 +78,14 @@ def compare(
     return _pair(evaluation, metric, rows[kept], counts_a[in_a[kept]], counts_b[in_b[kept]], comparisons)
 
 
-def compare_without_typography(evaluation: Evaluation, metric: Metric, a: str, b: str) -> ScorePair | None:
+def compare_without_typography(
+    evaluation: Evaluation, metric: Metric, a: str, b: str, chosen: np.ndarray | None = None
+) -> ScorePair | None:
     """With case, quotes, dashes and spacing made alike. None where the metric does not look at them."""
     if not evaluation.scorer.prose or metric not in evaluation.scorer.metrics:
         return None
     rows = np.intersect1d(evaluation.counts(a, metric)[0], evaluation.counts(b, metric)[0])
-    if not len(rows := rows[evaluation.tested[rows]]):
+    if not len(rows := rows[(evaluation.tested if chosen is None else chosen)[rows]]):
         return None
 
     def alike(texts: Sequence[str | None]) -> list:

@@ -13,13 +13,13 @@ from lems_analysis.judge import METRIC as JUDGE
 from lems_analysis.kinds import KINDS
 from lems_analysis.metrics import Metric
 from lems_analysis.query import listing
+from lems_analysis.statistics import Estimate, Mean
 from lems_analysis.task import Task
 from lems_analysis.view import SystemView
 from lems_analysis.weak_slices import Finding
 
 _SHOWN = 3  # of each topic
 _OFTEN = 0.005  # a kind of error in this share of the outputs gets its own headline
-LEFT_BY_TYPOGRAPHY = 0.6  # if less of a gap than this remains without it, the verdict says so
 _FEW_UNITS = 6
 _WRONG = "What goes wrong"
 _MARKERS = {"mqm": "MQM raters", "xcomet": "xCOMET", "judge": "The judge"}  # by a span's origin
@@ -52,16 +52,17 @@ def verdict(view: SystemView, a: str, b: str, main: ScorePair | None = None) -> 
     winner, loser = (b, a) if main.favours > 0 else (a, b)
     outcome = f"{winner} scores {'better' if metric.lower_is_better else 'higher'} than {loser}"
     outcome = f"{outcome if main.favours else 'Neither is clearly better'} by {metric.name}"
-    objections = [*_dissent(view, main, others, a, b)]
+    objections = [*_disagreeing_metrics(view, main, others, a, b)]
     figures = [
         f"{metric.name} is {metric.format(main.a)} for {a} and {metric.format(main.b)} for {b} on "
-        f"{_sentences(view, main.sentences)}: {b} minus {a} is {_gain(view, main)}."
+        f"{_sentences(view, main.sentences)}: {b} minus {a} is {with_interval(metric, main.gain)}."
     ]
     plain = view.gap_without_typography if main.favours else None
-    if plain and plain.gain.value / main.gain.value < LEFT_BY_TYPOGRAPHY:
+    if plain and main.is_mostly_typography(plain):
         objections.insert(0, "much of the gap is only typography")
         tie = "" if plain.favours else ", which is a tie"
-        figures.append(f"With case, quotes, dashes and spacing made alike, it is {_gain(view, plain)}{tie}.")
+        gap = with_interval(metric, plain.gain)
+        figures.append(f"With case, quotes, dashes and spacing made alike, it is {gap}{tie}.")
     elif main.favours and metric.human_agreement and view.evaluation.task is Task.TRANSLATION:
         figures.append(_human_agreement(metric, main.gain.value))
     if main.gain.value and not main.favours and 1 < (count := _units(view)) < _FEW_UNITS:
@@ -144,7 +145,7 @@ def _about(view: SystemView, found: Finding, topic: str, claim: str) -> Headline
     evidence = (
         f"{subject} averages {measure.format(found.inside.value, paired)} on these {len(found.rows):,} "
         f"sentences and {measure.format(found.outside, paired)} on the rest: a difference of "
-        f"{measure.format(found.delta.value, True)} ({measure.format_interval(found.delta.interval)})."
+        f"{with_interval(measure, found.delta)}."
     )
     where = f"on {found.label}" if found.label.startswith("all sentences") else f"where {found.label}"
     return Headline(
@@ -229,7 +230,9 @@ def _scores(view: SystemView) -> Iterator[Headline]:
         yield Headline(topic=topic, text=text, rows=rows, query=listing(rows))
 
 
-def _dissent(view: SystemView, main: ScorePair, others: Sequence[ScorePair], a: str, b: str) -> Iterator[str]:
+def _disagreeing_metrics(
+    view: SystemView, main: ScorePair, others: Sequence[ScorePair], a: str, b: str
+) -> Iterator[str]:
     metrics, prose = view.analysis.metrics, view.evaluation.scorer.prose
     for sign, shown in [(1, f"{b} ahead"), (-1, f"{a} ahead"), (0, "no clear difference")]:
         # Few sentences match a reference word for word, so of their ties only the next metric's is news.
@@ -316,8 +319,8 @@ def _usage(view: SystemView) -> Iterator[Headline]:
         )
 
 
-def _gain(view: SystemView, pair: ScorePair) -> str:
-    return f"{view.metric.format(pair.gain.value, True)} ({view.metric.format_interval(pair.gain.interval)})"
+def with_interval(metric: Metric, gap: Estimate | Mean) -> str:
+    return f"{metric.format(gap.value, True)} ({metric.format_interval(gap.interval)})"
 
 
 def _sentences(view: SystemView, count: int) -> str:

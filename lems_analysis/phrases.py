@@ -9,6 +9,7 @@ import regex
 from scipy.sparse import csr_array, hstack
 
 from bitext.tokenisers import UNSPACED_SCRIPT
+from lems_analysis.text import join_words
 
 _RUN = rf"(?:(?!{UNSPACED_SCRIPT.pattern})[\w\u200c\u200d])+"
 _TOKEN = regex.compile(rf"{UNSPACED_SCRIPT.pattern}\p{{M}}*|(?:\p{{L}}\.){{2,}}|{_RUN}(?:['’.-]{_RUN})*|\S")
@@ -125,8 +126,7 @@ class Phrases:
 
     def _phrase(self, number: int) -> Keyphrase:
         span = slice(self._starts[number], self._starts[number] + self._lengths[number])
-        tokens = self._spellings[span]
-        text = ("" if all(map(UNSPACED_SCRIPT.match, tokens)) else " ").join(tokens)
+        text = join_words(self._spellings[span])
         return Keyphrase(
             text, frozenset(self._words[word][:_STEM] for word in self._ids[span][self._meaningful[span]])
         )

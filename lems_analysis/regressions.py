@@ -22,7 +22,7 @@ class Verdict:
 
     @property
     def outcome(self) -> str:
-        return {1: "better", 0: "tie", -1: "worse"}[self.overall.favours]
+        return self.overall.outcome
 
     @property
     def fallen(self) -> list[int]:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from enum import StrEnum
 from statistics import median
 
+from bitext.affixes import common_affix_lengths
 from bitext.marks import without_marks
 from bitext.splits import evenly
 from bitext.terms import are_formal
@@ -30,6 +31,11 @@ class Task(StrEnum):
     ANSWER = "answer"  # a few words, in the source's language
     FORMAL = "formal"  # logical forms, queries or code
     WORDS = "words"  # single words, such as pronunciations
+
+    @property
+    def is_parallel(self) -> bool:
+        """Whether an output says all that its source says, at about the same length."""
+        return self in (Task.TRANSLATION, Task.REWRITING, Task.WORDS)
 
     @property
     def is_same_language(self) -> bool:
@@ -66,8 +72,7 @@ def task_of(sources: Sequence[str], targets: Sequence[str | None], executor: Exe
 class _Sample:
     def __init__(self, sources: list[str], targets: list[str]) -> None:
         # A prompt's instruction and examples, the same in every source, say nothing of the input.
-        start = _shared_start(sources)
-        end = _shared_start([text[start:][::-1] for text in sources])
+        start, end = common_affix_lengths(sources) if len(set(sources)) >= 3 else (0, 0)
         self.sources = [text[start : len(text) - end] for text in sources]
         self.targets = targets
         source_lengths = [max(length_in_letters(text), 1) for text in self.sources]
@@ -119,10 +124,3 @@ class _Sample:
             copied += sum(word in known for word in words)
             total += len(words)
         return copied / max(total, 1)
-
-
-def _shared_start(texts: list[str]) -> int:
-    if len(set(texts)) < 3:
-        return 0
-    first, last = min(texts), max(texts)
-    return next((at for at, letter in enumerate(first) if letter != last[at]), len(first))

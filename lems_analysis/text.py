@@ -1,6 +1,9 @@
 """Words and lengths that mean about the same in every script."""
 
 import re
+from collections.abc import Collection
+
+from bitext.tokenisers import UNSPACED_SCRIPT
 
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 TOKEN = re.compile(
@@ -12,6 +15,11 @@ _HAN, _SYLLABLES = re.compile("[\u3400-\u9fff]+"), re.compile("[\u1200-\u137f\u3
 def tokens(text: str) -> list[str]:
     """Words in lower case without marks; single characters in scripts that are written without spaces."""
     return TOKEN.findall(text.lower())
+
+
+def join_words(words: Collection[str]) -> str:
+    """With spaces, unless their script is written without."""
+    return ("" if all(map(UNSPACED_SCRIPT.match, words)) else " ").join(words)
 
 
 def length_in_letters(text: str) -> int:

@@ -10,9 +10,8 @@ import pandas as pd
 import scipy
 from scipy.sparse import csr_array
 
-from bitext.tokenisers import UNSPACED_SCRIPT
-from lems_analysis.kinds import tokens
 from lems_analysis.statistics import ALPHA
+from lems_analysis.text import join_words, tokens
 
 _ORDERS = 3
 _LEAST = 10  # occurrences on both sides together
@@ -119,7 +118,7 @@ def usage(outputs: Tokens, references: Sequence[Tokens], units: np.ndarray, pros
             spaced = f" {' '.join(parts)} "
             # Of a phrase and its parts, the surest stands for all.
             if sign * z > threshold and not any(spaced in other or other in spaced for other in kept):
-                text = ("" if all(map(UNSPACED_SCRIPT.match, parts)) else " ").join(parts)
+                text = join_words(parts)
                 here, *there = (one.count(text)[counted] for one in sides)
                 expected = round(float((sum(there) / present[counted]).sum()), 1)
                 kept[spaced] = Phrase(text=text, in_outputs=int(here.sum()), in_references=expected)
@@ -142,7 +141,7 @@ def accuracy_by_frequency(outputs: Tokens, references: Tokens, corpus: Tokens) -
         for side, ids in [(outputs, output_ids), (references, reference_ids)]
     )
     band = np.searchsorted(_FREQUENCIES, np.bincount(known, minlength=len(words)), "right") - 1
-    right, said, meant = (
+    right, in_outputs, in_references = (
         np.bincount(band, counts.sum(axis=0), len(_FREQUENCIES))
         for counts in (here.minimum(there), here, there)
     )
@@ -150,13 +149,13 @@ def accuracy_by_frequency(outputs: Tokens, references: Tokens, corpus: Tokens) -
     return [
         Band(
             frequency=name,
-            words=int(meant[at]),
-            precision=float(100 * right[at] / max(said[at], 1)),
-            recall=float(100 * right[at] / meant[at]),
-            f1=float(200 * right[at] / (said[at] + meant[at])),
+            words=int(in_references[at]),
+            precision=float(100 * right[at] / max(in_outputs[at], 1)),
+            recall=float(100 * right[at] / in_references[at]),
+            f1=float(200 * right[at] / (in_outputs[at] + in_references[at])),
         )
         for at, name in enumerate([*names, f"{_FREQUENCIES[-1]:,}+"])
-        if meant[at]
+        if in_references[at]
     ]
 
 

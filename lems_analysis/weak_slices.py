@@ -90,7 +90,9 @@ def find_slices(
     visible = None
     if len(tested):
         search = _Search(candidates, -values if lower_is_better else values, used, tested, paired)
-        visible = _visible(values[used], float(np.quantile(search.extremes[1], 1 - LEVELS[1])))
+        visible = _minimum_detectable_effect(
+            values[used], float(np.quantile(search.extremes[1], 1 - LEVELS[1]))
+        )
         for candidate, mask, sign, p_value in search.steps():
             finding = _finding(candidates, candidate, values, mask & known, p_value)
             # The test is of ranks. The gap that is shown must say the same.
@@ -301,7 +303,7 @@ def _finding(
     )
 
 
-def _visible(values: np.ndarray, threshold: float) -> tuple[int, float]:
+def _minimum_detectable_effect(values: np.ndarray, threshold: float) -> tuple[int, float]:
     size = max(LEAST, int(float(f"{len(values) / 20:.1g}")))
     return size, float(
         (threshold + scipy.special.ndtri(POWER)) * values.std() * np.sqrt(1 / size + 1 / (len(values) - size))

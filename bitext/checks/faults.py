@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 from bitext.checks.conventions import CONVENTIONS, other_styles, usual_style
-from bitext.checks.lengths import log_lengths, lopsided, shifted
+from bitext.checks.lengths import length_ratio_outliers, log_lengths, shifted
 from bitext.corpus import Dataset
 from bitext.errors import InputError
 from bitext.readers.contents import LABELS, NOTHING, TEXT, holds, kind_of
@@ -169,7 +169,9 @@ def _shifts(split: str, reading: Reading, may_refuse: bool) -> Iterator[Finding]
 def _misaligned(split: str, reading: Reading) -> Iterator[Finding]:
     sources, targets = log_lengths(reading.corpus.sources), log_lengths(reading.corpus.targets)
     what, advice = "Lengths that suggest misalignment", "Check that their sides belong together."
-    yield from _at("misaligned", split, reading, lopsided(sources, targets), what, advice, serious_from=0.01)
+    yield from _at(
+        "misaligned", split, reading, length_ratio_outliers(sources, targets), what, advice, serious_from=0.01
+    )
 
 
 def _too_long(split: str, reading: Reading) -> Iterator[Finding]:

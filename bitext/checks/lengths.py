@@ -20,7 +20,7 @@ def log_lengths(sentences: list[str]) -> np.ndarray:
     return np.log(np.fromiter(map(len, sentences), np.float64, len(sentences)) + _SMOOTHING)
 
 
-def lopsided(sources: np.ndarray, targets: np.ndarray) -> list[int]:
+def length_ratio_outliers(sources: np.ndarray, targets: np.ndarray) -> list[int]:
     """Pairs whose ratio of lengths is far from this corpus's own, the farthest first."""
     ratios = targets - sources
     distances = np.abs(ratios - np.median(ratios))

@@ -6,14 +6,14 @@ from bitext.checks.lengths import Shift
 from bitext.errors import InputError
 from bitext.outputs.columns import LARGEST, numbers_in, rows_with_words
 from bitext.outputs.parts import Part
-from bitext.outputs.shifts import Sketch, longest_shift, parting_row, support
+from bitext.outputs.shifts import Sketch, first_mismatch, longest_shift, support
 from bitext.readers import limits
 from bitext.wording import places
 
 _PEERS = 2  # other translations that each is compared with
 # A system that translates whole documents may itself be off for a few sentences, and then recover.
 _BRIEF, _BRIEF_SHARE = 25, 0.05
-_CLEAR = 0.02  # a mean gain in likeness that is more than noise
+_CLEAR = 0.02  # a mean gain in similarity that is more than noise
 
 
 def check_parts(
@@ -40,7 +40,7 @@ def check_parts(
 
 def _unequal(part: Part, right: Part, peer: Part | None) -> InputError:
     extra = len(part.cells) - len(right.cells)
-    row = parting_row(Sketch.of(part.cells), Sketch.of(peer.cells)) if peer and part.cells else None
+    row = first_mismatch(Sketch.of(part.cells), Sketch.of(peer.cells)) if peer and part.cells else None
     if row is None:
         advice = "Look for a missing line, a heading, or a sentence broken in two."
     elif row < min(len(part.cells), len(right.cells)):
@@ -76,7 +76,7 @@ def check_shifts(source: Part, translations: list[Part], allowed: bool) -> list[
 def _shifted(source: Part, translations: list[Part]) -> list[tuple[Part, Shift, Part]]:
     """Each part that matches another better some lines away than on its own line."""
     original, sketches = Sketch.of(source.cells), [Sketch.of(part.cells) for part in translations]
-    blamed: list[tuple[Part, Shift, Part]] = []
+    suspects: list[tuple[Part, Shift, Part]] = []
     among_peers = False
     for at, (part, sketch) in enumerate(zip(translations, sketches, strict=True)):
         peers = [other for other in range(len(sketches)) if other != at][:_PEERS]
@@ -91,11 +91,11 @@ def _shifted(source: Part, translations: list[Part]) -> list[tuple[Part, Shift, 
         ]
         if not found and (shift := longest_shift(sketch, original)):
             found = [(part, shift, source)]
-        blamed += found[:1]
-    if len(blamed) > max(1, len(translations) / 2) and not among_peers:
-        part, shift, _ = blamed[0]
-        blamed = [(source, Shift(shift.start, shift.end, -shift.offset), part)]
-    return blamed
+        suspects += found[:1]
+    if len(suspects) > max(1, len(translations) / 2) and not among_peers:
+        part, shift, _ = suspects[0]
+        suspects = [(source, Shift(shift.start, shift.end, -shift.offset), part)]
+    return suspects
 
 
 def _remedy(offset: int) -> str:

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from itertools import takewhile
 from pathlib import Path
+
+from bitext.affixes import common_affix_lengths
 
 # As harnesses put it in a file's name: 2025-01-31T12-00-00.123456, or with a time zone.
 _TIME = re.compile(r"_?\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d(?:\.\d+|[-+]\d\d-\d\d)?")
@@ -28,11 +29,5 @@ def system_names(paths: Sequence[Path], models: Sequence[str] = ()) -> list[str]
 
 def _differences(names: list[list[str]], separator: str) -> list[str]:
     """Each name without the first and last parts that all share."""
-    start = shared_length(names) if len(names) > 1 else 0
-    end = shared_length([parts[start:][::-1] for parts in names]) if len(names) > 1 else 0
+    start, end = common_affix_lengths(names) if len(names) > 1 else (0, 0)
     return [separator.join(parts[start : len(parts) - end] or parts[-1:]) for parts in names]
-
-
-def shared_length(sequences: Sequence[Sequence[str]]) -> int:
-    """Of the beginning that all have in common."""
-    return sum(1 for _ in takewhile(lambda items: len(set(items)) == 1, zip(*sequences, strict=False)))

@@ -16,7 +16,7 @@ _OFFSETS = np.arange(-_REACH, _REACH + 1)
 _ODDS = np.arange(1, len(_OFFSETS) + 1) ** -1.5
 _EVIDENCE = np.log(_ODDS / _ODDS.mean())
 _SURE = 1_000  # to 1 against a false alarm in a whole comparison, even of unrelated lines
-_PEAK = 0.04  # in mean likeness, over the shifts on either side
+_PEAK = 0.04  # in mean similarity, over the shifts on either side
 
 
 @dataclass(frozen=True)
@@ -43,41 +43,41 @@ def longest_shift(left: Sketch, right: Sketch) -> Shift | None:
 
 def _shifts(left: Sketch, right: Sketch) -> list[Shift]:
     """The stretches of `left` that are surely shifted, at most one for each offset."""
-    likeness = _likeness(left, right, _OFFSETS)  # (offsets, rows)
+    similarity = _similarity(left, right, _OFFSETS)  # (offsets, rows)
     needed = np.log(_SURE * 2 * _FARTHEST * len(left))
     shifts = []
     for offset in [*range(-_FARTHEST, 0), *range(1, _FARTHEST + 1)]:
         at = _REACH + offset
-        evidence = _EVIDENCE[(likeness >= likeness[at]).sum(axis=0) - 1]
-        evidence = np.where(likeness[_REACH] >= likeness[at], np.minimum(evidence, -1), evidence)
+        evidence = _EVIDENCE[(similarity >= similarity[at]).sum(axis=0) - 1]
+        evidence = np.where(similarity[_REACH] >= similarity[at], np.minimum(evidence, -1), evidence)
         start, end = _best_stretch(evidence)
         if evidence[start:end].sum() < needed:
             continue
-        # In a file that is sorted by length, likeness rises steadily with the shift and has no peak.
-        means = likeness[:, start:end].mean(axis=1)
+        # In a file that is sorted by length, similarity rises steadily with the shift and has no peak.
+        means = similarity[:, start:end].mean(axis=1)
         if means[at] > np.delete(means, at).max() + _PEAK:
             shifts.append(
-                Shift(_turning_row(likeness[_REACH, :end] - likeness[at, :end], start), end, offset)
+                Shift(_change_point(similarity[_REACH, :end] - similarity[at, :end], start), end, offset)
             )
     return shifts
 
 
 def support(left: Sketch, right: Sketch, shift: Shift) -> float:
     """How much better `left` matches `right` over the shift's rows with its offset than without."""
-    own, shifted = _likeness(left, right, np.array([0, shift.offset]))[:, shift.start : shift.end]
+    own, shifted = _similarity(left, right, np.array([0, shift.offset]))[:, shift.start : shift.end]
     return float((shifted - own).mean())
 
 
-def parting_row(left: Sketch, right: Sketch) -> int | None:
+def first_mismatch(left: Sketch, right: Sketch) -> int | None:
     """Where in `left` two lists of unequal length part; the shorter one's length if only the end differs."""
     if shifts := _shifts(left, right):
         return min(shifts).start
-    likeness = _likeness(left, right, np.array([0, len(right) - len(left), -7, -3, 3, 7]))
+    similarity = _similarity(left, right, np.array([0, len(right) - len(left), -7, -3, 3, 7]))
     shared = min(len(left), len(right))
-    own, shifted = likeness[:2] - np.median(likeness[2:], axis=0)  # each above chance
+    own, shifted = similarity[:2] - np.median(similarity[2:], axis=0)  # each above chance
     if len(left) > shared:  # its extra rows match nothing
         shifted = shifted[len(left) - shared :]
-    row = _turning_row(own[:shared] - shifted)
+    row = _change_point(own[:shared] - shifted)
     path = np.concatenate([own[:row], shifted[row:]])
     # A loss midway that no single shift explains would leave one half of the path at chance.
     return row if min(half.mean() for half in np.array_split(path, min(2, shared))) > 2 * _PEAK else None
@@ -94,17 +94,17 @@ def _bits(sentences: list[str]) -> np.ndarray:
     return np.packbits(marks, axis=1).view(np.uint64)
 
 
-def _likeness(left: Sketch, right: Sketch, offsets: np.ndarray) -> np.ndarray:
+def _similarity(left: Sketch, right: Sketch, offsets: np.ndarray) -> np.ndarray:
     """(offsets, rows): how like each row of `left` is to the row of `right` that many further on."""
     usual = np.median(left.lengths) - np.median(right.lengths)
-    likeness = np.empty((len(offsets), len(left)), np.float32)
+    similarity = np.empty((len(offsets), len(left)), np.float32)
     for at, offset in enumerate(offsets):
         rows = (np.arange(len(left)) + offset) % len(right)  # past an end lie unrelated lines, too
         both = np.bitwise_count(left.bits & right.bits[rows]).sum(axis=1) / _BITS
         mine, theirs = left.filled, right.filled[rows]
         correlation = (both - mine * theirs) / np.sqrt(mine * (1 - mine) * theirs * (1 - theirs) + 1e-9)
-        likeness[at] = correlation - _LENGTH_WEIGHT * np.abs(left.lengths - right.lengths[rows] - usual)
-    return likeness
+        similarity[at] = correlation - _LENGTH_WEIGHT * np.abs(left.lengths - right.lengths[rows] - usual)
+    return similarity
 
 
 def _best_stretch(scores: np.ndarray) -> tuple[int, int]:
@@ -113,7 +113,7 @@ def _best_stretch(scores: np.ndarray) -> tuple[int, int]:
     return int(totals[: end + 1].argmin()), end
 
 
-def _turning_row(gains: np.ndarray, near: int = 0) -> int:
+def _change_point(gains: np.ndarray, near: int = 0) -> int:
     """The row before which `gains` are mostly positive, and from which they are mostly negative."""
     first = max(0, near - 2 * _REACH)
     return first + int(np.concatenate([[0], np.cumsum(gains[first:])]).argmax())

@@ -3,13 +3,13 @@
 import hashlib
 import json
 import os
-import uuid
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 from urllib.parse import urlsplit
 
 from bitext import InputError
+from bitext.files import replacing
 
 KEY_VARIABLE = "LEMS_JUDGE_KEY"
 _EXAMPLE = "http://localhost:11434/v1"
@@ -73,9 +73,8 @@ class AnswerCache:
 
     def put(self, messages: Messages, answer: str) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
-        draft = self.folder / f"{uuid.uuid4().hex}.part"
-        draft.write_text(json.dumps(answer), "ascii")
-        draft.replace(self._path(messages))
+        with replacing(self._path(messages)) as draft:
+            draft.write_text(json.dumps(answer), "ascii")
 
     def _path(self, messages: Messages) -> Path:
         request = json.dumps([self.endpoint.url, self.endpoint.model, messages])

@@ -2,6 +2,5 @@
 
 from lems_analysis.kinds.catalogue import KINDS, Kind, kinds_for
 from lems_analysis.kinds.flagging import flag_errors
-from lems_analysis.text import tokens
 
-__all__ = ["KINDS", "Kind", "flag_errors", "kinds_for", "tokens"]
+__all__ = ["KINDS", "Kind", "flag_errors", "kinds_for"]

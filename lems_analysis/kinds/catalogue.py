@@ -6,7 +6,7 @@ from lems_analysis.executor import NO_EXECUTOR, Executor
 from lems_analysis.task import Task
 
 _ALL = frozenset(Task)
-_PARALLEL = frozenset({Task.TRANSLATION, Task.REWRITING, Task.WORDS})
+_PARALLEL = frozenset(task for task in Task if task.is_parallel)
 _SENTENCES = frozenset({Task.TRANSLATION, Task.REWRITING, Task.SUMMARY})
 _NONE: frozenset[Task] = frozenset()
 

@@ -32,8 +32,7 @@ def flag_errors(
     """In the order of rows. `references` has a list for each reference, with None for a gap."""
     by_row = [[text for text in texts if text] for _, *texts in zip(sources, *references, strict=True)]
     targets = [texts[0] for texts in by_row if texts] or outputs
-    is_parallel = task in (Task.TRANSLATION, Task.REWRITING, Task.WORDS)
-    checker = _Checker(sources, targets, task, is_parallel, executor)
+    checker = _Checker(sources, targets, task, executor)
     found: list[tuple[int, str, Fault]] = []
     answers = []
     for row, texts in enumerate(zip(sources, outputs, by_row, strict=True)):
@@ -49,14 +48,9 @@ class _Checker:
     """The rules that read one row at a time."""
 
     def __init__(
-        self,
-        sources: Sequence[str],
-        targets: Sequence[str],
-        task: Task,
-        is_parallel: bool,
-        executor: Executor,
+        self, sources: Sequence[str], targets: Sequence[str], task: Task, executor: Executor
     ) -> None:
-        self._is_parallel, self._executor = is_parallel, executor
+        self._is_parallel, self._executor = task.is_parallel, executor
         kinds, sample = kinds_for(task, executor), evenly(list(targets), _SAMPLE)
 
         def suited(rules: Rules) -> Rules:
@@ -69,7 +63,7 @@ class _Checker:
         self._of_parts = suited(
             {
                 "repeated": loops,
-                "numbers": ChangedNumbers(sources, targets, is_parallel),
+                "numbers": ChangedNumbers(sources, targets, task.is_parallel),
                 "placeholders": lost_placeholders,
             }
         )

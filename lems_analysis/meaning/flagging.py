@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from os.path import commonprefix
 from typing import Literal
 
 import numpy as np
 import regex
 
+from bitext.affixes import common_prefix
 from bitext.outputs import Span, SystemOutputs
 from fitting import Monitor, Progress
 from lems_analysis.meaning.evidence import OMISSION, UNSUPPORTED, Evidence, weigh, with_noise
@@ -96,7 +96,7 @@ def _without_prompt(data: SystemOutputs) -> tuple[int, list[str]]:
     """Where the sources start, and their text, without an instruction that all have and no output renders."""
 
     def shared_length(texts: Sequence[str], step: int) -> int:
-        shared = commonprefix([text[::step] for text in texts if text])  # noqa: RUF071 (these are no paths)
+        shared = common_prefix([text[::step] for text in texts if text] or [""])
         return len(regex.sub(r"\w+\Z", "", shared))
 
     def prompt_length(step: int) -> int:

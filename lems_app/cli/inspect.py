@@ -92,7 +92,7 @@ def inspect(
     """Score any systems' outputs, find where they fail, and keep that as a run. Options may be repeated."""
     from bitext.datasets import load_facts
     from bitext.outputs import read_outputs
-    from lems_analysis.outputs import read_vectors
+    from lems_analysis.user_vectors import read_vectors
 
     if detach and (page or baseline):
         raise InputError(f"{'--report' if page else '--baseline'} waits for the result. Leave out --detach.")

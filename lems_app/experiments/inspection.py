@@ -21,10 +21,11 @@ from lems_analysis.analysis import Analysis
 from lems_analysis.evaluation import Evaluation
 from lems_analysis.judge import METRIC, Endpoint
 from lems_analysis.ngram_vectors import ngram_vectors
-from lems_analysis.outputs import assemble, checked_vectors, scorer_for, statistics_of
+from lems_analysis.outputs import assemble, scorer_for, statistics_of
 from lems_analysis.regressions import Verdict, verdicts
 from lems_analysis.scores import Outputs, Scorer
 from lems_analysis.task import Task
+from lems_analysis.user_vectors import checked_vectors
 from lems_analysis.view import prepare
 from lems_app.experiments.annotations import (
     JUDGE,

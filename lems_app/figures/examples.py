@@ -11,7 +11,8 @@ from markupsafe import Markup
 
 from bitext.outputs import Span
 from bitext.tokenisers import UNSPACED_SCRIPT
-from lems_analysis.kinds import KINDS, tokens
+from lems_analysis.kinds import KINDS
+from lems_analysis.text import tokens
 from lems_analysis.view import SystemView
 from lems_app.figures.errors import SEVERITIES, TitledTable, note
 from lems_app.figures.markup import differences, joined, output_style, shortened, table, text_html
@@ -59,14 +60,18 @@ def examples_table(
     )
 
 
-def output_html(view: SystemView, row: int, other: str, phrase: str = "") -> Markup:
-    """With its flags, and with the text as it was written if anything was taken out."""
+def output_html(view: SystemView, row: int, other: str | None = None, phrase: str = "") -> Markup:
+    """With its flags, and with the text as it was written if anything was taken out.
+
+    Without a flag, marks show where it differs from `other`, or else from its nearest reference.
+    """
     output, style, spans = view.sentences["output"].iloc[row], output_style(view.evaluation), view.spans(row)
     if pd.isna(output) or not output.strip():
         parts = [note("(empty)")]
     elif phrase or (marks := _span_marks(spans, "output")):
         parts = [_marked(output, _phrase_marks(output, phrase) if phrase else marks, style)]
     else:
+        other = _nearest_reference(view, row, output) if other is None else other
         parts = [differences(output, other or output, style)]
     if flags := _flags(spans):
         more = [f"{len(flags) - _MOST_FLAGS} more"] if len(flags) > _MOST_FLAGS else []
@@ -92,7 +97,7 @@ def references_html(view: SystemView, row: int, output: str, phrase: str = "") -
     )
 
 
-def nearest_reference(view: SystemView, row: int, output: str) -> str:
+def _nearest_reference(view: SystemView, row: int, output: str) -> str:
     words = set(tokens(output))
     return min(view.references(row), key=lambda text: len(words ^ set(tokens(text))), default="")
 
@@ -119,7 +124,7 @@ def _cells(view: SystemView, row: int, phrase: str) -> list[str]:
             output_html(other, row, output, phrase),
         ]
     else:
-        cells.append(output_html(view, row, nearest_reference(view, row, output), phrase))
+        cells.append(output_html(view, row, phrase=phrase))
     if view.evaluation.reference_columns:
         differs = not (view.against or _span_marks(view.spans(row), "output"))
         cells.append(references_html(view, row, output if differs else "", phrase))

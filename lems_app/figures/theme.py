@@ -23,7 +23,7 @@ _CLUSTER_COLOURS = (
     *("#cfc22b", "#8a8f99", "#aa4499", "#44aa99"),
 )
 _CLUSTER_SYMBOLS = ("circle", "diamond", "square", "cross")
-RIGHT, WRONG = "#56b4e9", "#d55e00"
+WRONG = "#d55e00"
 # Viridis without its darkest and lightest ends, which vanish on one background or the other.
 SEQUENTIAL = ("#5b3a9b", "#3b62a8", "#2789a0", "#22a884", "#7ad151", "#e5d419")
 FONT = '"Source Sans", "Source Sans 3", "Helvetica Neue", Arial, sans-serif'

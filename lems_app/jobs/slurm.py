@@ -247,9 +247,8 @@ def _submit(store: Store, task: Task, sbatch: Sbatch, queue: Queue) -> _SlurmJob
     command = ["env", *threads, f"PYTHONPATH={import_path()}", *python_command(__name__, store, folder)]
     log: Sbatch = {"output": str(folder).replace("%", "%%") + "/%j.log"}
     options = DEFAULTS | log | sbatch | {"job_name": name, "wrap": f"exec {shlex.join(command)}"}
-    flags = [
-        f"--{key.replace('_', '-')}" + f"={value}" * (value is not True) for key, value in options.items()
-    ]
+    given = {f"--{key.replace('_', '-')}": value for key, value in options.items()}
+    flags = [flag if value is True else f"{flag}={value}" for flag, value in given.items()]
     if (sent := _call("sbatch", "--parsable", *flags)).returncode:
         said = " ".join(sent.stderr.split())
         raise InputError(f"Slurm refused a job: {said} Check the --sbatch options. {_KEPT}")

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from bitext.outputs.naming import shared_length
+from bitext.affixes import common_prefix
 
 _FEWEST = 3  # different prompts that can show a template
 _OPENING = re.compile(r".*(?:\n|: |：|[>\]])", re.DOTALL)
@@ -15,8 +15,8 @@ def without_template(prompts: list[str]) -> list[str]:
     filled = [*set(filter(None, prompts))]
     if len(filled) < _FEWEST:
         return prompts
-    start = opening.end() if (opening := _OPENING.match(filled[0], 0, shared_length(filled))) else 0
-    ending = filled[0][len(filled[0]) - shared_length([prompt[start:][::-1] for prompt in filled]) :]
+    start = opening.end() if (opening := _OPENING.match(common_prefix(filled))) else 0
+    ending = common_prefix([prompt[start:][::-1] for prompt in filled])[::-1]
     size = len(closing[0]) if (closing := _CLOSING.search(ending)) else 0
     return [prompt[start : len(prompt) - size] or prompt for prompt in prompts]
 

@@ -9,7 +9,7 @@ import numpy as np
 from bitext.wording import counted, series
 from lems_analysis.comparison import ScorePair, compare, compare_without_typography
 from lems_analysis.evaluation import BOTH, Evaluation
-from lems_analysis.headlines import LEFT_BY_TYPOGRAPHY
+from lems_analysis.headlines import with_interval
 from lems_analysis.metrics import Metric
 from lems_analysis.scores import Outputs
 from lems_analysis.statistics import Estimate
@@ -46,7 +46,7 @@ class Verdict:
             "label": self.label,
             "start": self.start.name,
             "kept": trial.kept,
-            "optimistic": self._flattered,
+            "optimistic": self._gain_is_optimistic,
             "metric": self._metric.key,
             "splits": list(self.control.splits),
             "change": {side: pair and _record(pair) for side, pair in change.items()},
@@ -127,19 +127,16 @@ class Verdict:
     @cached_property
     def _plain(self) -> ScorePair | None:
         """The change inside the group, with typography made alike."""
-        evaluation, rows = self._evaluation, np.flatnonzero(self._sides["inside"])
-        texts = evaluation.outputs(_BEFORE, rows)
-        statistics = evaluation.scorer.statistics(evaluation.texts(rows, texts))
-        systems = {**evaluation.systems, _BEFORE: Outputs(rows=rows, texts=texts, statistics=statistics)}
-        return compare_without_typography(replace(evaluation, systems=systems), self._metric, _BEFORE, _AFTER)
+        return compare_without_typography(
+            self._evaluation, self._metric, _BEFORE, _AFTER, self._sides["inside"]
+        )
 
     @property
     def _mostly_typography(self) -> bool:
-        inside, plain = self._inside, self._plain
-        return bool(inside.favours and plain and plain.gain.value / inside.gain.value < LEFT_BY_TYPOGRAPHY)
+        return bool(self._plain and self._inside.is_mostly_typography(self._plain))
 
     @property
-    def _flattered(self) -> bool:
+    def _gain_is_optimistic(self) -> bool:
         return self.optimistic and self._inside.favours > 0
 
     @property
@@ -227,20 +224,20 @@ class Verdict:
 
     @property
     def _cautions(self) -> list[str]:
-        inside, said = self._inside, []
-        if self._flattered:
-            said.append(
+        inside, cautions = self._inside, []
+        if self._gain_is_optimistic:
+            cautions.append(
                 "The gain is optimistic if the group was picked for its low scores on these sentences."
             )
         if "dev" in self.control.splits:
-            said.append(
+            cautions.append(
                 f"Test has under {LEAST_HELD_OUT} of the group's sentences, so these figures include dev. "
                 "That favours the filter, since dev chose it."
             )
         if inside.sentences < _FEW and not inside.favours:
-            said.append(f"{counted(inside.sentences, 'sentence')} can show only a large gain.")
+            cautions.append(f"{counted(inside.sentences, 'sentence')} can show only a large gain.")
         unit = self._evaluation.unit_name
-        return [*said, f"The 95% intervals, in brackets, cover the choice of {unit}s, with one seed."]
+        return [*cautions, f"The 95% intervals, in brackets, cover the choice of {unit}s, with one seed."]
 
     def _same(self, other: str, side: str) -> bool:
         rows = np.flatnonzero(self._sides[side])
@@ -250,8 +247,7 @@ class Verdict:
         return self._metric.format(score)
 
     def _gain(self, pair: ScorePair) -> str:
-        metric, tie = self._metric, "" if pair.favours else ", a tie"
-        return f"{metric.format(pair.gain.value, True)} ({metric.format_interval(pair.gain.interval)}){tie}"
+        return with_interval(self._metric, pair.gain) + ("" if pair.favours else ", a tie")
 
     def _sentences(self, pair: ScorePair) -> str:
         return counted(pair.sentences, f"{self._evaluation.split_name} sentence")
@@ -264,5 +260,5 @@ def _record(pair: ScorePair) -> dict[str, Any]:
         "after": pair.b,
         "delta": pair.gain.value,
         "interval": list(pair.gain.interval),
-        "outcome": {1: "better", 0: "tie", -1: "worse"}[pair.favours],
+        "outcome": pair.outcome,
     }

@@ -9,17 +9,19 @@ import regex
 from lems_app.figures.theme import plain
 from traam_core.trees import NOTHING
 
+_SIZE = 13  # pixels
 
-def width_of(text: str, size: float = 13) -> float:
+
+def width_of(text: str, size: float = _SIZE) -> float:
     """Roughly, in pixels."""
     return size * sum(map(_ems, regex.findall(r"\X", text)))
 
 
-def fitted(text: str, width: float, size: float = 13) -> str:
+def fitted(text: str, width: float) -> str:
     """Escaped for Plotly, with its middle dropped if need be: between words, or else between syllables."""
-    if width_of(text, size) <= width:
+    if width_of(text) <= width:
         return plain(text or NOTHING)
-    clusters, room = regex.findall(r"\X", text), width / size - 2
+    clusters, room = regex.findall(r"\X", text), width / _SIZE - 2
     head: list[str] = []
     tail: list[str] = []
     while (room := room - _ems(clusters[0 if (front := len(head) <= len(tail)) else -1])) > 0:
@@ -33,7 +35,7 @@ def labels(
     ys: Sequence[float],
     texts: Sequence[str],
     colour: str | Sequence[str],
-    size: int = 13,
+    size: int = _SIZE,
     side: str = "right",
 ) -> go.Scatter:
     font = {"color": colour, "size": size}

@@ -52,11 +52,11 @@ def show_memory(view: SystemView, explained: "BriefExplanation") -> None:
         "The stronger a token's shade, the more of its probability came from the memory. A number names the "
         "listed pair that contributed most to the words before it. Rings mark the listed pairs on the map."
     )
-    givers = [_chief_giver(own, numbers) for own in shares]
+    contributors = [_top_contributor(own, numbers) for own in shares]
     tokens = [
         _token_html(piece, own, None if number == following else number)
         for piece, own, number, following in zip(
-            explained.output_tokens, shares, givers, [*givers[1:], None], strict=True
+            explained.output_tokens, shares, contributors, [*contributors[1:], None], strict=True
         )
     ]
     st.html(
@@ -140,7 +140,7 @@ def _token_box(view: SystemView, explained: "BriefExplanation") -> Select:
     )
 
 
-def _chief_giver(shares: dict[Pair, float], numbers: dict[Pair, int]) -> int | None:
+def _top_contributor(shares: dict[Pair, float], numbers: dict[Pair, int]) -> int | None:
     listed = [pair for pair, share in shares.items() if pair in numbers and share >= _NOTICEABLE]
     return numbers[max(listed, key=shares.__getitem__)] if listed else None
 

@@ -21,7 +21,7 @@ from lems_analysis.selections import (
 )
 from lems_analysis.view import SystemView
 from lems_analysis.weak_slices import LEAST_P, Finding
-from lems_app.figures.examples import nearest_reference, output_html, references_html
+from lems_app.figures.examples import output_html, references_html
 from lems_app.figures.markup import differences, output_style, shortened, table
 from lems_app.ui.downloads import download_table
 from lems_app.ui.glossary import HELP
@@ -45,7 +45,7 @@ def neighbours_of(_view: SystemView, name: str, row: int) -> list[tuple[int, flo
 def show_sentence(view: SystemView, row: int, close: Callable[[], None]) -> None:
     pair, run, routed = view.sentences.iloc[row], view.run, view.evaluation.filters > 0
     if pd.notna(output := pair["output"]):
-        written = output_html(view, row, nearest_reference(view, row, output))
+        written = output_html(view, row)
     else:
         output = _decoded(view, view.id, row) if model_is_here(run) else ""
         written = differences(output, pair["reference"], output_style(view.evaluation))
@@ -270,9 +270,7 @@ def show_table(view: SystemView, selection: Selection) -> None:
         if referenced:
             line["Reference"] = references_html(view, row, output or "")
         line[text_html(view.system) if view.against else "Output"] = (
-            muted("Not decoded")
-            if output is None
-            else output_html(view, row, nearest_reference(view, row, output))
+            muted("Not decoded") if output is None else output_html(view, row)
         )
         if view.against:
             line[text_html(view.against)] = _theirs(view, row)

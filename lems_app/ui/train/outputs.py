@@ -19,7 +19,7 @@ from bitext.outputs.naming import system_names
 from bitext.outputs.reading import direction_note
 from bitext.readers import limits
 from bitext.readers.table import column_names
-from lems_analysis.outputs import read_vectors
+from lems_analysis.user_vectors import read_vectors
 from lems_app.experiments import estimates
 from lems_app.experiments.inspection import InspectionRequest
 from lems_app.figures import markup
