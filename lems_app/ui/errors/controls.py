@@ -9,12 +9,13 @@ from lems_analysis.view import SystemView
 from lems_app.experiments.runs import differing_settings
 from lems_app.experiments.summaries import group_verdict
 from lems_app.figures import markup
+from lems_app.figures.markup import text_html
 from lems_app.figures.report import report
 from lems_app.store import Store
 from lems_app.ui.downloads import file_stem
 from lems_app.ui.open_run import against_box, choose_view, compared, open_stored
 from lems_app.ui.shell import choose, link_to
-from lems_app.ui.text import literal, text_html
+from lems_app.ui.text import literal
 from lems_app.ui.train import new_test_set
 from lems_core.config import LEMSConfig
 

@@ -11,12 +11,12 @@ from bitext.wording import counted
 from lems_analysis.view import SystemView
 from lems_app.experiments.correction import corrected_run
 from lems_app.experiments.runs import Run
-from lems_app.figures.markup import joined, output_style, shortened, table
+from lems_app.figures.markup import joined, output_style, shortened, table, text_html
 from lems_app.figures.theme import translucent
 from lems_app.ui.inputs import Select, text_to_act_on
 from lems_app.ui.markup import bold, div, lines, muted, percent
 from lems_app.ui.shell import guarded, select
-from lems_app.ui.text import literal, text_html
+from lems_app.ui.text import literal
 
 if TYPE_CHECKING:
     from lems_core.explanation import BriefExplanation

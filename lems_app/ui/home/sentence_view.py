@@ -8,14 +8,14 @@ from markupsafe import Markup
 from lems_analysis.clusters import cluster_labels
 from lems_analysis.executor import Result
 from lems_analysis.view import SystemView
-from lems_app.figures.markup import differences, joined, output_style, shortened, table
+from lems_app.figures.markup import differences, joined, output_style, shortened, table, text_html
 from lems_app.figures.sentence import attention_figure, influence_figure
 from lems_app.figures.theme import WRONG, cluster_colour, translucent
 from lems_app.ui.chart import chart
 from lems_app.ui.glossary import HELP
 from lems_app.ui.markup import bold, div, field, filter_chip, lines, muted, percent
 from lems_app.ui.shell import link_to
-from lems_app.ui.text import literal, text_html
+from lems_app.ui.text import literal
 
 if TYPE_CHECKING:
     from lems_core.explanation import BriefExplanation

@@ -6,13 +6,12 @@ from markupsafe import Markup
 
 from lems_analysis.agreement import Agreement, agreement
 from lems_analysis.evaluation import USER_COLUMN
-from lems_app.figures.markup import shortened, table
+from lems_app.figures.markup import shortened, table, text_html
 from lems_app.figures.theme import ACCENT, translucent
 from lems_app.ui.downloads import download_table
 from lems_app.ui.inputs import Select
 from lems_app.ui.latent_map.view import Map
 from lems_app.ui.markup import div, field, filter_chip, large_figure
-from lems_app.ui.text import text_html
 
 _MOST_VALUES = 10
 

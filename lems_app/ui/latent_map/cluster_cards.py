@@ -6,11 +6,10 @@ from markupsafe import Markup
 
 from lems_analysis.clusters import Cluster, cluster_labels, describe_clusters
 from lems_analysis.view import SystemView
-from lems_app.figures.markup import joined, table
+from lems_app.figures.markup import joined, table, text_html
 from lems_app.figures.theme import cluster_colour
 from lems_app.ui.glossary import HELP
 from lems_app.ui.markup import div, field, filter_chip, large_figure, muted, percent, with_tooltip
-from lems_app.ui.text import text_html
 
 _PROFILE_BARS = 48
 _ABOVE_LINE = 65  # percent of a profile's height, as in style.css

@@ -22,7 +22,7 @@ from lems_analysis.selections import (
 from lems_analysis.view import SystemView
 from lems_analysis.weak_slices import LEAST_P, Finding
 from lems_app.figures.examples import output_html, references_html
-from lems_app.figures.markup import differences, output_style, shortened, table
+from lems_app.figures.markup import differences, output_style, shortened, table, text_html
 from lems_app.ui.downloads import download_table
 from lems_app.ui.glossary import HELP
 from lems_app.ui.latent_map.controls import search_for
@@ -31,7 +31,7 @@ from lems_app.ui.markup import bold, div, field, filter_chip, lines, muted, perc
 from lems_app.ui.memory import memory
 from lems_app.ui.open_run import model_is_here
 from lems_app.ui.shell import PAGES
-from lems_app.ui.text import literal, text_html
+from lems_app.ui.text import literal
 
 _NEIGHBOURS = 6
 _TABLE_ROWS = 100

@@ -8,9 +8,9 @@ from markupsafe import Markup
 
 from bitext.wording import counted
 from lems_app.experiments.traam.outline import Hierarchy, Label
-from lems_app.figures.markup import table
+from lems_app.figures.markup import table, text_html
 from lems_app.ui.markup import div, field, lines, muted
-from lems_app.ui.text import literal, text_html
+from lems_app.ui.text import literal
 from traam_core.trees import NOTHING
 
 _NEIGHBOURS, _SENTENCES = 6, 3

@@ -5,13 +5,13 @@ from markupsafe import Markup
 
 from lems_app.experiments.traam.outline import Outline
 from lems_app.experiments.traam.run import Parsed
-from lems_app.figures.markup import table
+from lems_app.figures.markup import table, text_html
 from lems_app.figures.traam.pair import alignment_figure, biparse_figure
 from lems_app.ui.chart import chart, chart_width
 from lems_app.ui.inputs import Text
 from lems_app.ui.markup import chip, div, field
 from lems_app.ui.memory import memory
-from lems_app.ui.text import literal, text_html
+from lems_app.ui.text import literal
 from lems_app.ui.traam.browser import DENDROGRAM_TAB, ROWS, TAB_KEY, follow_click, show_outline, zoom_of
 from lems_app.ui.traam.controls import ShownTree
 from lems_app.ui.traam.details import pair_html

@@ -6,11 +6,10 @@ import pandas as pd
 import streamlit as st
 from markupsafe import Markup
 
-from lems_app.figures.markup import table
+from lems_app.figures.markup import table, text_html
 from lems_app.ui.downloads import download_table
 from lems_app.ui.inputs import Switch
 from lems_app.ui.markup import bold, div, lines, muted, percent
-from lems_app.ui.text import text_html
 from lems_app.ui.traam.controls import ShownTree
 from traam_core.reordering import Swap
 

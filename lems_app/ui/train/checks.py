@@ -6,11 +6,12 @@ from itertools import islice
 import streamlit as st
 
 from bitext.checks import Finding, summary_rows
-from lems_app.figures.markup import shortened, table
+from lems_app.figures.markup import shortened, table, text_html
 from lems_app.ui.inputs import Tabs, Toggle
 from lems_app.ui.markup import muted
-from lems_app.ui.text import literal, text_html
-from lems_app.ui.train.data import Chosen, in_page_words
+from lems_app.ui.text import literal
+from lems_app.ui.train.data import Chosen
+from lems_app.ui.train.uploads import in_page_words
 
 _PREVIEW = 50
 _FURTHER_COLUMNS = 1

@@ -1,15 +1,11 @@
 """The Train page's first step: a named data set or uploaded files, read as the command line reads them."""
 
-import re
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from functools import cached_property
 
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from bitext import Dataset, InputError
+from bitext import Dataset
 from bitext.checks import Finding, SplitSummary, summarise
 from bitext.datasets import load, load_facts
 from bitext.named import NAMED_SETS, NamedSet
@@ -18,23 +14,22 @@ from bitext.spelling import Spelling
 from bitext.splits import evenly, sample
 from lems_app.experiments.estimates import Size
 from lems_app.store import dataset_stage
-from lems_app.ui.inputs import Files, Select, Switch, Text, menu
-from lems_app.ui.memory import memory
+from lems_app.ui.inputs import Select, Switch, Text
 from lems_app.ui.text import literal
 from lems_app.ui.train.settings_form import number_box, whole_number
+from lems_app.ui.train.uploads import (
+    BY_FILE_ID,
+    FORMATS,
+    ReadingControls,
+    Uploads,
+    files_box,
+    saved,
+    showing_refusals,
+)
 from lems_core.config import MAX_FILTERS
 from lems_core.geo import Geobase
 
 _NAMED, OWN_FILES = "A data set", "Your own files"
-FORMATS = "TSV, CSV, JSON, Parquet, xlsx, TMX, XLIFF, PO, SGML or plain text, in UTF-8; also zipped."
-files_box = partial(Files, max_upload_size=limits.MAX_BYTES // 2**20)
-_HEADERS = {True: "Names the columns", False: "Is a pair"}
-_IN_WORDS = {f"--{flag}": f"“{flag.capitalize()}”" for flag in ("source", "target", "dev", "test")} | {
-    "--header": "“First row” under More",
-    "--no-header": "“First row” under More",
-    "--delimiter": "“Delimiter” under More",
-    "--sheet": "“Sheet” under More",
-}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,16 +83,9 @@ def choose_data() -> Chosen | None:
     origin = Switch(
         "Data", [_NAMED, OWN_FILES], key="origin", in_address=True, label_visibility="collapsed"
     ).show()
-    try:
+    with showing_refusals():
         return _named_set() if origin == _NAMED else _own_files()
-    except InputError as error:
-        st.error(literal(in_page_words(str(error))), icon=":material/error:")
-        return None
-
-
-def in_page_words(message: str, words: dict[str, str] = _IN_WORDS) -> str:
-    """The library's messages name the command line's flags."""
-    return re.sub(rf"(?<!\S)({'|'.join(words)})(?![\w-])", lambda flag: words[flag[0]], message)
+    return None
 
 
 def at_hand(named: NamedSet) -> bool:
@@ -143,55 +131,6 @@ def _own_files() -> Chosen | None:
     return chosen
 
 
-class ReadingControls:
-    """How to read some files of pairs. Each control shows what was found, until it is given a value."""
-
-    def __init__(self, files: list[UploadedFile]) -> None:
-        # Choices about one file mean nothing for the next.
-        self.key = "-".join(file.file_id for file in files)
-        self._header = Select(
-            "First row", _HEADERS, first=None, placeholder="Find out", key=f"header-{self.key}"
-        )
-        self._delimiter = Select(
-            "Delimiter",
-            ["tab", "comma", "semicolon"],
-            first=None,
-            placeholder="Find out",
-            accept_new_options=True,
-            key=f"delimiter-{self.key}",
-        )
-        self._sheet = Text("Sheet", placeholder="The first with pairs", key=f"sheet-{self.key}")
-
-    @property
-    def options(self) -> ReadOptions:
-        return ReadOptions(
-            source=self._column("source").value,
-            target=self._column("target").value,
-            header=self._header.value,
-            delimiter=self._delimiter.value,
-            sheet=self._sheet.value or None,
-        )
-
-    def show(self, reading: Reading | None, *further: Text) -> None:
-        if reading:  # A choice that is refused leaves the lists as they were, so that it can be put right.
-            memory()[f"columns-{self.key}"] = sorted(reading.titles)
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            self._column("source", reading.source_column if reading else None).show()
-            self._column("target", reading.target_column if reading else None).show()
-            more = [self._header, self._delimiter, self._sheet, *further]
-            menu("More", more, key="reading-more", icon=":material/tune:")
-
-    def _column(self, side: str, found: str | None = None) -> Select:
-        return Select(
-            side.capitalize(),
-            memory().get(f"columns-{self.key}", []),
-            first=None,
-            placeholder=found or "A name or a number",
-            accept_new_options=True,
-            key=f"{side}-{self.key}",
-        )
-
-
 def _limit_box(key: str) -> Text:
     return number_box(
         "Training pairs", key, "All", width=170, help="Keep a seeded sample, to try things sooner."
@@ -202,25 +141,16 @@ def _limit(box: Text) -> int | None:
     return whole_number(box, None, 1, limits.MAX_ROWS)
 
 
-@st.cache_resource(
-    max_entries=2, show_spinner="Reading and checking…", hash_funcs={UploadedFile: lambda file: file.file_id}
-)
-def _read(
-    name: str | None, files: dict[str, list[UploadedFile]], options: ReadOptions, limit: int | None
-) -> Chosen:
+@st.cache_resource(max_entries=2, show_spinner="Reading and checking…", hash_funcs=BY_FILE_ID)
+def _read(name: str | None, files: Uploads, options: ReadOptions, limit: int | None) -> Chosen:
     notes: list[str] = []
-    with TemporaryDirectory() as folder:
-        paths = {role: [saved(file, Path(folder)) for file in chosen] for role, chosen in files.items()}
+    with saved(files) as paths:
+        train, dev, test = ([*map(str, paths[split])] for split in ("train", "dev", "test"))
         loaded = load(
-            [name] if name else paths["train"],
-            dev=paths.get("dev", ()),
-            test=paths.get("test", ()),
-            options=options,
-            limit=limit,
-            report=notes.append,
+            [name] if name else train, dev=dev, test=test, options=options, limit=limit, report=notes.append
         )
         dataset = loaded.dataset
-        for path in paths.get("facts", ()):
+        for path in paths["facts"]:
             dataset = replace(dataset, facts=(facts := load_facts(path)))
             Geobase.from_text(facts)  # refuse a faulty file before the training, not after it
     return Chosen(
@@ -231,11 +161,3 @@ def _read(
         summary=summarise(dataset),
         limit=limit,
     )
-
-
-def saved(file: UploadedFile, folder: Path) -> str:
-    """Under its own name, which messages quote, in a folder of its own, since two may share a name."""
-    path = folder / file.file_id / (Path(file.name).name or "upload")
-    path.parent.mkdir()
-    path.write_bytes(file.getvalue())
-    return str(path)

@@ -1,13 +1,10 @@
 """The Train page for someone who has a trained run, and more pairs to try it on."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from bitext import InputError
 from bitext.checks import Finding, shift_findings
 from bitext.datasets import load_pairs
 from bitext.readers import Reading, ReadOptions
@@ -21,8 +18,16 @@ from lems_app.ui.inputs import Select
 from lems_app.ui.shell import guarded, link_to
 from lems_app.ui.text import literal
 from lems_app.ui.train.checks import is_usable
-from lems_app.ui.train.data import FORMATS, ReadingControls, files_box, in_page_words, saved
 from lems_app.ui.train.start import Plan, name_box, start_button
+from lems_app.ui.train.uploads import (
+    BY_FILE_ID,
+    FORMATS,
+    ReadingControls,
+    files_box,
+    in_page_words,
+    saved,
+    showing_refusals,
+)
 
 LABEL = "A new test set"
 ABOUT = "Try a trained run on pairs that it has not seen, and find where it fails. Nothing is trained."
@@ -45,10 +50,8 @@ def show(store: Store) -> None:
     reading = None
     with left, guarded():
         st.subheader("1. Test pairs", anchor=False)
-        try:
+        with showing_refusals():
             reading = _choose()
-        except InputError as error:
-            st.error(literal(in_page_words(str(error))), icon=":material/error:")
     with right, guarded():
         st.subheader("2. The run to try", anchor=False)
         runs = {manifest.id: manifest.name for manifest in store.manifests("run")}
@@ -82,14 +85,11 @@ def _choose() -> Reading | None:
     return found.reading if usable else None
 
 
-@st.cache_resource(
-    max_entries=2, show_spinner="Reading…", hash_funcs={UploadedFile: lambda file: file.file_id}
-)
+@st.cache_resource(max_entries=2, show_spinner="Reading…", hash_funcs=BY_FILE_ID)
 def _read(files: list[UploadedFile], options: ReadOptions) -> _TestSet:
     notes: list[str] = []
-    with TemporaryDirectory() as folder:
-        paths = [saved(file, Path(folder)) for file in files]
-        reading = load_pairs(paths, replace(options, allow_shifted=True), notes.append)
+    with saved({"test": files}) as paths:
+        reading = load_pairs([*map(str, paths["test"])], replace(options, allow_shifted=True), notes.append)
     return _TestSet(reading, notes, shift_findings(reading))
 
 

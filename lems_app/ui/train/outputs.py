@@ -1,12 +1,8 @@
 """The Train page for someone who has a system already, and a file of its outputs."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 import streamlit as st
@@ -17,20 +13,21 @@ from bitext.named import NAMED_SETS
 from bitext.outputs import DOCUMENT, Role, SystemOutputs, find_roles, read_outputs
 from bitext.outputs.naming import system_names
 from bitext.outputs.reading import direction_note
-from bitext.readers import limits
 from bitext.readers.table import column_names
 from lems_analysis.user_vectors import read_vectors
 from lems_app.experiments import estimates
 from lems_app.experiments.inspection import InspectionRequest
 from lems_app.figures import markup
+from lems_app.figures.markup import text_html
 from lems_app.store import Store
-from lems_app.ui.inputs import Files, Select, Switch, Toggle
+from lems_app.ui.inputs import Select, Switch, Toggle
 from lems_app.ui.shell import guarded
-from lems_app.ui.text import literal, text_html
+from lems_app.ui.text import literal
 from lems_app.ui.train.column_roles import choose_directions, choose_roles
-from lems_app.ui.train.data import at_hand, in_page_words
+from lems_app.ui.train.data import at_hand
 from lems_app.ui.train.meaning import with_meaning
 from lems_app.ui.train.start import Plan, name_box, start_button
+from lems_app.ui.train.uploads import BY_FILE_ID, Uploads, files_box, in_page_words, saved, showing_refusals
 
 LABEL = "A system's outputs"
 ABOUT = "Score them, find where they fail, and compare systems. Nothing is trained."
@@ -43,8 +40,6 @@ _IN_WORDS = {
     "add --allow-shifted": f"turn on “{_SHIFTED}”",
     "as --column": "under “Columns”, named",
 }
-Uploads = dict[str, list[UploadedFile]]  # by role
-_BY_ID: dict[Any, Any] = {UploadedFile: lambda file: file.file_id}
 
 
 @dataclass(frozen=True)
@@ -60,10 +55,8 @@ def show(store: Store) -> None:
     read = None
     with left, guarded():
         st.subheader("1. Sources and outputs", anchor=False)
-        try:
+        with showing_refusals(_IN_WORDS):
             read = _choose()
-        except InputError as error:
-            st.error(literal(in_page_words(str(error), _IN_WORDS)), icon=":material/error:")
         if read:
             _preview(read)
     with right, guarded():
@@ -90,8 +83,7 @@ def _choose() -> _Read | None:
         return _read(named.name, {}) if at_hand(named) else None
 
     def upload(role: str, label: str, about: str, several: bool = True) -> list[UploadedFile]:
-        size = limits.MAX_BYTES // 2**20
-        return Files(label, key=f"outputs-{role}", several=several, max_upload_size=size, help=about).show()
+        return files_box(label, key=f"outputs-{role}", several=several, help=about).show()
 
     about = (
         "A sentence on each line, a table, or WMT's XML. Or logs of one test set, each of which is a system: "
@@ -140,15 +132,15 @@ def _read_uploads(files: Uploads) -> _Read:
     )
 
 
-@st.cache_resource(max_entries=2, show_spinner="Reading…", hash_funcs=_BY_ID)
+@st.cache_resource(max_entries=2, show_spinner="Reading…", hash_funcs=BY_FILE_ID)
 def _guess(files: Uploads) -> tuple[dict[str, Role], list[str]]:
     """The roles of the first file's columns, and the names of the systems that have files."""
-    with _saved(files) as paths:
+    with saved(files) as paths:
         systems = _systems(paths["systems"])
         return find_roles(paths["source"], systems, [*map(str, paths["references"])]), [*systems]
 
 
-@st.cache_resource(max_entries=2, show_spinner="Reading and checking…", hash_funcs=_BY_ID)
+@st.cache_resource(max_entries=2, show_spinner="Reading and checking…", hash_funcs=BY_FILE_ID)
 def _read(
     name: str | None,
     files: Uploads,
@@ -157,7 +149,7 @@ def _read(
     allow_shifted: bool = False,
 ) -> _Read:
     notes: list[str] = []
-    with _saved(files) as paths:
+    with saved(files) as paths:
         data = read_outputs(
             name or paths["source"],
             references=[*map(str, paths["references"])],
@@ -174,21 +166,6 @@ def _read(
 
 def _planned(data: SystemOutputs, vectors: np.ndarray | None, notes: list[str]) -> _Read:
     return _Read(data, vectors, notes, InspectionRequest.planned(data, vectors=vectors))
-
-
-@contextmanager
-def _saved(files: Uploads) -> Iterator[dict[str, list[Path]]]:
-    """Under their own names, which messages quote. Files that share a name go into numbered folders."""
-    paths: dict[str, list[Path]] = defaultdict(list)
-    with TemporaryDirectory() as root:
-        for role, chosen in files.items():
-            names = [Path(file.name).name or "upload" for file in chosen]
-            for number, (name, file) in enumerate(zip(names, chosen, strict=True), start=1):
-                folder = Path(root, role, f"file {number}" if len(set(names)) < len(names) else "")
-                folder.mkdir(parents=True, exist_ok=True)
-                (folder / name).write_bytes(file.getvalue())
-                paths[role].append(folder / name)
-        yield paths
 
 
 def _systems(paths: list[Path]) -> dict[str, str]:
