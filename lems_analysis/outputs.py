@@ -7,7 +7,7 @@ import numpy as np
 
 from bitext import Corpus, InputError
 from bitext.outputs import SystemOutputs
-from bitext.wording import counted
+from bitext.outputs.system_outputs import missing_reference_notes
 from fitting import Monitor, Progress
 from fitting.monitor import SILENT
 from lems_analysis.evaluation import Evaluation, table_of
@@ -61,10 +61,8 @@ def assemble(
     **fields: Any,
 ) -> Evaluation:
     """`routing` has each sentence's `filter` and `confidence`. `fields` are the rest of the Evaluation's."""
-    unscored = [row for row, texts in enumerate(zip(*data.references, strict=True)) if not any(texts)]
-    notes = list(data.notes)
-    if unscored:
-        notes.append(f"Not scored, for lack of a reference: {counted(len(unscored), 'sentence')}.")
+    # Outputs that were read from files have this note already. A run's, and format 2's, do not.
+    notes = [*dict.fromkeys([*data.notes, *missing_reference_notes(data.references)])]
     return Evaluation(
         table=table_of(data.sources, data.references, data.columns).assign(**routing or {}),
         systems={

@@ -88,8 +88,7 @@ class SystemOutputs:
                 notes += check_scores(part)
         describing, scores = typed_columns(cells, [*systems], roles)
         with_gaps = [_with_gaps(part.cells) for part in references]
-        if unscored := sum(not any(row) for row in zip(*with_gaps, strict=True)):
-            notes.append(f"There is no reference for {counted(unscored, 'row')}. Such a row is not scored.")
+        notes += missing_reference_notes(with_gaps)
         return cls(
             name=name,
             sources=source.cells,
@@ -130,6 +129,12 @@ class SystemOutputs:
             raw={system: dict(texts) for system, texts in raw.items()},
             notes=record.get("notes", []),
         )
+
+
+def missing_reference_notes(references: list[list[str | None]]) -> list[str]:
+    if unscored := sum(not any(row) for row in zip(*references, strict=True)):
+        return [f"There is no reference for {counted(unscored, 'row')}. Such a row is not scored."]
+    return []
 
 
 def _with_gaps(cells: Iterable[str | None]) -> list[str | None]:

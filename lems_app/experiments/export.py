@@ -7,6 +7,7 @@ from zipfile import ZipFile
 from bitext.files import replacing_folder, require_unused
 from bitext.wording import counted
 from lems_analysis.clusters import cluster_labels
+from lems_analysis.view import SystemView
 from lems_app.experiments.runs import Run
 from lems_app.experiments.summaries import filter_names, has_memory
 from lems_app.store.archive import write_archive
@@ -62,9 +63,8 @@ def export_folder(run: Run, folder: Path) -> None:
 
 def _readme(run: Run) -> str:
     stages, remembers = run.manifest.stages, has_memory(run.manifest)
-    filters = zip(
-        filter_names(run.manifest), run.latent["cluster_sizes"], cluster_labels(run.view()), strict=True
-    )
+    labels = cluster_labels(SystemView.of(run.analysis))
+    filters = zip(filter_names(run.manifest), run.latent["cluster_sizes"], labels, strict=True)
     files: dict[str, str] = {}
     for role, holds in _HOLDS.items():
         if role != "memory" or remembers:

@@ -133,6 +133,19 @@ def test_an_export_opens_through_the_front_door_and_as_a_model(run, tmp_path, le
     assert lems.open(file, device="cpu").predict(PAIRS.sources[:5]) == expected
 
 
+def test_a_run_with_nothing_held_out_exports_as_a_folder(tmp_path):
+    lems.train(replace(tiny_dataset(), dev=Corpus(), test=Corpus()), name="whole", **TINY)
+    result = CliRunner().invoke(app, ["export", "whole", f"{tmp_path / 'whole'}/"])
+    assert result.exit_code == 0, result.output
+    assert "Filter 0" in (tmp_path / "whole" / "README.md").read_text("utf-8")
+
+
+def test_rows_without_a_reference_are_noted_once():
+    lines = made_up_outputs()
+    found = lems.inspect(lines["source"], {"new": lines["good"]}, [["", *lines["first"][1:]]], analyse=False)
+    assert sum("reference" in note for note in found.evaluation.notes) == 1
+
+
 def test_a_study_is_one_call(run):
     study = lems.study(
         run.dataset, filters=range(1, 3), seeds=1, variants=["lems"], workers=1, store=run.store, **TINY
