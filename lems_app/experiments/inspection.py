@@ -145,6 +145,7 @@ class Inspection(Explorable):
             encoder_kinds=[kind for annotations in self.annotations for kind in annotations.kinds],
             spaces=Spaces(lambda: self.store.path(self.vectors_stage)),
             filters=run.filters if run else 0,
+            added_groups=run.recipe.added_groups if run else (),
             run=run,
             training_sources=run.dataset.train.sources if run else (),
         )

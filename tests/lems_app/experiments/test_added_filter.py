@@ -188,6 +188,11 @@ def test_a_kept_evaluation_gets_a_filter_for_the_runs_own_pairs(start, first):
     assert np.mean(Choice.matching(kept.view(), "kind=reminders").members == reminders) > 0.95
 
 
+def test_a_kept_evaluation_names_an_added_filter_by_its_group(first):
+    kept = lems.evaluate(first, DATA.test, keep="first again").kept
+    assert cluster_labels(kept.view())[-1] == "task=reminders"
+
+
 def test_a_region_of_held_out_rows_takes_in_the_training_sentences_around_it(start):
     reminders = start.view().matching("task=reminders")
     near = members_near(start.evaluation, np.flatnonzero(reminders & start.evaluation.tested).tolist())
