@@ -31,8 +31,8 @@ class NamedSet:
     facts: str | None = None
     words: Files = ()
     links: str | None = None
-    # Of each split's parts. They give a tag before each source, and the column `language`.
-    languages: Sequence[str] = ()
+    languages: Sequence[str] = ()  # of each split's parts, for the column `language`
+    tagged: bool = False  # whether each source starts with its language's tag
     # A test set with systems' outputs, and the files that it is made from. As a corpus, it is its references.
     outputs: Callable[[Sequence[Path]], Table] | None = None
     output_files: Files = ()
@@ -76,7 +76,9 @@ class NamedSet:
         for part, language in zip_longest(parts, self.languages):
             paths = [public_files()[path].fetch(report) for path in part]
             corpus = read_corpus(paths, ReadOptions(header=False)).corpus
-            pairs += [(f"<{language}> {source}" if language else source, target) for source, target in corpus]
+            pairs += [
+                (f"<{language}> {source}" if self.tagged else source, target) for source, target in corpus
+            ]
             languages += [language] * len(corpus)
         if self.lower_case:
             pairs = [(source.lower(), target.lower()) for source, target in pairs]
@@ -113,6 +115,17 @@ _GEOQUERY_CREDIT = "Zelle and Mooney (1996); tokenised by Jia and Liang (2016). 
 _MULTI30K_STEMS = {"train": "train", "dev": "val", "test": "test_2016_flickr"}
 _MULTI30K_LANGUAGES = ("fr", "de", "cs")
 _G2P_LANGUAGES = ["arm_e", "bul", "dut", "fre", "geo", "hbs_latn", "hun", "jpn_hira", "kor", "vie_hanoi"]
+_G2P = NamedSet(
+    name="g2p",
+    description="Words to their phonemes in ten languages, with a tag such as <fre> before each word: "
+    "80,000 training, 10,000 dev and 10,000 test",
+    credit="SIGMORPHON 2021, task 1, from Wiktionary. CC BY-SA 3.0.",
+    splits={
+        split: [(f"g2p/{code}_{split}.tsv",) for code in _G2P_LANGUAGES] for split in ("train", "dev", "test")
+    },
+    languages=_G2P_LANGUAGES,
+    tagged=True,
+)
 _WMT22_CREDIT = "Kocmi et al. (2022), and the teams whose systems took part. This copy states no licence."
 
 _SETS = [
@@ -173,6 +186,7 @@ _SETS = [
             for split, stem in _MULTI30K_STEMS.items()
         },
         languages=_MULTI30K_LANGUAGES,
+        tagged=True,
     ),
     NamedSet(
         name="medical-en-fr",
@@ -182,16 +196,9 @@ _SETS = [
         splits={"train": [_aligned("medical/all-filtered", "en.real.trainsmall", "fr.real.trainsmall")]},
         published_split=False,
     ),
-    NamedSet(
-        name="g2p",
-        description="Words to their phonemes in ten languages, with a tag such as <fre> before each word: "
-        "80,000 training, 10,000 dev and 10,000 test",
-        credit="SIGMORPHON 2021, task 1, from Wiktionary. CC BY-SA 3.0.",
-        splits={
-            split: [(f"g2p/{code}_{split}.tsv",) for code in _G2P_LANGUAGES]
-            for split in ("train", "dev", "test")
-        },
-        languages=_G2P_LANGUAGES,
+    _G2P,
+    replace(
+        _G2P, name="g2p-untagged", description="As g2p, with no tag to tell a word's language", tagged=False
     ),
     NamedSet(
         name="wmt22-en-de",

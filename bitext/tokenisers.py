@@ -1,6 +1,7 @@
 """Text to tokens and back. A token that follows a space starts with `SPACE`, so joining loses nothing."""
 
 import io
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -22,6 +23,8 @@ _LEADING_MARKS = regex.compile(r"[\p{M}\u200c\u200d]+")
 _LONGEST_LEARNT = 10_000
 _WHOLE_WORD = regex.compile(_WORD, regex.VERSION1)
 _GLUE = "\ufdd2"  # ends a sign that the next word follows with no space
+_TAG = regex.compile(r"^<[^\s<>]{1,30}> (?=\S)")  # such as a language's, before a word
+_MOST_SYMBOLS = 400  # the phonemes of several languages
 _FEWEST_TO_JUDGE = 50  # different entries
 
 
@@ -64,6 +67,26 @@ class Characters:
 
     def pieces(self, tokens: Sequence[str]) -> list[str]:
         return _marks_with_their_letters(plain_pieces(tokens))
+
+
+class Letters:
+    """As `Characters`, but an accent and each part of a Hangul syllable are tokens, and so is a whole tag."""
+
+    def split(self, text: str) -> list[str]:
+        text = " ".join(text.split())
+        tag = found[0] if (found := _TAG.match(text)) else ""
+        letters = Characters().split(unicodedata.normalize("NFD", text.removeprefix(tag)))
+        return [tag.replace(" ", SPACE), *letters] if tag else letters
+
+    def pieces(self, tokens: Sequence[str]) -> list[str]:
+        pieces, first = plain_pieces(tokens), 0
+        for at in range(1, len(pieces)):
+            joined = pieces[first] + pieces[at]
+            if _LEADING_MARKS.match(pieces[at]) or not unicodedata.is_normalized("NFC", joined):
+                pieces[first], pieces[at] = unicodedata.normalize("NFC", joined), ""
+            else:
+                first = at
+        return pieces
 
 
 class Code:
@@ -126,7 +149,7 @@ def are_words(entries: Sequence[str], least_new: float = 0.4) -> bool:
 
     `least_new` is the share of their words that must occur in only one of them.
     """
-    different = set(entries)
+    different = {_TAG.sub("", entry) for entry in entries}
     if len(different) < max(_FEWEST_TO_JUDGE, len(entries) / 5):
         return False
     words = Counter(word for entry in different for word in entry.split())
@@ -144,7 +167,7 @@ def are_symbols(entries: Sequence[str]) -> bool:
     if len(different) < _FEWEST_TO_JUDGE or not 2 <= symbols.total() / len(different) <= 20:
         return False
     width = sum(len(symbol.rstrip("012") or symbol) * count for symbol, count in symbols.items())
-    return width <= 2 * symbols.total() and len(symbols) <= min(200, symbols.total() / 5)
+    return width <= 2 * symbols.total() and len(symbols) <= min(_MOST_SYMBOLS, symbols.total() / 5)
 
 
 def _marks_with_their_letters(pieces: list[str]) -> list[str]:

@@ -45,7 +45,7 @@ def group_config(fitted: Fitted, group: Served, epochs: int | None) -> LEMSConfi
     if not config.trains:
         rate: float | None = config.learning_rate
     else:
-        rate = config.filter_learning_rate if config.filter_rounds else max(config.learning_rate / 2, 1e-6)
+        rate = config.filter_learning_rate if config.filter_rounds else max(config.rate_of_rounds, 1e-6)
     return replace(
         config,
         filter_epochs=epochs or max(config.filter_epochs or 1, enough),

@@ -28,6 +28,7 @@ from lems_core.tuning.history import TuningHistory
 
 # With fewer training or dev pairs, filters are by default trained briefly and pulled back.
 _TRAIN_FOR_ROUNDS, _DEV_FOR_ROUNDS, _ROUNDS = 2_000, 100, 4
+_BAG_OF_WORDS = 0.3  # unless a backbone chooses another weight
 
 Filter = nn.Module  # holds the weights in which decoders differ, and no others
 
@@ -264,11 +265,12 @@ def resolve(config: LEMSConfig, train: Corpus, device: torch.device, dev_pairs: 
     config = backbone.pinned(config)
     chosen = backbone.choose_settings(config, train, device)
     enough = len(train) >= _TRAIN_FOR_ROUNDS and dev_pairs >= _DEV_FOR_ROUNDS
-    config = _filled(config, filter_rounds=_ROUNDS if enough else 0, **chosen)
+    config = _filled(
+        config, **{"bag_of_words": _BAG_OF_WORDS, "filter_rounds": _ROUNDS if enough else 0} | chosen
+    )
     if config.remembers and dev_pairs < LEAST_DEV:
         config = _filled(config, memory=False)
-    # A round may overshoot, since dev decides how much of it stays.
-    rate = config.learning_rate / 2 if config.filter_rounds else PULLED_FILTER_RATE
+    rate = config.rate_of_rounds if config.filter_rounds else PULLED_FILTER_RATE
     return _filled(config, filter_learning_rate=max(rate, 1e-6))
 
 

@@ -49,12 +49,12 @@ PRESETS: dict[str, dict[str, Any]] = {
         "beam": 1,
     },
     "compact": {
-        "tokens": "subwords",
         "subwords": 3_000,
         "embedding": 32,
         "hidden": 96,
         "dropout": 0.0,
         "effort": 0.3,
+        "least_steps": 1_800,
         "learning_rate": 0.01,
         "filter_epochs": 6,
         "filter_learning_rate": 0.006,
@@ -71,13 +71,16 @@ class MethodOptions:
     variant: str = setting("lems", "model", str, "LEMS, or one of its controls and baselines.", ALL_VARIANTS)
     filters: int = setting(2, "model", int, "Clusters, each with its own decoder.", (1, MAX_FILTERS))
     effort: float = setting(1.0, "model", float, "Scales the epochs chosen from the data.", (0.01, 100))
+    least_steps: int = setting(
+        0, "model", int, "The chosen epochs give at least this many steps.", (0, 10**7)
+    )
     seed: int = setting(0, "backbone", int, "Decides every random choice.", (0, 2**31 - 1))
-    bag_of_words: float = setting(
-        0.3, "backbone", float, "Weight of the loss that keeps the latent space from collapsing.", (0, 10)
+    bag_of_words: float | None = setting(
+        None, "backbone", float, "Weight of the loss that keeps the latent space from collapsing.", (0, 10)
     )
     epochs: int | None = setting(None, "backbone", int, "Passes over the data for the backbone.", (1, 10_000))
     batch_size: int | None = setting(None, "backbone", int, "Pairs in a step.", (1, 8192))
-    learning_rate: float = setting(0.003, "backbone", float, "Adam's highest rate.", (1e-6, 1))
+    learning_rate: float | None = setting(None, "backbone", float, "Adam's highest rate.", (1e-6, 1))
     schedule: str = setting(
         "decay", "backbone", str, "Whether the rate warms up and falls to zero.", ("decay", "constant")
     )
@@ -203,7 +206,7 @@ class LEMSConfig(PretrainedOptions, RecurrentOptions, MethodOptions):
             and config.filter_rounds
             and config.filter_learning_rate == PULLED_FILTER_RATE
         ):
-            return replace(config, filter_learning_rate=config.learning_rate / 2)
+            return replace(config, filter_learning_rate=config.rate_of_rounds)
         return config
 
     @property
@@ -221,6 +224,12 @@ class LEMSConfig(PretrainedOptions, RecurrentOptions, MethodOptions):
         return self.variant != "enc-dec" and self.trains
 
     @property
+    def rate_of_rounds(self) -> float:
+        """A filter's by default. A round may overshoot, since dev decides how much of it stays."""
+        assert self.learning_rate, "the config is not resolved"
+        return self.learning_rate / 2
+
+    @property
     def traits(self) -> list[str]:
         """Words that tell its backbone from the usual one, for a run's name."""
         return self.backbone.own_traits(self)
@@ -235,7 +244,7 @@ class LEMSConfig(PretrainedOptions, RecurrentOptions, MethodOptions):
         """What names a stage. Stored ids write half the backbone's rate, in rounds, as the default rate."""
         settings = stage_settings(self, stage)
         if stage == "filters" and self.filter_rounds:
-            if self.filter_learning_rate == self.learning_rate / 2:
+            if self.filter_learning_rate == self.rate_of_rounds:
                 settings["filter_learning_rate"] = PULLED_FILTER_RATE
             elif self.filter_learning_rate == PULLED_FILTER_RATE:
                 settings["exact_rate"] = True

@@ -54,6 +54,7 @@ def choose_settings(config: LEMSConfig, train: Corpus, device: torch.device) -> 
     penalty = outline.generation.length_penalty
     return {
         "rank": 8,
+        "learning_rate": 0.001,
         "weights": weights,
         "epochs": max(1, round(epochs)),
         "filter_epochs": max(1, round(epochs / 4)),

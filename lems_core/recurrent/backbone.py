@@ -46,7 +46,7 @@ class RecurrentBackbone(Backbone):
 
     def __init__(self, config: LEMSConfig, executor: Executor, device: torch.device, codec: Codec) -> None:
         super().__init__(config, executor, device)
-        self.codec, self.sizes = codec, picked(RecurrentConfig, config)
+        self.codec, self.sizes = codec, RecurrentConfig.of(config)
         self.network = EncoderDecoder(len(codec.source.vocabulary), len(codec.target.vocabulary), self.sizes)
         self.network.to(device).eval()
         self.q0, self.transform = self.network.decoder, self.network.encoder.transform
@@ -59,7 +59,7 @@ class RecurrentBackbone(Backbone):
     def multiplications(
         cls, config: LEMSConfig, words: Sequence[float], characters: Sequence[float], vocabulary: int
     ) -> tuple[float, float, float]:
-        return settings.multiplications(picked(RecurrentConfig, config), words, characters, vocabulary)
+        return settings.multiplications(RecurrentConfig.of(config), words, characters, vocabulary)
 
     @classmethod
     def fit(
@@ -72,7 +72,7 @@ class RecurrentBackbone(Backbone):
         monitor: Monitor,
     ) -> Self:
         names = executor.names() if config.recombination else []
-        codec = Codec.learn(pairs, picked(RecurrentConfig, config), names, config.character_sides)
+        codec = Codec.learn(pairs, RecurrentConfig.of(config), names, config.character_sides)
         examples = Examples.of(tokenise(pairs, codec), codec)
         torch.manual_seed(config.seed)
         self = cls(config, executor, device, codec)

@@ -12,14 +12,15 @@ from bitext import Corpus, InputError
 from bitext.spelling import Spelling
 from bitext.splits import evenly
 from bitext.terms import Terms
-from bitext.tokenisers import SPACE, Characters, Code, Subwords, Tokeniser, Words, plain_pieces
+from bitext.tokenisers import SPACE, Characters, Code, Letters, Subwords, Tokeniser, Words, plain_pieces
 from bitext.vocabulary import END, UNKNOWN, Vocabulary
 from lems_core.config import SMALL_CORPUS
 from lems_core.recurrent.options import RecurrentConfig
 
 _PUNCTUATION = ".,;:!?'’\"“”"
 MAX_VOCABULARY = 30_000
-_UNITS: dict[str, Tokeniser] = {"characters": Characters(), "code": Code()}  # tokenisers that learn nothing
+# Tokenisers that learn nothing.
+_UNITS: dict[str, Tokeniser] = {"characters": Characters(), "letters": Letters(), "code": Code()}
 _SAMPLE = 100_000  # sentences that spelling and subwords are learnt from
 
 
@@ -57,7 +58,9 @@ class Codec:
             tokens = map(tokenisers[side].split, chain(sentences, (name[side] for name in names)))
             vocabulary = Vocabulary.learn(tokens, 2 if rare_words_are_noise else 1, MAX_VOCABULARY)
             spelling = spellings[side]
-            if isinstance(tokenisers[side], Characters) and not any(" ." in text for text in samples[side]):
+            if isinstance(tokenisers[side], Characters | Letters) and not any(
+                " ." in text for text in samples[side]
+            ):
                 spelling = replace(spelling, tokenised=False)  # words have no marks to show that they are not
             sides.append(Side(spelling=spelling, tokeniser=tokenisers[side], vocabulary=vocabulary))
         texts = chain(samples[0], (phrase for phrase, _ in names))
@@ -88,9 +91,9 @@ class Codec:
 
     def unknown_words(self, spelt: str) -> list[str]:
         """The words, or in unspaced scripts the characters, that no training source has."""
-        if isinstance(self.source.tokeniser, Characters):
-            known = self.source.vocabulary.ids
-            return [sign for sign in dict.fromkeys("".join(spelt.split())) if sign not in known]
+        if isinstance(tokeniser := self.source.tokeniser, Characters | Letters):
+            known, tokens = self.source.vocabulary.ids, dict.fromkeys(tokeniser.split(spelt))
+            return [token.rstrip(SPACE) for token in tokens if token not in known and token != SPACE]
         return list(
             dict.fromkeys(
                 word
@@ -179,7 +182,9 @@ def _learn_tokenisers(
     source, target = (Words(spelling.tokenised) for spelling in spellings)
     if config.tokens == "words":
         return [source, target]
-    if units := _UNITS.get(config.tokens):
+    if units := _UNITS.get(
+        "letters" if config.tokens == "characters" and config.decompose else config.tokens
+    ):
         only = character_sides if config.tokens == "characters" else None
         return [source if only == "target" else units, target if only == "source" else units]
     if terms := Terms.learn(evenly(samples[1], 1_000)):

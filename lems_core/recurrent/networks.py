@@ -12,12 +12,22 @@ from torch.nn import functional
 from bitext.vocabulary import END, PAD, UNKNOWN
 from fitting.devices import native_precision, send
 from lems_core.backbone import Vectors
+from lems_core.recurrent.attention import ForwardAttention
 from lems_core.recurrent.batches import Examples, like_lengths
 from lems_core.recurrent.options import RecurrentConfig
 
 READING_BATCH = 128
 
-State = tuple[Tensor, Tensor]
+
+class State(NamedTuple):
+    """Of the decoder, with a row for each path of each sentence."""
+
+    hidden: Tensor
+    cell: Tensor
+    attention: Tensor  # (paths, source_length)
+
+    def take(self, rows: Tensor) -> "State":
+        return State(*(part[rows] for part in self))
 
 
 class Encoding(NamedTuple):
@@ -92,12 +102,17 @@ class Encoder(nn.Module):
         super().__init__()
         embedding, hidden = config.embedding, config.hidden
         self.tuned = config.architecture == "tuned"
-        direction = hidden // 2 if self.tuned else hidden
+        direction = config.encoder_size
         self.embedding = Embedding(tokens, embedding, scaled=self.tuned)
         # Two plain LSTMs over padded input stay on the fused kernel, which packed sequences leave.
         self.rightward = LSTM(embedding, direction, batch_first=True)
         self.leftward = LSTM(embedding, direction, batch_first=True)
-        self.to_memory = nn.Linear(2 * direction + embedding, hidden) if self.tuned else None
+        self.upper_layers: Any = nn.ModuleList(
+            nn.ModuleList(LSTM(2 * direction, direction, batch_first=True) for _ in ("rightward", "leftward"))
+            for _ in range(config.encoder_layers - 1)
+        )
+        projected = self.tuned or direction != hidden
+        self.to_memory = nn.Linear(2 * direction + embedding, hidden) if projected else None
         self.to_summary = nn.Linear(2 * direction, hidden)
         self.transform = Transform(hidden, residual=self.tuned) if config.has_transform else nn.Identity()
         self.dropout = Dropout(config.dropout)
@@ -116,6 +131,9 @@ class Encoder(nn.Module):
         words = self.dropout(self.embedding(ids))  # (sentences, length, embedding)
         rightward = self.rightward(words)[0]
         leftward = mirror(self.leftward(mirror(words))[0])
+        for to_right, to_left in self.upper_layers:
+            below = self.dropout(torch.cat([rightward, leftward], dim=-1))
+            rightward, leftward = to_right(below)[0], mirror(to_left(mirror(below))[0])
         ends = rightward.flatten(0, 1).index_select(0, (first + last).flatten())
         summary = self.to_summary(torch.cat([ends, leftward[:, 0]], dim=-1))
         if self.to_memory:
@@ -149,6 +167,9 @@ class Decoder(nn.Module):
         )
         # Unscaled, the tuned encoder's attention saturates early and stops learning.
         self.sharpness = memory**-0.25 if self.tuned else 1.0
+        self.forward_attention = ForwardAttention(hidden, memory) if config.attention == "forward" else None
+        if self.forward_attention:  # Scores multiply from step to step.
+            self.sharpness = memory**-0.5
         self.untied = None if self.tuned else nn.Linear(features, tokens, bias=False)
         self.bias = nn.Parameter(torch.zeros(tokens))
         self.to_pointer = nn.Linear(features, memory) if config.copy else None
@@ -172,30 +193,46 @@ class Decoder(nn.Module):
     def output_weight(self) -> Tensor:
         return (self.untied or self.embedding).weight
 
-    def start(self, latent: Tensor) -> State:
-        cell = self.from_latent(latent).float()
-        return torch.tanh(cell), cell
+    def start(self, encoding: Encoding) -> State:
+        cell, attention = (
+            self.from_latent(encoding.latent.float()).float(),
+            torch.zeros_like(encoding.real).float(),
+        )
+        attention[:, 0] = 1
+        return State(torch.tanh(cell), cell, attention)
 
     def embed(self, ids: Tensor) -> Tensor:
         return self.dropout(self.embedding(ids.masked_fill(ids >= len(self.bias), UNKNOWN)))
 
     def forward(self, previous: Tensor, encoding: Encoding) -> tuple[Tensor, Tensor]:
         """Features and attention at every step of known outputs; `previous` is (sentences, steps)."""
-        hidden, cell = self.start(encoding.latent.float())
+        hidden, cell, attention = self.start(encoding)
         states = self.lstm(self.embed(previous), (hidden[None], cell[None]))[0]
-        return self.attend(states, encoding)
+        return self.attend(states[:, None], encoding, attention[:, None])
 
     def step(self, previous: Tensor, state: State, encoding: Encoding) -> tuple[Tensor, State]:
-        """One step for `previous` of shape (sentences, beam), from a state of (sentences * beam, hidden)."""
-        hidden, cell = torch.lstm_cell(self.embed(previous.flatten()), state, *self.lstm.all_weights[0])
-        return self.attend(hidden.unflatten(0, previous.shape), encoding)[0], (hidden, cell)
+        """One step for `previous` of shape (sentences, beam)."""
+        hidden, cell = torch.lstm_cell(self.embed(previous.flatten()), state[:2], *self.lstm.all_weights[0])
+        states, before = (
+            hidden.unflatten(0, (*previous.shape, 1)),
+            state.attention.unflatten(0, previous.shape),
+        )
+        features, attention = self.attend(states, encoding, before)
+        return features, State(hidden, cell, attention.flatten(0, 1))
 
-    def attend(self, states: Tensor, encoding: Encoding) -> tuple[Tensor, Tensor]:
+    def attend(self, states: Tensor, encoding: Encoding, before: Tensor) -> tuple[Tensor, Tensor]:
+        """`states` is (sentences, paths, steps, hidden). In the results, paths and steps share one axis."""
+        flat = states.flatten(1, 2)
         scores = (
-            self.to_query(states) @ encoding.memory.mT * self.sharpness
+            self.to_query(flat) @ encoding.memory.mT * self.sharpness
         )  # (sentences, steps, source_length)
-        attention = scores.masked_fill(~encoding.real[:, None], -torch.inf).softmax(-1)
-        both = torch.cat([states, attention @ encoding.memory], dim=-1)
+        scores = scores.masked_fill(~encoding.real[:, None], -torch.inf)
+        if self.forward_attention:
+            by_path = scores.unflatten(1, states.shape[1:3])
+            attention = self.forward_attention(by_path, states, encoding.memory, before).flatten(1, 2)
+        else:
+            attention = scores.softmax(-1)
+        both = torch.cat([flat, attention @ encoding.memory], dim=-1)
         return self.readout(self.dropout(both)), attention
 
     def copy_logits(self, features: Tensor, encoding: Encoding, copies: Tensor) -> Tensor | None:

@@ -166,7 +166,8 @@ def _accumulated(
     tokens = examples.targets.lengths
     longest = int(max(examples.sources.lengths[rows].max(), tokens[rows].max()))
     # For each token: the output's scores, attention and copying, and the LSTMs' gates and states.
-    numbers = len(rows) * longest * (len(decoder.bias) + 2 * longest + 16 * decoder.lstm.hidden_size)
+    attending = longest * (24 if decoder.forward_attention else 2)
+    numbers = len(rows) * longest * (len(decoder.bias) + attending + 16 * decoder.lstm.hidden_size)
     *earlier, last = np.array_split(rows, min(math.ceil(numbers / _NUMBERS_AT_ONCE), len(rows)))
     if not earlier:
         return loss_of(rows)

@@ -1,9 +1,9 @@
 """The recurrent backbone's own settings. They are read without torch."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
-from fitting.settings import setting
+from fitting.settings import picked, setting
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,9 +34,30 @@ class RecurrentOptions:
         ("both", "source", "target"),
         since=2,
     )
-    subwords: int | None = setting(None, "backbone", int, "Subword units, for both sides.", (50, 64_000))
+    decompose: bool | None = setting(
+        None, "backbone", bool, "Split accents and Hangul into their parts, and keep a <tag> whole.", since=3
+    )
+    subwords: int | None = setting(
+        None,
+        "backbone",
+        int,
+        "Subword units, for both sides. Setting it chooses them over words.",
+        (50, 64_000),
+    )
     embedding: int | None = setting(None, "backbone", int, "Size of a token's vector.", (4, 2048))
     hidden: int | None = setting(None, "backbone", int, "Size of the decoder and the latent.", (4, 2048))
+    encoder_layers: int | None = setting(None, "backbone", int, "Layers of the encoder.", (1, 6), since=3)
+    encoder_size: int | None = setting(
+        None, "backbone", int, "Size of each of the encoder's two directions.", (2, 2048), since=3
+    )
+    attention: str | None = setting(
+        None,
+        "backbone",
+        str,
+        "forward prefers to move on through the source.",
+        ("global", "forward"),
+        since=3,
+    )
     architecture: str = setting(
         "tuned", "backbone", str, "The paper's layers, or those tuned here.", ("tuned", "paper")
     )
@@ -68,6 +89,10 @@ class RecurrentConfig:
     subwords: int
     embedding: int
     hidden: int
+    decompose: bool
+    encoder_layers: int
+    encoder_size: int
+    attention: str
     architecture: str
     has_transform: bool
     width: int
@@ -80,3 +105,15 @@ class RecurrentConfig:
     label_smoothing: float
     sampled_softmax: bool
     batch_size: int
+
+    @classmethod
+    def of(cls, config: Any) -> Self:
+        """Settings that were added later stay at None unless they are needed, so that earlier ids stand."""
+        return picked(
+            cls,
+            config,
+            decompose=bool(config.decompose),
+            encoder_layers=config.encoder_layers or 1,
+            encoder_size=config.encoder_size or config.hidden // (2 if config.architecture == "tuned" else 1),
+            attention=config.attention or "global",
+        )

@@ -33,10 +33,10 @@ def beam_search(
     paths = torch.full((count, 1, 1), START, device=device)  # (sentences, width, steps)
     scores = torch.zeros(count, 1, device=device)
     ended = torch.zeros(count, 1, dtype=torch.bool, device=device)
-    hidden, cell = decoder.start(encoding.latent)
+    state = decoder.start(encoding)
     step = 0
     while len(sentences):
-        features, (hidden, cell) = decoder.step(paths[..., -1], (hidden, cell), encoding)
+        features, state = decoder.step(paths[..., -1], state, encoding)
         choices = decoder.log_probabilities(features, encoding, copies)  # (sentences, width, tokens)
         if no_repeat_ngram and step >= max(no_repeat_ngram, len(prefix)):
             _block_repeats(choices, paths, no_repeat_ngram)
@@ -62,7 +62,7 @@ def beam_search(
                 part[rest] for part in (sentences, paths, scores, ended, parents, copies, limits)
             )
             encoding = encoding.take(rest)
-        hidden, cell = hidden[parents.flatten()], cell[parents.flatten()]
+        state = state.take(parents.flatten())
         step += 1
     return found
 

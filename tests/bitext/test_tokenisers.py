@@ -3,7 +3,7 @@ import unicodedata
 
 import pytest
 
-from bitext.tokenisers import Subwords, Words
+from bitext.tokenisers import Letters, Subwords, Words
 from bitext.vocabulary import RESERVED, UNKNOWN, Vocabulary
 
 SENTENCES = [
@@ -73,3 +73,19 @@ def test_special_looking_tokens_are_ordinary_words():
     numbers = vocabulary.encode([*tokens, "rare"])
     assert min(numbers[:4]) >= RESERVED and numbers[4] == UNKNOWN
     assert [vocabulary.token(number) for number in numbers[:4]] == tokens
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        (
+            "<vie> hết mực",
+            ["<vie>▁", "h", "e", "\u0302", "\u0301", "t", "▁", "m", "u", "\u031b", "\u0323", "c"],
+        ),
+        ("일품", ["ᄋ", "ᅵ", "ᆯ", "ᄑ", "ᅮ", "ᆷ"]),
+        ("が<b> <c>", ["か", "\u3099", "<", "b", ">", "▁", "<", "c", ">"]),
+    ],
+)
+def test_letters_are_split_into_their_parts_and_joined_again(text, tokens):
+    assert Letters().split(text) == tokens
+    assert "".join(Letters().pieces(tokens)) == text and len(Letters().pieces(tokens)) == len(tokens)

@@ -169,7 +169,7 @@ def test_one_pair_is_enough_for_one_filter():
         (lambda model: LEMS(TINY, "abacus").fit([("a", "x"), ("b", "y")]), "no device 'abacus'"),
         (lambda model: LEMSConfig(dropout=2), "dropout must be"),
         (lambda model: LEMSConfig.preset("fast"), "default, quick, paper"),
-        (lambda model: LEMS.load("nowhere"), "no saved model"),
+        (lambda model: LEMS.load("nowhere"), "no file or folder"),
         (lambda model: model.predict("red ball"), "list of sentences"),
         (lambda model: model.predict(["red"], filter=2), "numbered 0 to 1"),
         (lambda model: model.predict(["x" * 100_000]), "longer than 1,000 tokens"),
@@ -251,5 +251,7 @@ def test_filters_train_at_the_recorded_rate(reversing, monkeypatch, rate):
 
 
 def test_an_earlier_record_gives_the_rate_that_its_rounds_used():
-    config = LEMSConfig.from_record({"filter_rounds": 4, "filter_learning_rate": 0.0005})
+    config = LEMSConfig.from_record(
+        {"learning_rate": 0.003, "filter_rounds": 4, "filter_learning_rate": 0.0005}
+    )
     assert config.filter_learning_rate == 0.0015

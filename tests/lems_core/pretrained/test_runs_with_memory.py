@@ -71,3 +71,9 @@ def test_a_studys_controls_get_the_memory_too(train):
     assert lems("study", *train[1:], "--filters=2", "--seeds=1", *options).exit_code == 0
     held = [json.loads(path.read_text()) for path in Store().root.glob("stages/memory-*/memory.json")]
     assert sorted(map(len, held)) == [1, 2, 2] and len({each["tokens"] for own in held for each in own}) == 1
+
+
+@pytest.mark.parametrize("preset", ["frozen", "memory"])
+def test_a_study_whose_filters_cannot_differ_is_refused(train, preset):
+    result = lems("study", *train[1:], f"--preset={preset}")
+    assert result.exit_code == 1 and "trains no weights" in result.stderr

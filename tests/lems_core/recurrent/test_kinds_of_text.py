@@ -39,6 +39,7 @@ def chosen(pairs, **settings):
         (lambda w, n: (f"{w} {w[::-1]}", f"{w} {w[::-1]}".translate(GREEK)), ("characters", "both")),
         (lambda w, n: (f"{w} V;PST", w + "ed"), ("characters", "both")),
         (lambda w, n: (w, " ".join(w.upper())), ("characters", "source")),
+        (lambda w, n: (f"<l{n % 9}> {w} {w[:3]}", " ".join(w.upper())), ("characters", "source")),
         (lambda w, n: (" ".join(w.upper()), w), ("characters", "target")),
         (lambda w, n: (w, "noun" if n % 2 else "verb"), ("characters", "source")),
         (lambda w, n: (" ".join(w), " ".join(w.upper())), ("words", None)),
@@ -55,6 +56,18 @@ def test_units_are_chosen_for_each_side(pair, units):
 
 def test_characters_can_be_asked_for_where_words_would_be_chosen():
     assert chosen(PAIRS) == ("words", None) and chosen(PAIRS, tokens="characters") == ("characters", "both")
+
+
+def test_only_single_words_get_the_deeper_encoder_and_forward_attention():
+    def resolved(pairs, preset="default"):
+        return resolve(LEMSConfig.preset(preset), Corpus.of(pairs), torch.device("cpu"))
+
+    spelt = [(word, " ".join(word)) for word in words(3_000)]
+    assert (resolved(spelt).attention, resolved(spelt).encoder_layers) == ("forward", 2)
+    assert (resolved(PAIRS).attention, resolved(PAIRS).encoder_layers) == (None, None)
+    compact = resolved(spelt, "compact")
+    assert (compact.tokens, resolved(PAIRS, "compact").tokens) == ("characters", "subwords")
+    assert compact.epochs * len(spelt) / compact.batch_size > 0.95 * compact.least_steps
 
 
 def test_new_words_are_transliterated_by_a_saved_model(tmp_path):

@@ -9,9 +9,13 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from bitext.vocabulary import END, RESERVED
 from lems_core import LEMSConfig
+from lems_core.backbone import resolve
+from lems_core.recurrent.attention import ForwardAttention
 from lems_core.recurrent.losses import SampledSoftmax, decoding_loss, sentence_losses
 from lems_core.recurrent.networks import Decoder, Dropout, Encoder
+from lems_core.recurrent.options import RecurrentConfig
 from lems_core.recurrent.search import beam_search
+from tests.tiny import PAIRS
 
 CPU = torch.device("cpu")
 TOKENS = RESERVED + 2
@@ -19,9 +23,10 @@ SOURCES = torch.tensor([[4, 5, 1, END], [5, END, 0, 0]])
 COPIES = np.array([[4, 5, TOKENS + 2, END], [5, END, 0, 0]])  # the first source's third token is unknown
 
 
-def networks(seed=0, tokens=TOKENS, **settings):
+def networks(seed=0, tokens=TOKENS, copy=False, **settings):
     torch.manual_seed(seed)
-    config = LEMSConfig(embedding=6, hidden=8, dropout=0.5, **settings)
+    config = LEMSConfig(embedding=6, hidden=8, dropout=0.5, copy=copy, **settings)
+    config = RecurrentConfig.of(resolve(config, PAIRS, CPU))
     return Encoder(TOKENS, config).eval(), Decoder(tokens, config).eval()
 
 
@@ -38,10 +43,41 @@ def test_the_encoder_is_torchs_bidirectional_lstm():
     torch.testing.assert_close(summary, encoder.to_summary(torch.cat(list(ends), dim=-1)))
 
 
-@pytest.mark.parametrize(("seed", "copy"), list(product(range(2), [False, True])))
 @torch.no_grad()
-def test_a_wide_beam_ranks_every_output_as_enumeration_does(seed, copy):
-    encoder, decoder = networks(seed, copy=copy)
+def test_a_deeper_encoder_is_torchs_stacked_lstm():
+    encoder, _ = networks(architecture="paper", encoder_layers=2)
+    both, weights = nn.LSTM(6, 8, 2, batch_first=True, bidirectional=True), {}
+    for layer, pair in enumerate([(encoder.rightward, encoder.leftward), *encoder.upper_layers]):
+        for one, suffix in zip(pair, ["", "_reverse"], strict=True):
+            weights |= {f"{name[:-1]}{layer}{suffix}": value for name, value in one.state_dict().items()}
+    both.load_state_dict(weights)
+    states, _ = both(pack_padded_sequence(encoder.embedding(SOURCES), [4, 2], batch_first=True))
+    expected = sum(pad_packed_sequence(states, batch_first=True)[0].chunk(2, dim=-1))
+    encoding, _ = encoder(SOURCES)
+    torch.testing.assert_close(encoding.memory[encoding.real], expected[encoding.real])
+
+
+@torch.no_grad()
+def test_forward_attention_sums_over_every_sequence_of_places():
+    torch.manual_seed(0)
+    layer, places, steps = ForwardAttention(4, 5), 8, 3
+    scores, states, memory = torch.randn(steps, places), torch.randn(steps, 4), torch.randn(places, 5)
+    found = layer(scores[None, None], states[None, None], memory[None], torch.eye(places)[None, :1])[0, 0]
+
+    def weight(step, start, end):
+        jumps = (layer.by_state(states[step]) + layer.by_place(memory[end]) + scores[step, end]).exp()
+        return jumps[-1] + (jumps[5 - (end - start)] if 0 <= end - start <= 5 else 0)
+
+    expected = torch.zeros(places)
+    for path in product(range(places), repeat=steps):
+        expected[path[-1]] += np.prod([*map(weight, range(steps), (0, *path), path)])
+    torch.testing.assert_close(found[-1], expected / expected.sum())
+
+
+@pytest.mark.parametrize(("attention", "copy"), list(product(["global", "forward"], [False, True])))
+@torch.no_grad()
+def test_a_wide_beam_ranks_every_output_as_enumeration_does(attention, copy):
+    encoder, decoder = networks(copy=copy, attention=attention)
     encoding, limits = encoder(SOURCES)[0], [3, 2]
     found = beam_search(decoder, encoding, torch.tensor(COPIES), torch.tensor(limits), beam=50)
     for row, limit in enumerate(limits):
