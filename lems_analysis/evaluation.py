@@ -217,8 +217,8 @@ class Evaluation(Generic[R]):
         counts = counts[(self.tested if chosen is None else chosen)[rows]]
         return float(metric.score(counts.sum(axis=0))) if len(counts) else None
 
-    def scores(self, system: str) -> dict[str, float]:
-        found = {key: self.score(system, metric) for key, metric in self.metrics.items()}
+    def scores(self, system: str, chosen: np.ndarray | None = None) -> dict[str, float]:
+        found = {key: self.score(system, metric, chosen) for key, metric in self.metrics.items()}
         return {key: value for key, value in found.items() if value is not None}
 
     @cached_property

@@ -84,9 +84,9 @@ def _human_agreement(metric: Metric, gap: float) -> str:
 def reach(view: SystemView) -> str:
     """What was searched, and how large a gap could have been seen."""
     found = view.findings
-    if not found.visible:
+    if not found.minimum_detectable_effect:
         return f"Testing needs at least {2 * LEAST} different sentences, some with a trait in common."
-    size, gap = found.visible
+    size, gap = found.minimum_detectable_effect
     units = f" in {counted(found.documents, 'document')}" if found.documents else ""
     tested = (
         f"{counted(found.searched, 'slice')} of {counted(found.sentences, 'sentence')}{units} were tested."
@@ -161,7 +161,7 @@ def _about(view: SystemView, found: Finding, topic: str, claim: str) -> Headline
 def _slices(view: SystemView, topic: str) -> list[Headline]:
     if view.findings.slices:
         return [slice_headline(view, found, topic) for found in view.findings.slices[:_SHOWN]]
-    if not view.findings.visible:
+    if not view.findings.minimum_detectable_effect:
         text = "No slice could be tested."
     elif view.against:
         text = f"No slice was found where the gap to {view.against} is clearly larger or smaller."

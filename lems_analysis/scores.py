@@ -135,5 +135,5 @@ class Scorer(Conventions):
         return replace(Spelling.learn(self.targets), final_mark="")
 
 
-def corpus_scores(statistics: Statistics) -> dict[str, float]:
-    return {key: float(METRICS[key].score(counts.sum(axis=0))) for key, counts in statistics.items()}
+def corpus_scores(statistics: Statistics, rows: np.ndarray | slice = slice(None)) -> dict[str, float]:
+    return {key: float(METRICS[key].score(counts[rows].sum(axis=0))) for key, counts in statistics.items()}

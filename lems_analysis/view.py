@@ -12,9 +12,10 @@ from bitext.outputs import Span
 from bitext.splits import evenly
 from fitting import Monitor, Progress
 from lems_analysis.analysis import UNFLAGGED, Analysis
+from lems_analysis.breakdown import Breakdown, breakdown_columns
 from lems_analysis.comparison import ScorePair, compare, compare_without_typography
 from lems_analysis.edits import Edit, common_edits
-from lems_analysis.evaluation import Evaluation
+from lems_analysis.evaluation import USER_COLUMN, Evaluation
 from lems_analysis.groups import Group, group_means
 from lems_analysis.kinds import KINDS
 from lems_analysis.metrics import Metric
@@ -189,6 +190,23 @@ class SystemView:
             return group_means(self.evaluation, self.values, bounds, without=self.measure.name)
 
         return self.analysis.answer(work, "groups", self.system, self.against, self.measure.key)
+
+    @property
+    def breakdown_columns(self) -> list[str]:
+        if not self.evaluation.scores(self.system):
+            return []
+        return breakdown_columns({name: self._cells(name) for name in self.evaluation.describing_columns})
+
+    def breakdown(self, column: str) -> Breakdown:
+        def score(among_tested: np.ndarray) -> dict[str, float]:
+            chosen = self.evaluation.tested.copy()
+            chosen[self.evaluation.tested] = among_tested
+            return self.evaluation.scores(self.system, chosen)
+
+        return Breakdown.of(column.removeprefix(USER_COLUMN), self._cells(column), score)
+
+    def _cells(self, column: str) -> list[str]:
+        return self.evaluation.table[column][self.evaluation.tested].astype("string").fillna("").tolist()
 
     @property
     def usage(self) -> Usage:

@@ -60,7 +60,7 @@ class Findings:
     documents: int | None
     searched: int
     # The gap that a slice of so many sentences needs to be found with the chance POWER. None if too few.
-    visible: tuple[int, float] | None
+    minimum_detectable_effect: tuple[int, float] | None
 
     def __neg__(self) -> "Findings":
         """Of two systems, with their places changed."""
@@ -107,7 +107,7 @@ def find_slices(
         sentences=int(known.sum()),
         documents=None if documents is None else len(np.unique(documents[known])),
         searched=len(tested),
-        visible=visible,
+        minimum_detectable_effect=visible,
     )
 
 

@@ -8,11 +8,25 @@ from lems_analysis.metrics.chrf import CHRF
 from lems_analysis.metrics.metric import Conventions, Metric, References, Texts
 from lems_analysis.metrics.rating import Rating
 from lems_analysis.metrics.rouge import ROUGE_1, ROUGE_2, ROUGE_L
+from lems_analysis.metrics.wer import WER
 
 # In the order in which they are shown. A corpus's main metric is the first that `leads`.
 METRICS: dict[str, Metric] = {
     metric.key: metric
-    for metric in (DENOTATION, ROUGE_1, ROUGE_2, ROUGE_L, NORMALISED_MATCH, F1, BLEU, CHRF, EXACT, TOKEN, CER)
+    for metric in (
+        DENOTATION,
+        ROUGE_1,
+        ROUGE_2,
+        ROUGE_L,
+        NORMALISED_MATCH,
+        F1,
+        BLEU,
+        CHRF,
+        EXACT,
+        TOKEN,
+        WER,
+        CER,
+    )
 }
 
 __all__ = ["METRICS", "Conventions", "Metric", "Rating", "References", "Texts"]

@@ -145,6 +145,21 @@ def groups_table(view: SystemView) -> TitledTable:
     )
 
 
+def breakdown_table(view: SystemView, column: str) -> TitledTable:
+    breakdown = view.breakdown(column)
+    frame = breakdown.table({key: metric.name for key, metric in view.evaluation.metrics.items()})
+    rows = [
+        [text_html(value), f"{count:,}", *(f"{score:z.2f}" for score in scores)]
+        for value, count, *scores in frame.itertuples(index=False)
+    ]
+    rows[-1] = [*map(_BOLD, rows[-1])]
+    about = (
+        f"Scores of {view.system} on {view.evaluation.split_name}. In the macro average, every value counts "
+        "the same, however many sentences it has."
+    )
+    return TitledTable(f"Scores for each {breakdown.column}", about, frame, table([*frame], rows))
+
+
 def kinds_table(view: SystemView) -> TitledTable:
     systems = [*filter(None, [view.system, view.against])]
     flagged = [view.analysis.flagged(system) for system in systems]

@@ -11,6 +11,7 @@ from bitext.marks import without_control_codes
 from lems_analysis.latex import latex_table
 
 _FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r]")
+_FIGURE = r"$|[<+\-−]?\d"
 _EXCEL_ROWS = 1_048_575
 
 
@@ -53,8 +54,17 @@ def excel_bytes(table: pd.DataFrame) -> bytes:
 
 
 def latex_bytes(table: pd.DataFrame, caption: str) -> bytes:
-    alignment = "".join("r" if pd.api.types.is_numeric_dtype(kind) else "l" for kind in table.dtypes)
-    return latex_table(table.columns, table.itertuples(index=False), alignment, caption).encode()
+    """Figures are set flush right, and those in one column have as many decimals as each other."""
+    columns = [_aligned_decimals(column) for _, column in table.items()]
+    alignment = "".join("r" if column.str.match(_FIGURE).all() else "l" for column in columns)
+    return latex_table(table.columns, zip(*columns, strict=True), alignment, caption).encode()
+
+
+def _aligned_decimals(column: pd.Series) -> pd.Series:
+    if not pd.api.types.is_float_dtype(column):
+        return column.map(str).astype(object)
+    places = next((places for places in range(1, 4) if column.round(places).equals(column)), 4)
+    return column.map(lambda value: "" if pd.isna(value) else f"{value:z.{places}f}").astype(object)
 
 
 def json_lines_bytes(table: pd.DataFrame) -> bytes:

@@ -121,7 +121,7 @@ def test_two_systems_that_differ_only_in_a_slice(plain, sign):
 
 
 def test_the_gap_that_is_called_visible_is_mostly_seen(plain):
-    size, gap = find_slices(plain, noise(0)).visible
+    size, gap = find_slices(plain, noise(0)).minimum_detectable_effect
     words = [at for at, each in enumerate(plain.each) if each.kind == "word"]
     planted = plain.mask(min(words, key=lambda at: abs(plain.mask(at).sum() - size)))
     seen = [
@@ -136,7 +136,7 @@ def test_missing_scores_few_sentences_and_repeats(plain, sources):
     values = np.where(np.arange(COUNT) % 2, noise(5) - 2 * planted, np.nan)
     assert find_slices(plain, values).slices[0].rows == np.flatnonzero(planted & np.isfinite(values)).tolist()
     assert find_slices(plain, np.zeros(COUNT)).slices == []
-    assert find_slices(candidates_of(sources[:12]), noise(0)[:12]).visible is None
+    assert find_slices(candidates_of(sources[:12]), noise(0)[:12]).minimum_detectable_effect is None
     assert find_slices(candidates_of(sources[:100] * 6), np.tile(noise(0)[:100], 6)).slices == []
 
 
