@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 from platformdirs import user_cache_path
 
 if TYPE_CHECKING:
-    from lems_app.api import evaluate, open, study, train, train_filter
+    from lems_app.api import evaluate, export, open, study, train, train_filter
     from lems_app.experiments.inspection import inspect
 
-__all__ = ["evaluate", "inspect", "open", "study", "train", "train_filter"]
+__all__ = ["evaluate", "export", "inspect", "open", "study", "train", "train_filter"]
 
 # Left alone, numba would keep what it compiles inside the installed packages.
 os.environ.setdefault("NUMBA_CACHE_DIR", str(user_cache_path("lems-explorer", appauthor=False) / "numba"))

@@ -13,6 +13,7 @@ from bitext.datasets import NAMED_SETS, load_dataset, load_facts, load_pairs
 from bitext.marks import corpus_without_marks
 from bitext.readers import Reading, ReadOptions
 from bitext.splits import hold_out, sample
+from lems_analysis.breakdown import breakdown_columns, require_breakdown
 from lems_app.experiments.group.choice import Choice
 from lems_app.experiments.group.request import GroupRequest
 from lems_app.experiments.held_out import HeldOutScores
@@ -29,7 +30,7 @@ from lems_app.experiments.study.design import (
     checked_variants,
 )
 from lems_app.store import Store
-from lems_app.store.archive import import_run
+from lems_app.store.archive import export_run, import_run
 from lems_core.config import VARIANTS, LEMSConfig
 from lems_core.geo import Geobase
 
@@ -75,7 +76,8 @@ def train_filter(
 ) -> Run:
     """Add a filter for the sentences that fit a search, as `lems train-filter` does. The result is a new run.
 
-    `planned` says that the group was chosen without looking at held-out scores.
+    `query` may also be the label of one of its `slices`. `planned` says that the group was chosen
+    without looking at held-out scores.
     """
     opened, runner = (
         run if isinstance(run, Run | Inspection) else open(run, store=store),
@@ -97,13 +99,18 @@ def study(
     seeds: int = DEFAULT_SEEDS,
     variants: Iterable[str] = VARIANTS,
     compare: Iterable[Mapping[str, Any]] = (),
+    by: str | None = None,
     workers: int | None = None,
     cluster: "Cluster | None" = None,
     store: Store | None = None,
     runner: Runner | None = None,
     **settings: Any,
 ) -> "Study":
-    """Compare filter counts, as `lems study` does. Each of `compare` is an arm's changed settings."""
+    """Compare filter counts, as `lems study` does. Each of `compare` is an arm's changed settings.
+
+    `by` names a column. The result's `table` then has the test scores for each of its values.
+    """
+    from lems_app.experiments.study.power import power_note
     from lems_app.experiments.study.request import StudyRequest
     from lems_app.experiments.study.stored import Study
     from lems_app.jobs.slurm import SlurmStudy
@@ -118,9 +125,18 @@ def study(
     arms = tuple(Arm.of(**changes) for changes in compare)
     recipe, training = _recipe(data, settings | {"filters": counts[-1]}, store, runner, cluster)
     request = StudyRequest(recipe, counts, seeds, kinds, arms, training.name, workers)
-    request = request.with_groups(store.dataset(recipe.data).train)
+    dataset = store.dataset(recipe.data)
+    request = request.with_groups(dataset.train)
     request.check(store)
-    return Study(store, runner.carry_out(store, SlurmStudy(request, cluster.sbatch) if cluster else request))
+    if by:
+        columns = [*dataset.held_out.values()][-1].columns
+        require_breakdown({name: columns[name] for name in breakdown_columns(columns)}, by)
+        if request.finished(store) and not Study(store, store.find(request.id)).report.rows[0].breakdowns:
+            request = replace(request, needs_breakdowns=True)
+    if not request.finished(store) and (note := power_note(dataset, request.filters, seeds)):
+        runner.say(note)
+    manifest = runner.carry_out(store, SlurmStudy(request, cluster.sbatch) if cluster else request)
+    return Study(store, manifest, by)
 
 
 def evaluate(
@@ -129,14 +145,20 @@ def evaluate(
     *,
     split: str | None = None,
     keep: str | None = None,
+    by: str | None = None,
     device: str = "auto",
     options: ReadOptions = ReadOptions(),
     store: Store | None = None,
     runner: Runner | None = None,
 ) -> HeldOutScores:
-    """Score a run on a whole file, or on a split of a data set. `keep` stores the outputs under that name."""
+    """Score a run on a whole file, or on a split of a data set. `keep` stores the outputs under that name.
+
+    `by` names a column, each of whose values gets its own scores.
+    """
     store, runner = run.store if isinstance(run, Run) else store or Store(), runner or InProcess()
     name, pairs = _test_pairs(data, split, options, runner)
+    if by:
+        require_breakdown(pairs.columns, by)
     if keep is None:
         fitted = (run.model if isinstance(run, Run) else open_model(run, device, store, runner)).fitted
         fitted.require_lengths(pairs)
@@ -145,7 +167,7 @@ def evaluate(
             runner.say("The references are spelt unlike the training targets, and are respelt to match.")
         signatures = fitted.scorer.signatures(references)
         return HeldOutScores.of(
-            fitted.scored(pairs).statistics, fitted.scorer.main, signatures, pairs, fitted.train
+            fitted.scored(pairs).statistics, fitted.scorer.main, signatures, pairs, fitted.train, by
         )
     with store.in_use():
         run = run if isinstance(run, Run) else _trained(run, device, store, runner)
@@ -153,7 +175,7 @@ def evaluate(
         kept = Inspection(store, runner.carry_out(store, request))
     [outputs] = kept.evaluation.systems.values()
     scores = HeldOutScores.of(
-        outputs.statistics, run.metric, kept.evaluation.signatures, pairs, run.dataset.train
+        outputs.statistics, run.metric, kept.evaluation.signatures, pairs, run.dataset.train, by
     )
     return replace(scores, kept=kept)
 
@@ -175,6 +197,18 @@ def open(run: str | Path, *, device: str = "auto", store: Store | None = None) -
 
         return TraamRun(store, manifest)
     return Inspection(store, manifest) if manifest.kind == KIND else Run(store, manifest, device)
+
+
+def export(run: Run | str | Path, to: str | Path, *, store: Store | None = None) -> None:
+    """As `lems export` does: to one file, or for a run also to a folder, whose name ends in a slash."""
+    from lems_app.experiments.export import export_folder
+
+    store = run.store if isinstance(run, Run) else store or Store()
+    manifest = run.manifest if isinstance(run, Run) else store.find(run)
+    if str(to).endswith(("/", os.sep)) or (manifest.kind == "run" and Path(to).is_dir()):
+        export_folder(Run(store, store.find(manifest.id, "run")), Path(to))
+    else:
+        export_run(store, manifest, Path(to))
 
 
 def open_model(run: str | Path, device: str, store: Store, runner: Runner) -> "LEMS":

@@ -26,7 +26,6 @@ from lems_core import LEMSConfig
 from lems_core.config import VARIANTS
 from traam_core import TRAAMConfig
 
-STUDY_SEEDS = 3
 # A decoder this small cannot hold all four tasks, which is when filters matter.
 _TASKS = LEMSConfig(
     filters=4,
@@ -48,10 +47,10 @@ def rebuild() -> None:
     store, shipped = Store(), Store(BUNDLED / "artifacts", shipped=None)
     makers: dict[str, Callable[[], Manifest]] = {
         "demo-geography": lambda: _run(store, "demo-geography", LEMSConfig()),
-        "demo-geography-study": lambda: _study(store, "demo-geography", 4, VARIANTS),
+        "demo-geography-study": lambda: _study(store, "demo-geography", most=4, seeds=3, variants=VARIANTS),
         "demo-two-systems": lambda: _two_systems(store, store.find("demo-geography")),
         "demo-tasks": lambda: _run(store, "demo-tasks", _TASKS),
-        "demo-tasks-study": lambda: _study(store, "demo-tasks", 6, ("random",)),
+        "demo-tasks-study": lambda: _study(store, "demo-tasks", most=6, seeds=12, variants=("random",)),
         "blocks-world": lambda: _traam(store),
     }
     present = {manifest.name for manifest in shipped.manifests()}
@@ -76,10 +75,8 @@ def _run(store: Store, data: str, config: LEMSConfig) -> Manifest:
     return _with_map(store, _finished(store, RunRequest(recipe)))
 
 
-def _study(store: Store, run: str, most: int, variants: tuple[str, ...]) -> Manifest:
-    request = StudyRequest(
-        Run(store, store.find(run)).recipe, tuple(range(1, most + 1)), STUDY_SEEDS, variants
-    )
+def _study(store: Store, run: str, most: int, seeds: int, variants: tuple[str, ...]) -> Manifest:
+    request = StudyRequest(Run(store, store.find(run)).recipe, tuple(range(1, most + 1)), seeds, variants)
     return Study(store, _with_map(store, _finished(store, request))).without_weights
 
 

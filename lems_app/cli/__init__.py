@@ -53,7 +53,8 @@ def _exit(message: str, status: int) -> NoReturn:
 
 app = typer.Typer(
     cls=_Lems,
-    help="See inside a sequence-to-sequence model. Start with `lems app`.",
+    help="See inside a sequence-to-sequence model: which filter handles a sentence, how many filters to use, "
+    "which bilingual phrases behave alike, and where the model fails. Start with `lems app`.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

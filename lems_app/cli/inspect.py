@@ -175,7 +175,8 @@ def slices(
                 "measure": view.measure.name,
                 "split": view.evaluation.split,
                 "searched": found.searched,
-                "visible": found.visible and dict(zip(["sentences", "gap"], found.visible, strict=True)),
+                "visible": found.minimum_detectable_effect
+                and dict(zip(["sentences", "gap"], found.minimum_detectable_effect, strict=True)),
             }
         )
         return

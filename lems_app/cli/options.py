@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial, wraps
 from inspect import Parameter, Signature, signature
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -24,6 +25,14 @@ def _checked_name(name: str | None) -> str | None:
     from lems_app.store.manifest import checked_name
 
     return checked_name(name)
+
+
+def _checked_table(path: Path | None) -> Path | None:
+    if path and path.suffix.lower() not in (".csv", ".tex"):
+        raise InputError(f"--table writes CSV or LaTeX. End the name in .csv or .tex, not {path.name!r}.")
+    if path and not path.parent.is_dir():
+        raise InputError(f"There is no folder {path.parent} to write the table in.")
+    return path
 
 
 Run = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, name or folder.")]
@@ -48,6 +57,18 @@ Name = Annotated[str | None, typer.Option("--name", callback=_checked_name, help
 Facts = Annotated[
     str | None,
     typer.Option("--facts", metavar="FILE", help="A fact file, or a data set, that the targets run against."),
+]
+By = Annotated[
+    str | None,
+    typer.Option(
+        "--by", metavar="COLUMN", help="Score each of this column's values, with their macro average."
+    ),
+]
+TableFile = Annotated[
+    Path | None,
+    typer.Option(
+        "--table", metavar="FILE", callback=_checked_table, help="Also write the table, as .csv or .tex."
+    ),
 ]
 _reader_flag = partial(typer.Option, rich_help_panel="Reading your own files")
 

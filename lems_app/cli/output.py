@@ -4,11 +4,14 @@ import json
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from lems_app.experiments.held_out import HeldOutScores
 
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")]
@@ -59,6 +62,22 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     with console.capture() as drawn:  # Writing for itself, rich would exit without a word at a closed pipe.
         console.print(table)
     typer.echo(drawn.get(), nl=False)
+
+
+def print_frame(table: "pd.DataFrame") -> None:
+    rows = table.itertuples(index=False)
+    print_table(
+        [*table], ([f"{cell:.2f}" if isinstance(cell, float) else cell for cell in row] for row in rows)
+    )
+
+
+def write_table(table: "pd.DataFrame", caption: str, path: Path) -> None:
+    from bitext.files import replacing
+    from lems_app.figures.spreadsheets import csv_bytes, latex_bytes
+
+    with replacing(path) as draft:
+        draft.write_bytes(csv_bytes(table) if path.suffix.lower() == ".csv" else latex_bytes(table, caption))
+    say(f"Wrote {path}.")
 
 
 def print_scores(scores: dict[str, dict[str, float]]) -> None:

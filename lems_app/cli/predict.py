@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from io import BufferedReader
 from itertools import count
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
@@ -18,6 +19,7 @@ from lems_app.cli.jobs import JobRunner
 from lems_app.cli.output import (
     Json,
     json_line,
+    print_frame,
     print_json,
     print_scores,
     print_unseen,
@@ -25,6 +27,7 @@ from lems_app.cli.output import (
     say,
     show,
     unseen_record,
+    write_table,
 )
 
 if TYPE_CHECKING:
@@ -75,6 +78,8 @@ def evaluate(
     keep: Annotated[
         str | None, typer.Option(metavar="NAME", help="Store the outputs, to explore them under this name.")
     ] = None,
+    by: shared.By = None,
+    table: shared.TableFile = None,
     device: shared.Device = "auto",
     as_json: Json = False,
     *,
@@ -82,14 +87,20 @@ def evaluate(
 ) -> None:
     """Score a run on all the pairs of a file, or on a data set's test split."""
     found = lems.evaluate(
-        run, data, split=split, keep=keep, device=device, options=options, runner=JobRunner()
+        run, data, split=split, keep=keep, by=by, device=device, options=options, runner=JobRunner()
     )
     if as_json:
         record = found.metrics | {"pairs": found.pairs, "signatures": found.signatures} | unseen_record(found)
+        record |= found.by.to_json() if found.by else {}
         print_json(record | {"run": found.kept.manifest.id} if found.kept else record)
     else:
         print_scores({split or "all": found.metrics})
         print_unseen(found)
+        if found.by:
+            show()
+            print_frame(found.table())
+    if table:
+        write_table(found.table(), f"Scores of {run} on {Path(data[0]).name}.", table)
     if found.kept:
         say(f"Kept as {found.kept.name}. See it on the Errors page of `lems app`.")
 

@@ -1,6 +1,5 @@
 """`lems runs`, `lems correct`, `lems export` and `lems import`."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -133,26 +132,23 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write a run or a study, with its data, to one file. A folder also gets a README and PEFT adapters."""
-    from lems_app.api import open_model
+    from lems_app import api
     from lems_app.cli.jobs import JobRunner
-    from lems_app.experiments.export import export_folder
     from lems_app.experiments.summaries import has_memory
     from lems_app.store import Store
-    from lems_app.store.archive import export_run
 
     store, path = Store(), Path(file)
     manifest = store.find(run)
     holds = "its sentences and its memory" if has_memory(manifest) else "its sentences"
     if filter is not None:
-        open_model(run, "cpu", store, JobRunner()).export_filter(filter, path)
+        api.open_model(run, "cpu", store, JobRunner()).export_filter(filter, path)
         say(f"Wrote filter {filter} of {manifest.name} to {path}. Its README.md shows how to use it.")
-    elif file.endswith(("/", os.sep)) or (manifest.kind == "run" and path.is_dir()):
-        export_folder(_trained(run), path)
-        say(f"Wrote {manifest.name}, with {holds}, to the folder {path}. Its README.md shows how to use it.")
     else:
-        export_run(store, manifest, path)
+        api.export(run, file)
         say(f"Wrote {manifest.name}, with {holds}, to {path}.")
-        if manifest.kind == "run" and _trained(run).adapters:
+        if path.is_dir():
+            say("Its README.md shows how to use it.")
+        elif manifest.kind == "run" and _trained(run).adapters:
             say("For PEFT adapters, give a FOLDER/. For one alone, with no sentences, add --filter N.")
     if as_json:
         print_json({"run": manifest.id, "file": str(path)})

@@ -68,7 +68,10 @@ def train(
 def train_filter(
     run: shared.Run,
     query: Annotated[
-        str, typer.Argument(metavar="QUERY", help="A search of the sources, such as length>20.")
+        str,
+        typer.Argument(
+            metavar="QUERY", help="A search of the sources, such as length>20, or a slice's label."
+        ),
     ],
     planned: Annotated[
         bool, typer.Option("--planned", help="The group was chosen without looking at held-out scores.")

@@ -1,10 +1,9 @@
 """About how long training will take, from the arithmetic that it needs."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from joblib import cpu_count
 
@@ -19,23 +18,16 @@ from lems_app.store import Store
 from lems_core.config import SMALL_CORPUS
 from traam_core import TRAAMConfig
 
-if TYPE_CHECKING:
-    from lems_app.experiments.study.request import StudyRequest
-    from lems_app.experiments.study.tasks import Task
-
 # Fitted to runs and studies with default, compact and t5-small's quick, on a server's cores in float32. Other
 # machines differ, so show an estimate as a range: from it divided by SPREAD to it multiplied by SPREAD.
 SPREAD = 1.7
 _STEP_SECONDS = 0.016
 _PRODUCTS_A_SECOND = 22e9
 _SENTENCE_SECONDS = 0.003  # of decoding, beside its arithmetic
-_START_SECONDS = 8
-_TASK_SECONDS = 0.5  # loading, clustering and saving
+START_SECONDS = 8
 _FILTER_SHARE = 0.7  # of a backbone's epoch, since the encoder is frozen
 _JUDGING_PAIRS = 1_000  # of training cost about as much as a round's dev losses
 _ENCODER_LETTER_SECONDS = 0.0005
-_CROSSED = 300  # sentences that each of a study's filters decodes
-_MOST_WORKERS = 16  # by default: each holds its own torch and its own copy of the data
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +58,7 @@ def run_seconds(request: RunRequest, size: Size, store: Store) -> float:
     recipe = request.recipe
     alone = recipe.config.backbone.small and size.train < SMALL_CORPUS
     threads = 1 if alone else _speedup()
-    cost = _Cost(recipe, size, threads)
+    cost = Cost(recipe, size, threads)
     stages = {
         recipe.untuned.backbone: cost.backbone(),
         recipe.filters: cost.filters(),
@@ -74,39 +66,11 @@ def run_seconds(request: RunRequest, size: Size, store: Store) -> float:
         recipe.scores: cost.decoding(size.held_out),
         recipe.recall: cost.decoding(min(size.train, recipe.config.backbone.training_sample)),
     }
-    return _START_SECONDS + sum(seconds for stage, seconds in stages.items() if not store.has(stage))
-
-
-def study_seconds(request: "StudyRequest", size: Size, store: Store) -> float:
-    left = {task: sum(task_seconds(task, size)) for task in request.tasks() if not task.finished(store)}
-    return 2 * _START_SECONDS + seconds_to_finish(left, default_workers(request.recipe))
-
-
-def task_seconds(task: "Task", size: Size) -> tuple[float, float]:
-    """Of one of a study's tasks, on one thread: its training, and the rest."""
-    cost = _Cost(task.recipe, size, threads=1)
-    if task.role != "model":
-        return cost.backbone() if task.role == "backbone" else 0, _TASK_SECONDS
-    crossed = task.recipe.config.clusters * min(_CROSSED, size.held_out)
-    return cost.filters(), _TASK_SECONDS + cost.memory() + cost.decoding(size.held_out + crossed)
-
-
-def seconds_to_finish(left: Mapping["Task", float], workers: int) -> float:
-    """Of a study whose tasks have so many seconds left each."""
-    backbones = [seconds for task, seconds in left.items() if task.role == "backbone"]
-    models = [seconds for task, seconds in left.items() if task.role != "backbone"]
-    # However many workers there are, the models wait for their backbones.
-    in_turn = max(backbones, default=0) + max([sum(models) / workers, *models])
-    return max(in_turn, sum(left.values()) / workers)
-
-
-def default_workers(recipe: Recipe) -> int:
-    """A process for each core of a CPU. A GPU or a large model gets one."""
-    return min(cpu_count(), _MOST_WORKERS) if recipe.device == "cpu" and recipe.config.backbone.small else 1
+    return START_SECONDS + sum(seconds for stage, seconds in stages.items() if not store.has(stage))
 
 
 def inspection_seconds(outputs: int) -> float:
-    return _START_SECONDS + 0.0007 * outputs
+    return START_SECONDS + 0.0007 * outputs
 
 
 def evaluation_seconds(recipe: Recipe, trained_on: Dataset, pairs: Corpus) -> float:
@@ -114,14 +78,14 @@ def evaluation_seconds(recipe: Recipe, trained_on: Dataset, pairs: Corpus) -> fl
     vocabulary = len({word for text in evenly(trained_on.train.targets, 20_000) for word in text.split()})
     size = Size.of(replace(trained_on, train=pairs), vocabulary)
     threads = 1 if recipe.config.backbone.small else _speedup()
-    return _Cost(recipe, size, threads).decoding(len(pairs)) + inspection_seconds(len(pairs))
+    return Cost(recipe, size, threads).decoding(len(pairs)) + inspection_seconds(len(pairs))
 
 
 def encoder_seconds(data: SystemOutputs) -> float:
     """For LaBSE on a CPU, which multiplies each token by 85 million weights."""
     sides = [evenly(texts, 1_000) for texts in (data.sources, *data.systems.values())]
     letters = len(data) * sum(sum(map(length_in_letters, side)) / len(side) for side in sides)
-    return 2 * _START_SECONDS + letters * _ENCODER_LETTER_SECONDS / _speedup()
+    return 2 * START_SECONDS + letters * _ENCODER_LETTER_SECONDS / _speedup()
 
 
 def judge_seconds(requests: int) -> float:
@@ -130,7 +94,7 @@ def judge_seconds(requests: int) -> float:
 
 
 def traam_seconds(config: TRAAMConfig, size: Size) -> float:
-    return _START_SECONDS + 0.002 * (size.train + size.held_out) + 0.02 * config.steps
+    return START_SECONDS + 0.002 * (size.train + size.held_out) + 0.02 * config.steps
 
 
 def _speedup() -> float:
@@ -139,7 +103,9 @@ def _speedup() -> float:
 
 
 @dataclass(frozen=True)
-class _Cost:
+class Cost:
+    """The seconds that each step of a run takes."""
+
     recipe: Recipe
     size: Size
     threads: float

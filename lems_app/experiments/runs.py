@@ -26,6 +26,7 @@ from lems_app.experiments.held_out import HeldOutScores
 from lems_app.experiments.request import default_name, name_for
 from lems_app.experiments.results import TYPING, Clustering, Scored, Spaces, scoring_of
 from lems_app.experiments.stages import Recipe
+from lems_app.experiments.summaries import group_verdict
 from lems_app.store import Manifest, Store, stage_id
 from lems_core.geo import executor_for
 
@@ -233,6 +234,11 @@ class Run(Explorable):
         with TemporaryDirectory() as folder:
             self.model.export_filter(filter, exported := Path(folder, "filter"))
             return Path(shutil.make_archive(str(exported), "zip", exported)).read_bytes()
+
+    @property
+    def verdict(self) -> str:
+        """Whether the run is better for the filter that `train_filter` added. Empty if none was added."""
+        return "\n".join(group_verdict(self.manifest))
 
     def predict(self, sentences: Sequence[str], **options: Any) -> list[str]:
         """As `LEMS.predict`."""

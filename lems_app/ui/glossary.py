@@ -34,8 +34,8 @@ HELP = {
     "profile": "Each sentence's silhouette, highest first. Below the line, another cluster is nearer.",
     "typical": "The sentences nearest to the cluster's mean.",
     "borderline": "The sentences routed here with the lowest probability.",
-    "variants": "Filters help only if **lems** beats both controls: **single**, one decoder with the same "
-    "extra training, and **random**, as many filters on random groups of the same sizes.",
+    "variants": "**lems** has a filter for each cluster. **single** is one decoder with the same extra "
+    "training, and **random** has filters for random groups.",
     "baselines": "The paper's two baselines: mgmae has filters, and enc-dec is one decoder with no extra "
     "training. Neither has T, the layer that reshapes vectors before clustering.",
     "bic": "Bayesian information criterion: the mixture's fit, with a penalty for size. Lower is better.",

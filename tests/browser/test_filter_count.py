@@ -36,6 +36,11 @@ def study(app_store, tmp_path_factory):
     return Study(app_store, app_store.copy_from(store, whole.without_weights))
 
 
+def unfold(app, *keys):
+    for key in keys:
+        app.keyed(key).locator("summary").first.click()
+
+
 def names(app, key):
     return set(app.chart(key).evaluate("plot => plot.data.map(trace => trace.name)"))
 
@@ -43,14 +48,20 @@ def names(app, key):
 def test_a_study_is_read_explored_and_exported(app, study):
     app.open("Filter_count", study=study.manifest.id)
     expect(app.keyed("verdict")).to_contain_text(study.verdict.headline)
-    expect(app.keyed("verdict")).to_contain_text("*orders*: k = 1 to 3; 2 seeds")
+    for key in ("scores", "cluster-map"):
+        expect(app.chart(key)).to_be_in_viewport(ratio=0.5)
+    unfold(app, "study-gains", "study-clusters", "study-tables")
+    expect(app.keyed("study-gains")).to_contain_text("*orders*: k = 1 to 3; 2 seeds")
     assert names(app, "scores") == {"lems", "single", "random"}
     app.keyed(f"arm-{study.manifest.id}").get_by_role("combobox").click()
     app.page.get_by_role("option", name="beam=2").click()
     expect(app.chart("scores").get_by_text("lems (beam=2)")).to_be_visible()
 
     assert b"Silhouette" in app.download(app.keyed("scores").get_by_role("button", name="SVG"))
-    assert b"\\begin{tabular}" in app.download(app.page.get_by_role("button", name="LaTeX"))
+    app.page.get_by_role("button", name="This table").click()
+    assert b"\\begin{tabular}" in app.download(app.page.locator("button:visible", has_text="LaTeX"))
+    app.page.keyboard.press("Escape")
+    expect(app.page.locator("button:visible", has_text="LaTeX")).to_have_count(0)
     app.page.get_by_role("button", name="Every figure").click()
     table = app.download(app.page.locator("button:visible", has_text="CSV")).decode("utf-8-sig")
     scores = [float(row[f"test_{study.report.metric}"]) for row in csv.DictReader(io.StringIO(table))]
@@ -71,9 +82,10 @@ def test_a_model_whose_weights_are_absent_is_trained_and_opened(app, app_store, 
     ahead = Counting("ahead", held=True)
     job = submit(app_store, ahead)
     app.open("Filter_count", study=study.manifest.id)
-    for _ in range(study.report.best().filters - study.report.recommended_filters):
+    for _ in range(study.report.best().filters - study.report.offered_filters):
         app.page.get_by_role("slider").press("ArrowLeft")
         app.settle()
+    unfold(app, "study-clusters")
     for button in ("slider-model", "chosen-model"):  # Both offer the same model.
         app.keyed(button).get_by_role("button", name="Train the model").click()
         app.settle()
@@ -84,6 +96,6 @@ def test_a_model_whose_weights_are_absent_is_trained_and_opened(app, app_store, 
     app_store.delete(ahead.id)
     finish("run")
     app.page.wait_for_url(lambda url: "run=run-" in url and "Filter_count" not in url)
-    assert app_store.has(study.recipe(study.report.recommended_filters).filters)
+    assert app_store.has(study.recipe(study.report.offered_filters).filters)
     app.open("Filter_count", study=study.manifest.id)
     expect(app.keyed("verdict").get_by_role("button", name="Open the model")).to_be_visible()

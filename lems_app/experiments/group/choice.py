@@ -19,6 +19,7 @@ from lems_analysis.rules import UNKNOWN, YES, Rule
 from lems_analysis.selections import rests_on_scores
 from lems_analysis.vectors import directions
 from lems_analysis.view import SystemView
+from lems_analysis.weak_slices import Finding
 from lems_app.experiments.runs import Run
 from lems_app.store import stage_id
 
@@ -38,8 +39,12 @@ class Choice:
 
     @classmethod
     def matching(cls, view: SystemView, query: str, planned: bool = False) -> Self:
+        """`query` is a search, or the label of one of the view's slices, since a region has no search."""
         if not view.run:
             raise InputError(f"{view.evaluation.name} holds outputs, and no model that could get a filter.")
+        for found in (*view.findings.slices, *view.findings.test_set):
+            if found.label == query.strip():
+                return cls(view, members_of(view, found), found.label, found.query or "", by_score=True)
         if rests_on_scores(view, query, chosen := view.matching(query)):
             raise InputError(
                 "A filter's sentences must be chosen by their sources and columns, since a new sentence has "
@@ -137,6 +142,10 @@ def require_enough(members: np.ndarray, evaluation: Evaluation) -> None:
             f"This group has {counted(dev, 'dev pair')}, and {LEAST_DEV} are needed to decide whether its "
             "filter is kept. Choose a larger group, or train the run with more dev pairs."
         )
+
+
+def members_of(view: SystemView, found: Finding) -> np.ndarray:
+    return view.matching(found.query) if found.query else members_near(view.evaluation, found.rows)
 
 
 def members_near(evaluation: Evaluation, rows: Sequence[int]) -> np.ndarray:

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import combinations
 
 import numpy as np
 
+from lems_analysis.breakdown import Breakdown, breakdown_columns
 from lems_analysis.metrics import METRICS
 from lems_analysis.scores import Statistics, corpus_scores
 from lems_analysis.statistics import Estimate, by_unit, correlation, difference, sentence_values
@@ -35,9 +36,13 @@ def analyse(
     sentences: dict[str, int],
     seeds: list[int],
     units: Mapping[str, np.ndarray | None] | None = None,
+    columns: Mapping[str, Sequence[str]] | None = None,
 ) -> Report:
-    """`outcomes` holds each cell's models in the order of `seeds`. `units` are each split's."""
-    study = _Analysis(outcomes, metric, "test" if "test" in sentences else "dev", units or {})
+    """`outcomes` holds each cell's models in the order of `seeds`.
+
+    `units` are each split's, and `columns` the last split's.
+    """
+    study = _Analysis(outcomes, metric, "test" if "test" in sentences else "dev", units or {}, columns or {})
     return Report(
         dataset=dataset,
         metric=metric,
@@ -56,7 +61,9 @@ class _Analysis:
         metric: str,
         split: str,
         units: Mapping[str, np.ndarray | None],
+        columns: Mapping[str, Sequence[str]],
     ) -> None:
+        self.columns = {name: columns[name] for name in breakdown_columns(columns)}
         self.outcomes, self.metric, self.split, self.units = outcomes, metric, split, units
         self.arms = list(dict.fromkeys(cell.arm for cell in outcomes))
         self.counts = sorted({cell.filters for cell in outcomes} - {1})
@@ -105,6 +112,7 @@ class _Analysis:
             cluster_sizes=np.bincount(models[0].labels).tolist(),
             matrix=self._matrix(matrices[0]) if matrices else [],
             matrix_sizes=_sizes(matrices[0]) if matrices else [],
+            breakdowns={column: self._breakdown(models, column) for column in self.columns},
         )
 
     def average(self, arm: Arm) -> dict[str, Estimate]:
@@ -129,6 +137,10 @@ class _Analysis:
             for metric in self.outcomes[usable[0]][0].statistics[self.split]
         }
         return {metric: estimate for metric, estimate in found.items() if estimate}
+
+    def _breakdown(self, models: list[Outcome], column: str) -> Breakdown:
+        scores = (partial(corpus_scores, model.statistics[self.split]) for model in models)
+        return Breakdown.mean([Breakdown.of(column, self.columns[column], score) for score in scores])
 
     def _values(self, cell: Cell, split: str, metric: str) -> np.ndarray:
         counts = np.stack(

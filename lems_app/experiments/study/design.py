@@ -20,6 +20,7 @@ _FIXED = {
     "filters": "choose counts with --filters",
     "seed": "every arm has the same seeds",
     "effort": "compare epochs or filter_epochs",
+    "least_steps": "compare epochs",
 } | LEMSConfig.not_comparable
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from bitext import Corpus
 from bitext.splits import evenly, sample, sample_rows
 from fitting.monitor import SILENT
+from lems_analysis.scores import corpus_scores
 from lems_app.experiments.results import Clustering
 from lems_app.experiments.stages import Recipe
 from lems_app.experiments.study.design import Cell
@@ -53,6 +54,8 @@ def measured(store: Store, recipes: dict[Cell, Recipe], report: Report) -> dict[
         distinct = {recipe.outputs: recipe for recipe in recipes.values()}
         costs = {stage: _cost(opened(recipe), timed) for stage, recipe in distinct.items()}
         losses = [_loss(fitted, pairs) for pairs in (dataset.train, held_out)]
+        rows = sample_rows(len(dataset.train), single.config.backbone.training_sample)
+        training_scores = corpus_scores(fitted.scored(dataset.train, rows).statistics)
     best = report.best()
     labels = (
         Clustering.load(store.path(recipes[Cell("lems", best.filters)].partition)).labels if best else None
@@ -62,6 +65,7 @@ def measured(store: Store, recipes: dict[Cell, Recipe], report: Report) -> dict[
         "diagnosis": Diagnosis(
             training_loss=losses[0],
             held_out_loss=losses[1],
+            training_score=training_scores[report.metric],
             target_information=0.0 if labels is None else target_information(dataset.train.targets, labels),
         ),
     }

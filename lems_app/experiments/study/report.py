@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
+from lems_analysis.breakdown import Breakdown
 from lems_analysis.statistics import Estimate
 
 
@@ -30,6 +31,7 @@ class Row:
     cluster_sizes: list[int]
     matrix: list[list[float | None]]  # the score of each filter on each cluster's held-out sentences
     matrix_sizes: list[int]
+    breakdowns: dict[str, Breakdown] = field(default_factory=dict)  # by column; not before format 3
 
     @property
     def k(self) -> str:
@@ -42,7 +44,10 @@ class Row:
 
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> Self:
-        given = {name: record[name] for name in cls.__dataclass_fields__}
+        given = {name: record[name] for name in cls.__dataclass_fields__ if name in record}
+        given["breakdowns"] = {
+            name: Breakdown(**found) for name, found in record.get("breakdowns", {}).items()
+        }
         given |= {name: record[name] and _estimate(record[name]) for name in ("dev_gain", "specialisation")}
         given["against"] = _estimates(record["against"])
         return cls(**given)
@@ -59,6 +64,7 @@ class Diagnosis:
     training_loss: float  # Q0's, for each character
     held_out_loss: float
     target_information: float  # how much a target's word tells of its cluster at the best count, out of 100
+    training_score: float | None = None  # of `single`, on a sample of its training pairs; not before format 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,6 +93,10 @@ class Report:
     def rows_of(self, base: str, arm: str = "") -> list[Row]:
         return [row for row in self.rows if (row.base, row.arm) == (base, arm)]
 
+    def control(self, base: str, row: Row) -> Row:
+        """The row of that variant with which `row` is compared."""
+        return next(each for each in self.rows_of(base, row.arm) if each.filters in (1, row.filters))
+
     def best(self, arm: str = "") -> Row | None:
         """The count above 1 that scores highest on dev, or on test if there is no dev. Ties go to fewer."""
         split = "dev" if "dev" in self.sentences else "test"
@@ -100,6 +110,12 @@ class Report:
             return None
         best = self.best()
         return best.filters if best and best.dev_gain and best.dev_gain.sign > 0 else 1
+
+    @property
+    def offered_filters(self) -> int:
+        """The count whose model is worth opening: the best if dev or test shows its gain, or else 1."""
+        best = self.best()
+        return best.filters if best and best.against["single"].sign > 0 else self.recommended_filters or 1
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self) | {"rows": [row.to_json() for row in self.rows]}

@@ -41,6 +41,7 @@ class StudyRequest:
     arms: tuple[Arm, ...] = ()
     name: str | None = None
     workers: int | None = None
+    needs_breakdowns: bool = False  # A report from before format 3 has none, and will not do.
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "filters", design.checked_counts(self.filters))
@@ -71,7 +72,8 @@ class StudyRequest:
         return self.recipe.device
 
     def to_json(self) -> dict[str, Any]:
-        plain = {name: getattr(self, name) for name in ("filters", "seeds", "variants", "name", "workers")}
+        names = "filters", "seeds", "variants", "name", "workers", "needs_breakdowns"
+        plain = {name: getattr(self, name) for name in names}
         arms = [dict(arm.settings) | ({"groups": arm.groups} if arm.groups else {}) for arm in self.arms]
         return plain | {"recipe": self.recipe.to_json(), "arms": arms}
 
@@ -103,6 +105,12 @@ class StudyRequest:
         require_enough_sentences(self._recipe(Cell("lems", self.filters[-1])).config, dataset.train)
         if self != self.with_groups(dataset.train):
             raise InputError("A study that routes by a column must be made with `with_groups`.")
+        singles = {self._recipe(_trained_as(Cell("single", 1, arm))).outputs for arm in (Arm(), *self.arms)}
+        if not self.recipe.config.trains and len(singles) == 1:
+            raise InputError(
+                "This preset trains no weights, so every filter would write the same outputs. "
+                "Choose the preset quick or default."
+            )
         for settings in (dict(arm.settings) for arm in self.arms):
             if "filter_pull" in settings and settings.get("filter_rounds", self.recipe.config.filter_rounds):
                 raise InputError("Rounds have no use for filter_pull. To compare it, set filter_rounds=0.")
@@ -174,6 +182,8 @@ class StudyRequest:
 
     def _recipe(self, cell: Cell, seed_offset: int = 0) -> Recipe:
         seed, settings = self.recipe.config.seed + seed_offset, dict(cell.arm.settings)
+        if cell.variant == "wide":
+            settings |= _wide_schedule(self.recipe.config, cell.filters)
         return self.recipe.varied(variant=cell.variant, filters=cell.filters, seed=seed, **settings)
 
     @property
@@ -182,7 +192,8 @@ class StudyRequest:
 
     @property
     def _report(self) -> str:
-        return stage_id("report", study=self.id, revision=REVISION, **dict.fromkeys(self.recipe.scoring))
+        additions = [*self.recipe.scoring, *(["breakdowns"] if self.needs_breakdowns else [])]
+        return stage_id("report", study=self.id, revision=REVISION, **dict.fromkeys(additions))
 
     def _is_readable(self, store: Store) -> bool:
         return all(map(store.has, (self._report, self.recipe.data, self._first.vectors)))
@@ -203,6 +214,7 @@ class StudyRequest:
             sentences={split: len(corpus) for split, corpus in dataset.splits.items()},
             seeds=[recipe.config.seed for recipe in self._grid[Cell("single", 1)]],
             units={split: units_of(pairs.sources) for split, pairs in dataset.held_out.items()},
+            columns=[*dataset.held_out.values()][-1].columns,
         )
         report = replace(
             report, **measured(store, {cell: first for cell, (first, *_) in self._grid.items()}, report)
@@ -222,6 +234,17 @@ def _trained_as(cell: Cell) -> Cell:
     unused = LEMSConfig(route_by="any").settings_of("partition") | LEMSConfig().settings_of("tuning")
     kept = tuple((name, value) for name, value in cell.arm.settings if name not in unused)
     return replace(cell, arm=Arm(kept)) if cell.filters == 1 else cell
+
+
+def _wide_schedule(config: LEMSConfig, width: int) -> dict[str, Any]:
+    """A wider decoder needs a lower rate and more steps, or it ends below the narrow one."""
+    assert config.epochs and config.learning_rate and config.filter_learning_rate
+    slower = width**-0.25
+    return {
+        "epochs": round(config.epochs / slower),
+        "learning_rate": max(config.learning_rate * slower, 1e-6),
+        "filter_learning_rate": max(config.filter_learning_rate * slower, 1e-6),
+    }
 
 
 def _outcome(store: Store, recipe: Recipe) -> Outcome:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from safetensors.numpy import load_file, save
 
-from bitext import Dataset
+from bitext import Dataset, InputError
 from bitext.splits import sample_rows
 from lems_analysis.vectors import silhouette
 from lems_app.experiments.results import Clustering, Spaces
@@ -40,8 +40,8 @@ class Clusters:
 
 
 class Study:
-    def __init__(self, store: Store, manifest: Manifest) -> None:
-        self.store, self.manifest = store, manifest
+    def __init__(self, store: Store, manifest: Manifest, by: str | None = None) -> None:
+        self.store, self.manifest, self.by = store, manifest, by
         self.report = load_report(store.path(manifest.stages["report"]))
         self._recipe = Recipe.from_json(manifest.details["request"]["recipe"])
         self._clusters: dict[int, Clusters] = {}
@@ -50,9 +50,18 @@ class Study:
     def verdict(self) -> Verdict:
         return verdict(self.report)
 
-    def table(self) -> pd.DataFrame:
-        """Every figure of every model."""
-        return pd.DataFrame(tables.full(self.report))
+    def table(self, by: str | None = None, measure: str | None = None) -> pd.DataFrame:
+        """Every figure of every model; or with `by`, its score by one metric on each value of that column."""
+        if not (by := by or self.by):
+            return pd.DataFrame(tables.full(self.report))
+        breakdowns = self.report.rows[0].breakdowns
+        if by not in breakdowns:
+            raise InputError(
+                f"The study has no scores by {by!r}. Choose from: {', '.join(breakdowns) or 'none'}."
+            )
+        if (measure := measure or self.report.metric) not in (known := breakdowns[by].macro):
+            raise InputError(f"The study has no metric {measure!r}. Choose from: {', '.join(known)}.")
+        return tables.by_column(self.report, by, measure)
 
     def plot(self) -> "go.Figure":
         """Score and silhouette at each filter count."""
@@ -68,7 +77,7 @@ class Study:
         from lems_app.figures.report import notebook_card
 
         lines = [str(self.verdict), tables.caption(self.report)]
-        return notebook_card(self.manifest.name, pd.DataFrame(tables.summary(self.report)), lines=lines)
+        return notebook_card(self.manifest.name, tables.summary(self.report), lines=lines)
 
     @cached_property
     def dataset(self) -> Dataset:

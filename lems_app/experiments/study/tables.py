@@ -4,15 +4,17 @@ from dataclasses import asdict
 from itertools import zip_longest
 from typing import Any
 
+import pandas as pd
+
 from bitext.wording import counted
-from lems_analysis.latex import latex_table
+from lems_analysis.breakdown import MACRO
 from lems_analysis.metrics import METRICS
 from lems_analysis.statistics import Estimate
 from lems_app.experiments.study.report import Report
 from lems_app.experiments.study.verdict import signed, span
 
 
-def summary(report: Report) -> list[dict[str, str]]:
+def summary(report: Report) -> pd.DataFrame:
     held_out = [split for split in report.sentences if split != "train"]
     table = []
     for row, cost in zip_longest(report.rows, report.costs):
@@ -30,7 +32,7 @@ def summary(report: Report) -> list[dict[str, str]]:
             }
             | ({"ms": f"{cost.milliseconds:.1f}", "Weights": f"{cost.weights / 1e6:.2f}M"} if cost else {})
         )
-    return table
+    return pd.DataFrame(table)
 
 
 def caption(report: Report) -> str:
@@ -38,11 +40,12 @@ def caption(report: Report) -> str:
     covered = "sentences and seeds" if seeds > 1 else "sentences only"
     text = (
         f"{METRICS[report.metric].name} on {report.dataset}, over {counted(seeds, 'seed')}. "
-        f"Gain is over single on {sentences:,} {report.split} sentences; its 95% interval and p cover "
-        f"{covered}, and are corrected for the counts tried. Rank is the latent space's effective rank."
+        f"Gain is over one decoder (single) on {sentences:,} {report.split} sentences. Its 95% interval "
+        f"and p cover {covered}, and are corrected for the counts tried. "
+        "Rank is the latent space's effective rank."
     )
     if report.costs:
-        text += " ms is one core's time for a sentence, and Weights are all the decoders'."
+        text += " ms is the time to decode a sentence on one core. Weights counts those of all the decoders."
     return text
 
 
@@ -83,7 +86,20 @@ def per_seed(report: Report) -> list[dict[str, Any]]:
     ]
 
 
-def latex(report: Report) -> str:
-    """The summary, for a document that uses booktabs."""
-    table = summary(report)
-    return latex_table(table[0], map(dict.values, table), "l".ljust(len(table[0]), "r"), caption(report))
+def by_column(report: Report, column: str, metric: str) -> pd.DataFrame:
+    """A row for each model, with its score on each value of the column, and their macro average."""
+    values = [*report.rows[0].breakdowns[column].scores]
+    rows = []
+    for row in report.rows:
+        found = row.breakdowns[column]
+        scores = [*found.scores.values(), found.macro]
+        rows.append([row.variant, row.k, *(round(each[metric], 2) for each in scores)])
+    return pd.DataFrame(rows, columns=["Variant", "k", *values, MACRO])
+
+
+def by_column_caption(report: Report, column: str, metric: str) -> str:
+    return (
+        f"{METRICS[metric].name} on the {report.split} split of {report.dataset}, "
+        f"for each value of {column}, as a mean over {counted(len(report.seeds), 'seed')}. "
+        "In the macro average, every value counts the same."
+    )

@@ -1,19 +1,24 @@
 """The pieces of a study's work, which may be done in any process or on any machine."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from typing import Any, Self
 
+from joblib import cpu_count
+
 from bitext.checks import summarise
 from fitting.monitor import OVERALL, Monitor, Progress
-from lems_app.experiments.estimates import Size, seconds_to_finish, task_seconds
+from lems_app.experiments.estimates import START_SECONDS, Cost, Size
 from lems_app.experiments.stages import Recipe
 from lems_app.experiments.study.filter_matrix import build_matrix, matrix_stage
 from lems_app.store import Store
 
 _DECODING_EPOCHS = 0.5  # about what a decoder's pass over the held-out sentences costs
+_TASK_SECONDS = 0.5  # loading, clustering and saving
+_CROSSED = 300  # sentences that each of a study's filters decodes
+_MOST_WORKERS = 16  # by default: each holds its own torch and its own copy of the data
 _DECODING = ("Scoring dev", "Scoring test", "Comparing filters")  # the steps after training, in order
 
 
@@ -52,6 +57,14 @@ class Task:
         model = filters + _DECODING_EPOCHS * (1 + config.clusters)
         return {"backbone": config.epochs, "vectors": _DECODING_EPOCHS, "model": model}[self.role]
 
+    def seconds(self, size: Size) -> tuple[float, float]:
+        """On one thread: its training, and the rest."""
+        cost = Cost(self.recipe, size, threads=1)
+        if self.role != "model":
+            return cost.backbone() if self.role == "backbone" else 0, _TASK_SECONDS
+        crossed = self.recipe.config.clusters * min(_CROSSED, size.held_out)
+        return cost.filters(), _TASK_SECONDS + cost.memory() + cost.decoding(size.held_out + crossed)
+
     def finished(self, store: Store) -> bool:
         return all(map(store.has, self.makes))
 
@@ -76,6 +89,25 @@ class Task:
 Workers = Callable[[Store, Sequence[Task], Monitor], None]
 
 
+def default_workers(recipe: Recipe) -> int:
+    """A process for each core of a CPU. A GPU or a large model gets one."""
+    return min(cpu_count(), _MOST_WORKERS) if recipe.device == "cpu" and recipe.config.backbone.small else 1
+
+
+def study_seconds(tasks: Sequence[Task], size: Size, store: Store) -> float:
+    """For the tasks that are not in the store yet."""
+    left = {task: sum(task.seconds(size)) for task in tasks if not task.finished(store)}
+    return 2 * START_SECONDS + _seconds_to_finish(left, default_workers(tasks[0].recipe))
+
+
+def _seconds_to_finish(left: Mapping[Task, float], workers: int) -> float:
+    backbones = [seconds for task, seconds in left.items() if task.role == "backbone"]
+    models = [seconds for task, seconds in left.items() if task.role != "backbone"]
+    # However many workers there are, the models wait for their backbones.
+    in_turn = max(backbones, default=0) + max([sum(models) / workers, *models])
+    return max(in_turn, sum(left.values()) / workers)
+
+
 class Tally:
     """Hands out the tasks whose needs are met, and tells a monitor how each is going and how much is done."""
 
@@ -84,9 +116,9 @@ class Tally:
         dataset = store.dataset(tasks[0].recipe.data)
         size = Size.of(dataset, summarise(dataset)["train"].target.vocabulary)
         # Progress is counted in estimated seconds, since tasks differ widely in length.
-        self._seconds = {task: task_seconds(task, size) for task in tasks}
+        self._seconds = {task: task.seconds(size) for task in tasks}
         self._left = {task: sum(parts) for task, parts in self._seconds.items()}
-        self._total = seconds_to_finish(self._left, workers)
+        self._total = _seconds_to_finish(self._left, workers)
         by_stage = {task.stage: task for task in tasks}
         self._graph = TopologicalSorter(
             {task: [by_stage[s] for s in task.needs if s in by_stage] for task in tasks}
@@ -128,5 +160,5 @@ class Tally:
         self._report_overall()
 
     def _report_overall(self) -> None:
-        done = self._total - seconds_to_finish(self._left, self._workers)
+        done = self._total - _seconds_to_finish(self._left, self._workers)
         self._monitor.report(Progress(task=OVERALL, done=done, total=self._total))

@@ -11,7 +11,9 @@ ENOUGH_SEEDS = 3
 _FEW_SENTENCES = 30
 _LEARNT_NOTHING = _WORTH_HAVING = 1.0  # points
 _FULL_MARKS = 100
+_ROUTED = "route_by="
 _OVERFITS = 0.6  # the training loss as a share of the held-out loss
+_UNDERFITS = 0.85  # the points lost on training pairs, as a share of those lost on held-out ones
 _ALIKE = 25  # a word of the targets tells less than this of their cluster
 
 
@@ -19,16 +21,22 @@ _ALIKE = 25  # a word of the targets tells less than this of their cluster
 class Verdict:
     headline: str
     advice: str
+    routing: list[str]  # the answer for each column that was routed by
     findings: list[str]
     arms: list[str]  # a sentence on each extra arm
     warnings: list[str]
 
     def __str__(self) -> str:
-        return " ".join([self.headline, self.advice, *self.findings, *self.arms, *self.warnings])
+        return " ".join(self.lines)
+
+    @property
+    def lines(self) -> list[str]:
+        return [self.headline, self.advice, *self.routing, *self.findings, *self.arms, *self.warnings]
 
 
 def verdict(report: Report) -> Verdict:
     findings = [
+        _random(report),
         _room_for_a_gain(report),
         _likely_reason(report),
         _wide(report),
@@ -36,11 +44,13 @@ def verdict(report: Report) -> Verdict:
         _silhouette(report),
         _transform(report),
     ]
+    routed = [arm for arm in report.arms if arm.startswith(_ROUTED) and "," not in arm]
     return Verdict(
         headline=_headline(report),
         advice=_advice(report),
         findings=[finding for finding in findings if finding],
-        arms=[sentence for arm in report.arms[1:] if (sentence := _arm(report, arm))],
+        routing=[sentence for arm in routed if (sentence := _routing(report, arm))],
+        arms=[sentence for arm in report.arms[1:] if arm not in routed and (sentence := _arm(report, arm))],
         warnings=_warnings(report),
     )
 
@@ -66,25 +76,46 @@ def _headline(report: Report) -> str:
     gain = best.against["single"]
     where = "here" if len(report.seeds) > 1 else "with this one seed"
     if gain.sign > 0:
-        return f"{best.k} filters beat one decoder {where} ({quoted(gain)}){_over_random(best)}."
+        return f"{best.k} filters beat one decoder {where} ({quoted(gain)}){_doubt(report, best)}."
+    if len(_counts_tried(report)) == 1:
+        return f"{best.k} filters do not beat one decoder {where} ({quoted(gain)})."
     figures = f"(k={best.k}, the best on {'dev' if 'dev' in report.sentences else 'test'}: {quoted(gain)})"
     if winners := [row for row in report.rows_of("lems") if row.against["single"].sign > 0]:
         other = max(winners, key=lambda row: row.mean)
         chosen = "The count chosen on dev" if len(_held_out(report)) > 1 else "The highest-scoring count"
         return (
             f"{chosen} does not beat one decoder {where} {figures}. On {report.split}, "
-            f"k={other.k} does ({quoted(other.against['single'])}){_over_random(other)}."
+            f"k={other.k} does ({quoted(other.against['single'])}){_doubt(report, other)}."
         )
     return f"No count beats one decoder {where} {figures}."
 
 
-def _over_random(row: Row) -> str:
+def _doubt(report: Report, row: Row) -> str:
+    """Why a win over one decoder may not be the clusters' doing."""
     gain = row.against.get("random")
     if gain is None:
         return ", but no random partition was tried, so the clusters may not be the cause"
-    if gain.sign > 0:
-        return f", and a random partition too ({quoted(gain)})"
+    if gain.sign > 0 or _failed(report, "random", row):
+        return ""
     return f", but not a random partition ({quoted(gain)}), so the clusters may not be the cause"
+
+
+def _failed(report: Report, control: str, row: Row) -> bool:
+    """A gain over a control that does worse than one decoder would flatter the filters."""
+    return report.control(control, row).against["single"].value < 0
+
+
+def _random(report: Report) -> str | None:
+    best = report.best()
+    if best is None or best.against["single"].sign <= 0 or (gain := best.against.get("random")) is None:
+        return None
+    if _failed(report, "random", best):
+        loss = report.control("random", best).against["single"]
+        return (
+            f"Filters on a random partition gain nothing over one decoder ({quoted(loss)}), "
+            "so having several decoders does not explain the gain."
+        )
+    return f"The filters also beat a random partition ({quoted(gain)})." if gain.sign > 0 else None
 
 
 def _advice(report: Report) -> str:
@@ -96,12 +127,14 @@ def _advice(report: Report) -> str:
     advice = f"Dev recommends {count} filters" if count > 1 else "Dev recommends one decoder"
     if report.split == "dev":
         return f"{advice}. There is no test split, so every figure is from dev, and flatters the best count."
-    confirmed = best.against["single"].sign > 0
+    confirmed, several = best.against["single"].sign > 0, len(_counts_tried(report)) > 1
     if count > 1:
         return f"{advice}, {'and test confirms' if confirmed else 'but test does not confirm'} it."
     if confirmed:
-        return f"{advice} all the same: it ranked k={best.k} first, but by no more than chance."
-    return f"{advice}: no count gains more there than chance would explain."
+        chosen = f"{best.k} filters scored highest on dev, but the" if several else "The"
+        return f"{chosen} gain is clear only on test: on dev it is within chance."
+    gain = "no count gains" if several else "the filters gain no"
+    return f"{advice}: {gain} more there than chance would explain."
 
 
 def _room_for_a_gain(report: Report) -> str | None:
@@ -129,7 +162,8 @@ def _likely_reason(report: Report) -> str | None:
     if found and found.training_loss < _OVERFITS * found.held_out_loss:
         share = found.training_loss / found.held_out_loss
         reasons.append(
-            f"Q0 already overfits (its loss on training pairs is {share:.0%} of that on held-out ones), "
+            "The model overfits before any filter is trained "
+            f"(its loss on training pairs is {share:.0%} of that on held-out ones), "
             "so a filter has little left to learn: try more pairs, or a smaller "
             "decoder (the preset compact, or adapters of a lower rank)."
         )
@@ -152,13 +186,37 @@ def _wide(report: Report) -> str | None:
     best = report.best()
     if best is None or (gain := best.against.get("wide")) is None:
         return None
+    wide = report.control("wide", best)
+    if _failed(report, "wide", best):
+        return (
+            f"The wide decoder scores below the ordinary one ({quoted(wide.against['single'])}), so it has "
+            "failed as a control, and nothing is claimed over it."
+        )
     outcome = ("tie with", "beat", "score below")[gain.sign]
     sentence = f"{best.k} filters {outcome} one wide decoder with as many weights ({quoted(gain)})."
     if not report.costs:
         return sentence
-    [wide] = [row for row in report.rows_of("wide") if row.filters == best.filters]
     ours, theirs = (report.costs[report.rows.index(row)].milliseconds for row in (best, wide))
-    return f"{sentence} A sentence takes them {ours:.1f} ms, and it {theirs:.1f} ms."
+    times = f"{ours:.1f} ms with filters and {theirs:.1f} ms with the wide decoder"
+    return f"{sentence} Decoding a sentence takes {times}."
+
+
+def _small_model(report: Report) -> str | None:
+    """Filters gain most where one decoder is too small, and that is no reason to use so small a model."""
+    best, found = report.best(), report.diagnosis
+    if best is None or best.against["single"].sign <= 0:
+        return None
+    if (gain := best.against.get("wide")) and gain.sign < 0:
+        lead = report.control("wide", best).mean - best.mean
+        return f"The gain is on a model that a larger one beats: one wide decoder scores {lead:.1f} more."
+    held_out, trained = report.control("single", best).mean, found.training_score if found else None
+    if trained is not None and _FULL_MARKS - trained > _UNDERFITS * (_FULL_MARKS - held_out):
+        return (
+            f"This model underfits: one decoder scores only {trained:.1f} on its own training pairs, and "
+            f"{held_out:.1f} on {report.split}. One decoder that is larger, or trained for longer, may beat "
+            "these filters. Try that before you quote the gain."
+        )
+    return None
 
 
 def _losses(report: Report) -> str | None:
@@ -184,6 +242,18 @@ def _transform(report: Report) -> str | None:
     return f"T, the layer between encoder and clusters, {_effect(gain)} ({quoted(gain)})." if gain else None
 
 
+def _routing(report: Report, arm: str) -> str | None:
+    if (best := report.best(arm)) is None:
+        return None
+    gain, change = best.against["single"], best.against["lems"]
+    over_one, over_found = (("ties with", "beats", "scores below")[each.sign] for each in (gain, change))
+    return (
+        f"A filter for each value of {arm.removeprefix(_ROUTED)} {over_one} one decoder "
+        f"({quoted(gain)}), and {over_found} the {best.filters} clusters that the model found "
+        f"({quoted(change)})."
+    )
+
+
 def _arm(report: Report, arm: str) -> str | None:
     best = report.best(arm)
     if best is None:
@@ -192,7 +262,7 @@ def _arm(report: Report, arm: str) -> str | None:
     outcome = "beats" if gain.sign > 0 else "does not beat"
     return (
         f"Setting {arm} {_effect(change)} ({quoted(change)}); its best count {outcome} one decoder with that "
-        f"setting (k={best.k}: {quoted(gain)}){_over_random(best) if gain.sign > 0 else ''}."
+        f"setting (k={best.k}: {quoted(gain)}){_doubt(report, best) if gain.sign > 0 else ''}."
     )
 
 
@@ -201,7 +271,7 @@ def _effect(gain: Estimate) -> str:
 
 
 def _warnings(report: Report) -> list[str]:
-    warnings = []
+    warnings = [*filter(None, [_small_model(report)])]
     for arm in report.arms:
         ranks = [rank or 0.0 for rank in report.rows_of("lems", arm)[-1].by_seed["effective_rank"]]
         low = [rank for rank in ranks if rank < COLLAPSED_RANK]
@@ -235,6 +305,10 @@ def _warnings(report: Report) -> list[str]:
             f"The {report.split} split is too small ({sentences}) for the intervals to be trusted."
         )
     return warnings
+
+
+def _counts_tried(report: Report) -> list[int]:
+    return [row.filters for row in report.rows_of("lems") if row.filters > 1]
 
 
 def _held_out(report: Report) -> set[str]:

@@ -17,8 +17,7 @@ from threadpoolctl import threadpool_limits
 from bitext import InputError
 from fitting import Monitor, Progress
 from fitting.lifeline import end_with_parent
-from lems_app.experiments.estimates import default_workers
-from lems_app.experiments.study.tasks import Tally, Task
+from lems_app.experiments.study.tasks import Tally, Task, default_workers
 from lems_app.failures import explain
 from lems_app.store import Store
 

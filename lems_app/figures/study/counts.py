@@ -66,7 +66,7 @@ def scores_figure(report: Report, variants: Sequence[str], split: str, metrics: 
     """A panel for each metric and one for silhouette. Dots are seeds; a band is one standard deviation."""
     titles = {f"{split} {metric}": f"{METRICS[metric].name} on {split}" for metric in metrics}
     titles["silhouette"] = "Silhouette"
-    figure = _panels(report, list(titles.values()), height=370)
+    figure = _panels(report, list(titles.values()), height=340)
     for column, figure_name in enumerate(titles, 1):
         for series in _chosen(report, variants):
             seeds = np.array([row.by_seed[figure_name] for row in series.rows], dtype=float)

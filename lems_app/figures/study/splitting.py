@@ -43,7 +43,7 @@ def map_figure(points: np.ndarray, labels: np.ndarray, sources: Sequence[str]) -
     x_axis, y_axis = (
         {"visible": False, "range": ends} for ends in np.stack([low - edge, high + edge], 1).tolist()
     )
-    figure = themed(height=400, xaxis=x_axis, yaxis=y_axis, showlegend=False)
+    figure = themed(height=330, xaxis=x_axis, yaxis=y_axis, showlegend=False)
     for cluster in np.unique(labels).tolist():
         members = rows[labels[rows] == cluster]
         figure.add_scatter(

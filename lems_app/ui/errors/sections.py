@@ -7,20 +7,21 @@ from itertools import groupby
 import numpy as np
 import streamlit as st
 
+from lems_analysis.evaluation import USER_COLUMN
 from lems_analysis.headlines import headlines
 from lems_analysis.kinds import KINDS
 from lems_analysis.query import HELP as QUERY_HELP
 from lems_analysis.query import listing
 from lems_analysis.view import SystemView
 from lems_analysis.weak_slices import Finding
-from lems_app.experiments.group.choice import members_near
+from lems_app.experiments.group.choice import members_of
 from lems_app.figures import errors
 from lems_app.figures.errors import TitledTable
 from lems_app.figures.examples import examples_table
 from lems_app.ui.downloads import download_table
 from lems_app.ui.errors.controls import show_settings
 from lems_app.ui.groups import offer_filter
-from lems_app.ui.inputs import Switch, Text
+from lems_app.ui.inputs import Select, Switch, Text
 from lems_app.ui.latent_map.link import map_link
 from lems_app.ui.markup import div
 from lems_app.ui.shell import guarded
@@ -80,6 +81,9 @@ def _systems(view: SystemView) -> None:
 
 def _where(view: SystemView) -> None:
     _slices(view.alone)
+    if columns := {name: name.removeprefix(USER_COLUMN) for name in view.breakdown_columns}:
+        box = Select("Scores by", columns, key="scores-by", width=260)
+        _show(errors.breakdown_table(view, box.show() if len(columns) > 1 else box.value), "scores-by-column")
 
 
 def _slices(view: SystemView) -> None:
@@ -176,8 +180,7 @@ def _examples(view: SystemView, title: str, rows: list[int], query: str, phrase:
     findings = *view.alone.findings.slices, *view.alone.findings.test_set, *view.findings.slices
     # A slice is decided by its sources. A kind of error or a missed word cannot be routed by.
     if found := next((each for each in findings if each.rows == rows), None):
-        members = view.matching(found.query) if found.query else members_near(view.evaluation, rows)
-        offer_filter(view, members, found.label, found.query or "", by_score=True)
+        offer_filter(view, members_of(view, found), found.label, found.query or "", by_score=True)
         if edits := view.edits(rows)[:5]:
             common = "; ".join(f"{errors.edit_label(edit)} ({edit.count:,})" for edit in edits)
             st.caption(literal(f"Common edits here: {common}."))

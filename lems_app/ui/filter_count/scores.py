@@ -8,6 +8,7 @@ from lems_app.experiments.study import tables
 from lems_app.experiments.study.report import Report
 from lems_app.experiments.study.stored import Study
 from lems_app.experiments.study.verdict import quoted
+from lems_app.figures import markup
 from lems_app.figures.study import counts
 from lems_app.ui.chart import chart
 from lems_app.ui.downloads import download_table
@@ -20,46 +21,53 @@ _CONTROLS = ("lems", "single", "random", "wide")
 _BASELINES = ("mgmae", "enc-dec")
 
 
-def show_scores(study: Study) -> list[str]:
-    """Returns the variants that the reader chose to see."""
+def show_curves(study: Study) -> tuple[list[str], list[str]]:
+    """Returns the variants and the metrics that the reader chose to see."""
     report, view = study.report, study.manifest.id
-    st.subheader("Score and silhouette at each count", anchor=False)
-    st.caption(HELP["variants"])
+    curves = st.container()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        others = [m for m in METRICS if m in report.rows[0].metrics[report.split] and m != report.metric]
-        second = Select(
-            "Second score",
-            {metric: METRICS[metric].name for metric in others},
-            first="bleu" if "bleu" in others else "token",
-            key=f"second-{view}",
-            width=190,
-        ).show()
+        others = {key: name for key, name in _metric_names(report).items() if key != report.metric}
+        first = "bleu" if "bleu" in others else "exact"
+        box = Select("Second score", others, first=first, placeholder="None", key=f"second-{view}", width=190)
+        metrics = [report.metric, *filter(None, [box.show()])]
         split = report.split
         if len(splits := list(report.rows[0].metrics)) > 1:
             split = Switch("Split", splits, first=split, key=f"split-{view}", help=HELP["split"]).show()
         variants = _choose_variants(report, view)
-    metrics = [report.metric, second]
-    chart(counts.scores_figure(report, variants, split, metrics), key="scores", view=view, zoom=False)
-    st.caption("Lines are means, small dots are seeds, and a band is one standard deviation between seeds.")
-    if report.best():
-        left, right = st.columns(2, gap="large")
-        with left:
-            st.subheader("Gain over one decoder", anchor=False)
-            chart(counts.gains_figure(report, variants), key="gains", view=view, zoom=False)
-            st.caption(
-                f"On {report.split}, with 95% intervals corrected for the counts tried. "
-                "A bar that crosses zero shows no difference either way."
-            )
-        with right:
-            _show_correlation(report, metrics, view)
-    if report.costs:
-        st.subheader("Score against cost", anchor=False)
-        chart(counts.costs_figure(report, variants), key="costs", view=view, zoom=False)
+    with curves:
+        chart(counts.scores_figure(report, variants, split, metrics), key="scores", view=view, zoom=False)
+        st.caption(f"{HELP['variants']} Small dots are seeds, and a band is their standard deviation.")
+    return variants, metrics
+
+
+def show_gains(study: Study, variants: list[str], metrics: list[str]) -> None:
+    report, view = study.report, study.manifest.id
+    if not report.best():
+        return
+    left, right = st.columns(2, gap="large")
+    with left:
+        st.subheader("Gain over one decoder", anchor=False)
+        chart(counts.gains_figure(report, variants), key="gains", view=view, zoom=False)
         st.caption(
-            "Times are one core's, for the first seed's model on held-out sentences in batches. "
+            f"On {report.split}, with 95% intervals corrected for the counts tried. "
+            "A bar that crosses zero shows no difference either way."
+        )
+    with right:
+        _show_correlation(report, metrics, view)
+
+
+def show_costs(study: Study, variants: list[str]) -> None:
+    if study.report.costs:
+        st.subheader("Score against cost", anchor=False)
+        chart(counts.costs_figure(study.report, variants), key="costs", view=study.manifest.id, zoom=False)
+        st.caption(
+            "The first seed's models decoded held-out sentences in batches, on one core. "
             "A sentence uses one filter, so filters add weights and little time."
         )
-    return variants
+
+
+def _metric_names(report: Report) -> dict[str, str]:
+    return {key: METRICS[key].name for key in report.rows[0].metrics[report.split]}
 
 
 def _choose_variants(report: Report, view: str) -> list[str]:
@@ -118,16 +126,33 @@ def show_cluster_measures(study: Study, variants: list[str]) -> None:
         column.caption(note)
 
 
-def show_table(report: Report) -> None:
-    st.subheader("All rows", anchor=False)
-    table = pd.DataFrame(tables.summary(report))
-    columns = {name: st.column_config.TextColumn(alignment="right") for name in table.columns}
-    columns["Variant"] = st.column_config.TextColumn(width=8 * max(map(len, table["Variant"])) + 30)
-    st.dataframe(table, hide_index=True, column_config=columns, height="content" if len(table) <= 20 else 560)
-    st.caption(literal(tables.caption(report)))
+def show_tables(study: Study) -> None:
+    report, view = study.report, study.manifest.id
+    _show_table(tables.summary(report), tables.caption(report))
     with st.container(horizontal=True, key="study-downloads"):
+        download_table(tables.summary(report), "study-summary", "This table", tables.caption(report))
         download_table(lambda: pd.DataFrame(tables.full(report)), "study", "Every figure")
         download_table(lambda: pd.DataFrame(tables.per_seed(report)), "study-seeds", "Every seed")
-        st.download_button(
-            "LaTeX", tables.latex(report), "study.tex", on_click="ignore", icon=":material/download:"
+    if not (columns := list(report.rows[0].breakdowns)):
+        return
+    st.subheader("Scores for each value of a column", anchor=False)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        column = Select("Column", columns, key=f"by-{view}", width=220).show()
+        metric = Select(
+            "Metric", _metric_names(report), first=report.metric, key=f"by-metric-{view}", width=220
+        ).show()
+        table, caption = (
+            tables.by_column(report, column, metric),
+            tables.by_column_caption(report, column, metric),
         )
+        download_table(table, "study-by-column", caption=caption)
+    _show_table(table, caption)
+
+
+def _show_table(table: pd.DataFrame, caption: str) -> None:
+    rows = [
+        [f"{cell:.2f}" if isinstance(cell, float) else cell for cell in row]
+        for row in table.itertuples(index=False)
+    ]
+    st.html(markup.table([*table], rows))
+    st.caption(literal(caption))

@@ -24,21 +24,28 @@ def open_study(_store: Store, manifest: Manifest) -> Study:
 
 def show_verdict(study: Study) -> None:
     report, verdict = study.report, study.verdict
-    counts = [row.filters for row in report.rows_of("lems")]
-    with st.container(border=True, key="verdict"):
-        show_text(verdict.headline, "lems-large")
-        st.markdown("\n".join(f"- {literal(line)}" for line in [verdict.advice, *verdict.findings]))
+    with st.container(border=True, key="verdict", gap="xsmall"):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            with st.container(gap=None):
+                show_text(verdict.headline, "lems-large")
+                show_text(" ".join([verdict.advice, *verdict.routing]))
+            with st.container(width="content"):
+                model_button(study, report.offered_filters, "chosen-model")
         for warning in verdict.warnings:
             st.warning(literal(warning), icon=":material/warning:")
-        best = report.best()
-        model_button(study, report.recommended_filters or (best.filters if best else 1), "chosen-model")
-        st.caption(
-            literal(
-                f"{report.dataset}: k = {counts_in_words(counts)}; {counted(len(report.seeds), 'seed')}. "
-                f"{METRICS[report.metric].name} on {report.sentences[report.split]:,} "
-                f"{report.split} sentences; gains are in points, with 95% intervals."
-            )
+
+
+def show_findings(study: Study) -> None:
+    report = study.report
+    counts = [row.filters for row in report.rows_of("lems")]
+    st.markdown("\n".join(f"- {literal(line)}" for line in study.verdict.findings))
+    st.caption(
+        literal(
+            f"{report.dataset}: k = {counts_in_words(counts)}; {counted(len(report.seeds), 'seed')}. "
+            f"{METRICS[report.metric].name} on {report.sentences[report.split]:,} "
+            f"{report.split} sentences; gains are in points, with 95% intervals."
         )
+    )
 
 
 def model_button(study: Study, count: int, key: str) -> None:

@@ -14,7 +14,9 @@ from lems_app.experiments.request import Request
 from lems_app.experiments.runs import RunRequest
 from lems_app.experiments.stages import Recipe
 from lems_app.experiments.study import design
+from lems_app.experiments.study.power import power_note
 from lems_app.experiments.study.request import StudyRequest
+from lems_app.experiments.study.tasks import study_seconds
 from lems_app.experiments.traam.request import TraamRequest
 from lems_app.store import Store, dataset_stage
 from lems_app.ui.glossary import HELP
@@ -54,6 +56,8 @@ def show_form(store: Store, chosen: Chosen | None, offer: Offer) -> None:
     ).show()
     st.caption(_KINDS[kind])
     presets = list(TRAAM_PRESETS if kind == "TRAAM" else offer.presets)
+    if kind == "Study":  # Filters that are not trained cannot differ.
+        presets = [preset for preset in presets if LEMSConfig.preset(preset, **offer.settings).trains]
     with st.container(key="preset"):
         preset = Switch("Preset", presets, key="-".join(presets), help=HELP["preset"], width="stretch").show()
     if chosen and kind != "TRAAM":
@@ -161,7 +165,9 @@ def _study(form: _Form) -> Plan | None:
     request = StudyRequest(recipe, counts, seeds, tuple(variants), arms).with_groups(
         form.chosen.dataset.train
     )
-    return form.plan(request, estimates.study_seconds(request, form.chosen.size, form.store))
+    if note := _power_note(form.chosen, form.chosen.stage, request.filters, seeds):
+        st.caption(note)
+    return form.plan(request, study_seconds(request.tasks(), form.chosen.size, form.store))
 
 
 def _column_box(form: _Form, label: str, otherwise: str) -> str:
@@ -222,6 +228,11 @@ def _device() -> str:
     from fitting.devices import pick_device
 
     return str(pick_device("auto" if _USE_GPU.value else "cpu"))
+
+
+@st.cache_resource(max_entries=64, show_spinner=False)
+def _power_note(_chosen: Chosen, stage: str, counts: tuple[int, ...], seeds: int) -> str | None:
+    return power_note(_chosen.dataset, counts, seeds)
 
 
 @st.cache_resource(max_entries=64, show_spinner=False)

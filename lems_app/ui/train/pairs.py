@@ -6,6 +6,7 @@ from lems_app.store import Store
 from lems_app.ui.shell import guarded
 from lems_app.ui.train.checks import show_data
 from lems_app.ui.train.data import Chosen, choose_data
+from lems_app.ui.train.example_study import offer_example_study
 from lems_app.ui.train.form import Offer, show_form
 
 LABEL = "Sentence pairs"
@@ -19,6 +20,8 @@ def show(store: Store) -> None:
     with model, guarded():
         st.subheader("2. What to train", anchor=False)
         show_form(store, chosen, Offer())
+    st.divider()
+    offer_example_study(store)
 
 
 def data_step() -> Chosen | None:

@@ -274,3 +274,11 @@ def test_a_frozen_model_gets_an_adapter_and_a_memory_for_the_group_alone(store, 
     for source, was, now in zip(sources, frozen.predict(sources), predicted, strict=True):
         assert "red" in source or now == was
     run.model.export_filter(2, tmp_path / "adapter")
+
+
+def test_a_slice_can_be_named_by_its_label(start):
+    view = start.view()
+    found, *_ = *view.findings.slices, *view.findings.test_set
+    choice = Choice.matching(view, found.label)
+    assert np.flatnonzero(choice.members & view.evaluation.tested).tolist() == sorted(found.rows)
+    assert choice.members[view.evaluation.trained].any() and choice.optimistic

@@ -75,7 +75,12 @@ def test_in_a_study_the_column_is_an_arm_that_shares_the_one_decoder(store):
         (row.variant, row.filters): cost.weights for row, cost in zip(report.rows, report.costs, strict=True)
     }
     assert 4 * weights["single", 1] == weights["lems", 4] <= weights["wide", 4]
-    assert "one wide decoder with as many weights" in str(study.verdict)
+    assert "wide decoder" in str(study.verdict) and "each value of task" in study.verdict.routing[0]
+    wide, narrow = (
+        next(task.recipe.config for task in asked.tasks() if task.recipe.config.width == width)
+        for width in (4, 1)
+    )
+    assert wide.learning_rate < narrow.learning_rate and wide.epochs > narrow.epochs
     with pytest.raises(InputError, match="with_groups"):
         StudyRequest(recipe.varied(route_by=""), arms=(Arm.of(route_by="task"),)).check(store)
 
@@ -120,5 +125,5 @@ def test_rows_count_the_lines_of_a_test_file_that_has_skipped_ones(store, run, m
     CliRunner().invoke(app, ["evaluate", run.name, str(tmp_path / "test.tsv"), "--keep", "gaps"])
     kinds = json.loads(CliRunner().invoke(app, ["errors", "gaps", "--json"]).stdout)["kinds"]
     flagged = set(Inspection(store, store.find("gaps")).errors()["row"])
-    assert max(flagged) >= 3
-    assert {row for rows in kinds.values() for row in rows} == {row + (row >= 3) for row in flagged}
+    assert 21 in flagged  # the last line, which is the 21st pair
+    assert {row for rows in kinds.values() for row in rows} == flagged

@@ -77,7 +77,7 @@ def test_a_damaged_stage_is_refused_and_made_again(store, add_run, harm):
         (lambda text: text[: len(text) // 2], "damaged"),
         (lambda text: text.replace("1.5", "99.5"), "damaged"),
         (lambda text: "[]", "damaged"),
-        (lambda text: text.replace('"format": 2', '"format": "2"'), "damaged"),
+        (lambda text: json.dumps(json.loads(text) | {"format": "2"}), "damaged"),
         (lambda text: text.replace('"name": "one"', '"name": 1'), "damaged"),
         (lambda text: json.dumps({"format": 99, "parts": ["a"]}), "format 99.*Upgrade"),
     ],

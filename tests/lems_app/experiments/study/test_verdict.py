@@ -13,9 +13,11 @@ from lems_app.experiments.study import tables
 from lems_app.experiments.study.analysis import Outcome, analyse
 from lems_app.experiments.study.design import Arm, cells
 from lems_app.experiments.study.filter_matrix import FilterMatrix
+from lems_app.experiments.study.power import minimum_detectable_effect
 from lems_app.experiments.study.report import Diagnosis, Report
 from lems_app.experiments.study.verdict import span, verdict
-from lems_core.config import VARIANTS
+from lems_app.figures.spreadsheets import latex_bytes
+from lems_core.config import ALL_VARIANTS, VARIANTS
 
 SENTENCES = 400
 
@@ -25,7 +27,15 @@ def counts(right):
 
 
 def study(
-    accuracy, *, seeds=5, splits=("dev", "test"), variants=VARIANTS, arms=(), rank=12.0, dataset="made up"
+    accuracy,
+    *,
+    seeds=5,
+    splits=("dev", "test"),
+    variants=VARIANTS,
+    arms=(),
+    rank=12.0,
+    dataset="made up",
+    tried=(2, 3, 4),
 ):
     """`accuracy(cell, split)` is a model's chance of being right on a sentence."""
     rng = np.random.default_rng(0)
@@ -45,9 +55,13 @@ def study(
             else None,
         )
 
-    outcomes = {cell: [outcome(cell) for _ in range(seeds)] for cell in cells([2, 3, 4], variants, arms)}
+    outcomes = {cell: [outcome(cell) for _ in range(seeds)] for cell in cells(tried, variants, arms)}
     sentences = {"train": SENTENCES} | dict.fromkeys(splits, SENTENCES)
     return analyse(outcomes, dataset=dataset, metric="exact", sentences=sentences, seeds=list(range(seeds)))
+
+
+def latex(report):
+    return latex_bytes(tables.summary(report), tables.caption(report)).decode()
 
 
 def level(cell, split):
@@ -72,13 +86,64 @@ def test_a_real_gain_is_found_against_both_controls():
     assert report.recommended_filters == 3
     assert report.best().against["single"].value == pytest.approx(30, abs=3)
     assert "3 filters beat one decoder here" in verdict(report).headline
-    assert "and a random partition too" in verdict(report).headline
+    assert "random" not in verdict(report).headline and "random partition" in verdict(report).findings[0]
     assert "test confirms" in verdict(report).advice
 
 
 def test_a_gain_that_random_shares_is_not_credited_to_the_clusters():
     report = study(lambda cell, split: 0.8 if cell.filters == 3 else 0.5)
     assert "but not a random partition" in verdict(report).headline
+
+
+def by_variant(**accuracies):
+    return lambda cell, split: accuracies.get(cell.variant, 0.5)
+
+
+@pytest.mark.parametrize(
+    ("wide", "said", "unsaid"),
+    [
+        (0.4, "failed as a control", "one wide decoder"),
+        (0.6, "filters beat one wide decoder", "failed"),
+        (0.9, "a model that a larger one beats", "failed"),
+    ],
+)
+def test_nothing_is_claimed_over_a_control_that_is_worse_than_one_decoder(wide, said, unsaid):
+    text = str(verdict(study(by_variant(lems=0.75, wide=wide, random=0.4), variants=ALL_VARIANTS)))
+    assert said in text and unsaid not in text
+    assert "random partition gain nothing" in text and "beat a random" not in text
+
+
+@pytest.mark.parametrize(("score", "underfits"), [(52, True), (80, False), (None, False)])
+def test_a_gain_on_a_model_that_underfits_is_warned_of(score, underfits):
+    found = Diagnosis(training_loss=0.9, held_out_loss=1.0, target_information=90, training_score=score)
+    warnings = verdict(replace(study(three_wins), diagnosis=found)).warnings
+    assert any("underfits" in warning for warning in warnings) == underfits
+
+
+def test_the_model_on_offer_is_the_one_that_the_headline_names():
+    report = study(lambda cell, split: 0.8 if (cell.variant, split) == ("lems", "test") else 0.5, tried=[5])
+    assert (report.recommended_filters, report.offered_filters) == (1, 5)
+    assert verdict(report).headline.startswith("5 filters beat")
+    assert verdict(report).advice == "The gain is clear only on test: on dev it is within chance."
+    assert verdict(study(level, tried=[5])).headline.startswith("5 filters do not beat one decoder here (")
+
+
+def test_routing_by_a_column_is_answered_beside_the_headline():
+    arm = replace(Arm.of(route_by="language"), groups=3)
+    words = verdict(
+        study(lambda cell, split: 0.8 if cell.arm == arm and cell.filters > 1 else 0.5, arms=[arm])
+    )
+    assert words.routing[0].startswith("A filter for each value of language beats one decoder")
+    assert "beats the 3 clusters that the model found" in words.routing[0] and not words.arms
+
+
+@pytest.mark.parametrize(("seeds", "tried"), [(3, [2]), (5, [2, 3, 4])])
+def test_the_gain_that_is_promised_beforehand_is_about_the_one_that_is_found(seeds, tried):
+    # Two models that are each right at random, half the time, differ by 71 points on a sentence.
+    promised = minimum_detectable_effect(71, SENTENCES, seeds, len(tried))
+    gains = [row.against["single"] for row in study(level, seeds=seeds, tried=tried).rows_of("lems")]
+    margin = np.mean([gain.interval[1] - gain.value for gain in gains])
+    assert 0.5 < promised / (margin * 2.8 / 1.96) < 2
 
 
 def test_the_choice_never_looks_at_test():
@@ -151,7 +216,7 @@ def test_rounding_does_not_hide_which_side_of_zero_an_interval_ends():
 
 
 def test_latex_keeps_text_as_text():
-    text = tables.latex(study(level, arms=[Arm.of(filter_epochs=9)], dataset=r"50%_\input{x}.tsv"))
+    text = latex(study(level, arms=[Arm.of(filter_epochs=9)], dataset=r"50%_\input{x}.tsv"))
     assert r"50\%\_\textbackslash{}input\{x\}.tsv" in text
     assert r"lems (filter\_epochs=9) & 2 & " in text
     assert {line.count(" & ") for line in text.splitlines() if line.endswith(r"\\")} == {8}
@@ -159,7 +224,7 @@ def test_latex_keeps_text_as_text():
 
 @pytest.mark.parametrize(
     ("training_loss", "information", "said", "unsaid"),
-    [(0.2, 90, "already overfits", "are alike"), (0.9, 3, "are alike", "already overfits")],
+    [(0.2, 90, "model overfits", "are alike"), (0.9, 3, "are alike", "model overfits")],
 )
 def test_no_gain_is_explained_by_what_was_measured(training_loss, information, said, unsaid):
     found = Diagnosis(training_loss=training_loss, held_out_loss=1.0, target_information=information)
@@ -173,7 +238,7 @@ def test_latex_compiles(tmp_path):
     report = study(
         level, arms=[Arm.of(filter_epochs=9)], dataset="é ß 50%_\\input{x} #$&~^<|> [a]\n\n\x1b.tsv"
     )
-    (tmp_path / "study.tex").write_text(tables.latex(report), "utf-8")
+    (tmp_path / "study.tex").write_text(latex(report), "utf-8")
     document = r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{study}\end{document}"
     (tmp_path / "paper.tex").write_text(document)
     made = subprocess.run(
