@@ -56,10 +56,9 @@ def _listens(port: int) -> bool:
 def chromium() -> Iterator[Browser]:
     expect.set_options(timeout=PATIENCE_SECONDS * 1000)
     with sync_playwright() as playwright:
-        # WebGL in software, for machines with no GPU.
-        yield playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--enable-unsafe-swiftshader"]
-        )
+        # WebGL in software, for machines with no GPU. The rest of a page is drawn faster without that.
+        flags = ["--enable-unsafe-swiftshader", "--disable-gpu-rasterization", "--disable-gpu-compositing"]
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
 
 
 class App:

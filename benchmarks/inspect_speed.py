@@ -49,7 +49,7 @@ def checks(folder: Path, systems: list[str]) -> dict[str, dict[str, float]]:
         "--baseline",
         systems[0],
     ]
-    sacrebleu = [
+    sacrebleu: list[str | Path] = [
         sys.executable,
         "-m",
         "sacrebleu",

@@ -88,4 +88,4 @@ def test_no_two_modules_import_each_other():
     imports = {
         (one, other) for one in graph.modules for other in graph.find_modules_directly_imported_by(one)
     }
-    assert not imports & {(other, one) for one, other in imports}
+    assert sorted(imports & {(other, one) for one, other in imports}) == []

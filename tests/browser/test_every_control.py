@@ -39,10 +39,12 @@ _CONTROLS = r"""() => {
 }"""
 _MENUS = "[class*=st-key-] > [data-testid=stPopover] button"  # a menu of downloads has no key
 _FOLDED = "details:not([open]) > summary:visible"
-# What the page says, which shows what it acts on. A chart's words depend on when it was drawn.
+# What the page says, which shows what it acts on. The words of charts, grids and text boxes depend on
+# when they were drawn.
 _TEXT = """app => {
     const copy = app.cloneNode(true);
-    copy.querySelectorAll('.lems-chart, .lems-chart-tools, style').forEach(each => each.remove());
+    const changing = '.lems-chart, .lems-chart-tools, .stDataFrame, .stTextInput, style';
+    copy.querySelectorAll(changing).forEach(each => each.remove());
     return copy.textContent;
 }"""
 

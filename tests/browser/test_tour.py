@@ -57,7 +57,7 @@ def test_from_the_demo_to_a_report_and_an_adapter(app, app_store, finish, tmp_pa
     expect(app.page.get_by_text("Choose a larger group")).to_be_visible()
     app.type("search", '"red"')
     expect(app.page.locator(".lems-count")).to_have_text("240")
-    expect(app.page.get_by_text("pairs to learn from")).to_be_visible()
+    expect(app.page.get_by_text("190 pairs to learn from")).to_be_visible()
     press("Train a filter for these")
     tuned = finish("run")
     card = app.keyed(f"job-{tuned.id}")

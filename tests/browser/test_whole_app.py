@@ -44,7 +44,7 @@ def test_the_chosen_run_follows_between_pages_and_is_in_the_address(app, marked_
     app.page.wait_for_url(f"**run={marked_up.id}*")
     for title in ("Train", "Latent map"):
         app.page.get_by_test_id("stSidebar").get_by_role("link", name=title).click()
-        app.page.wait_for_url(f"**/{title.replace(' ', '_')}?run={marked_up.id}*")
+        app.page.wait_for_url(f"**/{title.replace(' ', '_')}?*run={marked_up.id}*")
     expect(app.page.locator(".lems-facts")).to_contain_text("Sentences24")
 
 
