@@ -65,7 +65,11 @@ class Walk:
         while True:
             yield False
             for menu in self.page.locator(_MENUS).filter(visible=True).all():
-                if (label := menu.locator("p").inner_text()) not in opened:
+                # Each box of files has its own menu, under one label.
+                files = [
+                    key for key, each in self.page.evaluate(_CONTROLS).items() if each["kind"] == "files"
+                ]
+                if (label := (menu.locator("p").inner_text(), *files[:1])) not in opened:
                     opened.add(label)
                     menu.click()
                     expect(self.page.get_by_test_id("stPopoverBody").locator("label").first).to_be_visible()

@@ -53,8 +53,7 @@ def test_a_study_is_read_explored_and_exported(app, study):
     unfold(app, "study-gains", "study-clusters", "study-tables")
     expect(app.keyed("study-gains")).to_contain_text("*orders*: k = 1 to 3; 2 seeds")
     assert names(app, "scores") == {"lems", "single", "random"}
-    app.keyed(f"arm-{study.manifest.id}").get_by_role("combobox").click()
-    app.page.get_by_role("option", name="beam=2").click()
+    app.options(f"arm-{study.manifest.id}").get_by_text("beam=2").click()
     expect(app.chart("scores").get_by_text("lems (beam=2)")).to_be_visible()
 
     assert b"Silhouette" in app.download(app.keyed("scores").get_by_role("button", name="SVG"))

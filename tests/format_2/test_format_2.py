@@ -52,7 +52,10 @@ def test_an_export_opens_in_an_empty_store(expected, name):
 
 def test_asking_again_finds_each_run_by_its_id(store, expected):
     found = {request.name: request.id for request in requests(store) if request.finished(store)}
-    assert found == {name: store.find(name).id for name in expected.keys() - {"group"}}
+    assert found == {name: store.find(name).id for name in expected.keys() - {"group", "study"}}
+    # The study's wide decoder now has a schedule of its own. Its other models are kept.
+    [study] = [request for request in requests(store) if request.name == "study"]
+    assert {task.recipe.config.variant for task in study.tasks() if not task.finished(store)} == {"wide"}
 
 
 def test_an_unfinished_job_is_taken_up(store):

@@ -53,5 +53,6 @@ def test_frozen_it_writes_what_generate_does_and_is_scored_in_the_corpuss_spelli
 
 
 def test_an_adapter_learns_the_corpuss_spelling(tmp_path):
-    run = train(tmp_path, "--preset=quick", "--set=epochs=5", "--set=batch_size=4", "--set=precision=float32")
+    brief = ["--set=epochs=5", "--set=batch_size=4", "--set=learning_rate=0.003"]
+    run = train(tmp_path, "--preset=quick", *brief, "--set=precision=float32")
     assert run.model.predict(["The house is red."]) == ["la maison est rouge ."]
