@@ -30,6 +30,7 @@ from lems_core.backbone import resolve
 from lems_core.steps import Steps
 
 NAME, PROMPT = "google-t5/t5-small", "translate English to French: "
+_TRIALS = 2  # of each decoding, of which the faster counts
 CPU = torch.device("cpu")
 Decoder = Callable[[list[str], int], list[str]]  # of sources, with a beam
 # On one thread, CPU time is wall-clock time less what other programs take.
@@ -141,7 +142,8 @@ def decoding(model: LEMS, test: Corpus) -> None:
         first: list[str] = []
         for name, decode in decoders.items():
             decode(["A warm start."], 1)
-            outputs, seconds = timed(partial(decode, pairs.sources, beam))
+            trials = [timed(partial(decode, pairs.sources, beam)) for _ in range(_TRIALS)]
+            outputs, seconds = min(trials, key=lambda trial: trial[1])
             first = first or outputs
             same = sum(one == two.strip() for one, two in zip(first, outputs, strict=True))
             bleu = sacrebleu.corpus_bleu(outputs, [pairs.targets], force=True).score

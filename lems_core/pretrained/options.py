@@ -49,7 +49,7 @@ class PretrainedOptions:
     weights: str | None = _setting(
         None,
         str,
-        "How the model's own weights are held; int8 decodes faster on a CPU.",
+        "How the model's own weights are held; int8 decodes with an 8-bit copy.",
         ("float32", "bfloat16", "int8"),
     )
     memory: bool | None = setting(
