@@ -200,3 +200,10 @@ def test_a_column_is_offered_in_place_of_clusters_only_where_there_is_one(app, a
     app.keyed("kind").get_by_text("Study").click()
     expect(app.keyed("starting")).to_contain_text("About")
     app_store.delete(run.id)
+
+
+@pytest.mark.public_data
+def test_the_pronunciation_study_starts_with_one_click(app):
+    app.open("Train")
+    app.page.get_by_role("button", name="Run the pronunciation study").click()
+    expect(app.keyed("jobs")).to_contain_text("g2p: study of k = 1, 5 and 10; 3 seeds")
