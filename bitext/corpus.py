@@ -84,6 +84,12 @@ class Dataset:
         return {name: corpus for name, corpus in named.items() if len(corpus)}
 
     @property
+    def last_split(self) -> Corpus:
+        """The pairs that results are quoted on: test, or else dev, or else train."""
+        *_, last = self.splits.values()
+        return last
+
+    @property
     def split_rows(self) -> dict[str, slice]:
         """Where each split lies among all pairs, which run through train, dev, then test."""
         train, dev, test = accumulate(map(len, (self.train, self.dev, self.test)))

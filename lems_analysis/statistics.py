@@ -13,6 +13,7 @@ import numpy as np
 import scipy
 
 ALPHA = 0.05
+POWER = 0.8  # the chance of finding the smallest effect that is said to be detectable
 _FEWEST_UNITS = 3
 _LEAST_P = 1e-12
 _ROUNDING = 1e-9  # differences below this are arithmetic, not models
@@ -41,6 +42,11 @@ class Mean:
 
     def __neg__(self) -> "Mean":
         return Mean(value=-self.value, interval=(-self.interval[1], -self.interval[0]))
+
+
+def sidak_level(comparisons: int) -> float:
+    """The error level for each of several comparisons, so that together they have ALPHA."""
+    return 1 - (1 - ALPHA) ** (1 / comparisons)
 
 
 def sentence_values(counts: np.ndarray, score: Score) -> np.ndarray:
@@ -81,7 +87,7 @@ def with_least_p(estimate: Estimate, differing: int, comparisons: int, bound: fl
     if not estimate.sign or p_value < ALPHA:
         return estimate
     # The interval that goes with this p-value, by the normal distribution.
-    level, value = 1 - (1 - ALPHA) ** (1 / comparisons), estimate.value
+    level, value = sidak_level(comparisons), estimate.value
     margin = abs(value) * float(scipy.special.ndtri(level / 2) / scipy.special.ndtri(alone / 2))
     interval = max(value - margin, -bound), min(value + margin, bound)
     return Estimate(value=value, interval=interval, p_value=p_value)
@@ -161,7 +167,7 @@ def _mean_of_table(table: np.ndarray, comparisons: int, bound: float) -> Estimat
     if table.shape[1] < 2:
         return Estimate(value=mean, interval=(-bound, bound), p_value=1.0)
     margin_at = _margins(table)
-    margin = margin_at(1 - (1 - ALPHA) ** (1 / comparisons))  # Šidák
+    margin = margin_at(sidak_level(comparisons))
     # The p-value is the level at which the interval just reaches zero, so the two always agree.
     if not mean:
         alone = 1.0

@@ -12,13 +12,12 @@ from scipy.sparse import csr_array
 from lems_analysis.candidates import LEAST, REGION, SAME, Candidate, Candidates
 from lems_analysis.permutation import PERMUTATIONS, PermutationTest, normal_scores
 from lems_analysis.query import listing
-from lems_analysis.statistics import Mean, gap_between, mean_of
+from lems_analysis.statistics import POWER, Mean, gap_between, mean_of
 from lems_analysis.vectors import directions
 
 # The chance of a false finding among the planned slices, and in the search. Their sum leaves room under 5%
 # for the documents' permutations, which are not exact.
 LEVELS = np.array([0.015, 0.02])
-POWER = 0.8
 _MOST = 8
 _FEWEST = 200  # permutations, which place the smallest visible gap well enough
 _LARGEST = 0.7  # a slice's share of the sentences. Where two systems are compared, half.

@@ -129,7 +129,7 @@ def study(
     request = request.with_groups(dataset.train)
     request.check(store)
     if by:
-        columns = [*dataset.held_out.values()][-1].columns
+        columns = dataset.last_split.columns
         require_breakdown({name: columns[name] for name in breakdown_columns(columns)}, by)
         if request.finished(store) and not Study(store, store.find(request.id)).report.rows[0].breakdowns:
             request = replace(request, needs_breakdowns=True)

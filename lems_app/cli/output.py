@@ -65,10 +65,9 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
 
 
 def print_frame(table: "pd.DataFrame") -> None:
-    rows = table.itertuples(index=False)
-    print_table(
-        [*table], ([f"{cell:.2f}" if isinstance(cell, float) else cell for cell in row] for row in rows)
-    )
+    from lems_app.figures.spreadsheets import shown_rows
+
+    print_table([*table], shown_rows(table))
 
 
 def write_table(table: "pd.DataFrame", caption: str, path: Path) -> None:

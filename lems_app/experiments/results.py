@@ -59,8 +59,7 @@ class Scored:
 
     @classmethod
     def of_splits(cls, splits: dict[str, Outputs], scorer: Scorer, dataset: Dataset) -> Self:
-        *_, last = dataset.splits.values()
-        return cls.of(splits, scorer, scorer.references(last))
+        return cls.of(splits, scorer, scorer.references(dataset.last_split))
 
     def again(self, scorer: Scorer, dataset: Dataset) -> Self:
         splits = {

@@ -196,10 +196,10 @@ def categories_table(view: SystemView) -> TitledTable:
     return _titled("Marked errors", about, headings, cells)
 
 
-def edits_table(view: SystemView, rows: Sequence[int] | None = None) -> TitledTable:
+def edits_table(view: SystemView) -> TitledTable:
     cells = [
         [edit.kind.capitalize(), edit.reference, edit.output, f"{edit.count:,}", f"{len(edit.rows):,}"]
-        for edit in view.edits(rows)
+        for edit in view.edits()
     ]
     about = "What the system writes in place of its nearest reference. The commonest come first."
     return _titled("Common edits", about, ["Edit", "Reference", "Output", "Times", "Outputs"], cells, names=3)

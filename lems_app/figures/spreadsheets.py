@@ -15,6 +15,14 @@ _FIGURE = r"$|[<+\-−]?\d"
 _EXCEL_ROWS = 1_048_575
 
 
+def shown_rows(table: pd.DataFrame) -> list[list[object]]:
+    """For a page or a terminal, with two decimals for each score."""
+    return [
+        [f"{cell:.2f}" if isinstance(cell, float) else cell for cell in row]
+        for row in table.itertuples(index=False)
+    ]
+
+
 def csv_bytes(table: pd.DataFrame) -> bytes:
     """CSV has no types, so text that would be run gets the apostrophe that spreadsheets take to mean text."""
 

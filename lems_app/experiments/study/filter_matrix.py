@@ -45,7 +45,7 @@ def build_matrix(recipe: Recipe, store: Store, monitor: Monitor) -> None:
 
 
 def _decode_with_each(recipe: Recipe, store: Store, monitor: Monitor) -> FilterMatrix:
-    *_, held_out = store.dataset(recipe.data).splits.values()
+    held_out = store.dataset(recipe.data).last_split
     rows = sample_rows(len(held_out), MATRIX_SAMPLE)
     fitted, outputs = recipe.steps(store, monitor).fitted, []
     for index in range(len(fitted.filters)):

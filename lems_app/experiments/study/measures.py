@@ -37,7 +37,7 @@ def measured(store: Store, recipes: dict[Cell, Recipe], report: Report) -> dict[
     if not single.config.backbone.small and single.device != "cpu":
         return {}  # Reopening each on one core could take longer than the study.
     dataset = store.dataset(single.data)
-    *_, held_out = dataset.splits.values()
+    held_out = dataset.last_split
 
     def opened(recipe: Recipe) -> Fitted:
         folders = [store.path(stage) for stage in (recipe.backbone, recipe.partition, recipe.filters)]

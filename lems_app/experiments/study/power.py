@@ -8,16 +8,15 @@ from bitext import Dataset
 from bitext.wording import counted
 from lems_analysis.metrics import METRICS
 from lems_analysis.scores import Scorer
-from lems_analysis.statistics import ALPHA
+from lems_analysis.statistics import POWER, sidak_level
 
-POWER = 0.8
 # How much two models' scores differ on one sentence, in points. From studies of GeoQuery, g2p and Multi30k.
 _SPREAD_OF_ACCURACY, _SPREAD_OF_OVERLAP = 25, 11
 
 
 def minimum_detectable_effect(spread: float, sentences: int, seeds: int, counts: int) -> float:
     """Sentences and seeds are taken to add about as much variance as each other."""
-    level = 1 - (1 - ALPHA) ** (1 / counts)
+    level = sidak_level(counts)
     by_sentences = -scipy.special.ndtri(level / 2)
     by_seeds = -scipy.special.stdtrit(seeds - 1, level / 2) if seeds > 1 else by_sentences
     errors = (by_sentences + by_seeds) / 2 + scipy.special.ndtri(POWER)

@@ -214,7 +214,7 @@ class StudyRequest:
             sentences={split: len(corpus) for split, corpus in dataset.splits.items()},
             seeds=[recipe.config.seed for recipe in self._grid[Cell("single", 1)]],
             units={split: units_of(pairs.sources) for split, pairs in dataset.held_out.items()},
-            columns=[*dataset.held_out.values()][-1].columns,
+            columns=dataset.last_split.columns,
         )
         report = replace(
             report, **measured(store, {cell: first for cell, (first, *_) in self._grid.items()}, report)

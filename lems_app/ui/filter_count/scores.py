@@ -9,6 +9,7 @@ from lems_app.experiments.study.report import Report
 from lems_app.experiments.study.stored import Study
 from lems_app.experiments.study.verdict import quoted
 from lems_app.figures import markup
+from lems_app.figures.spreadsheets import shown_rows
 from lems_app.figures.study import counts
 from lems_app.ui.chart import chart
 from lems_app.ui.downloads import download_table
@@ -128,9 +129,10 @@ def show_cluster_measures(study: Study, variants: list[str]) -> None:
 
 def show_tables(study: Study) -> None:
     report, view = study.report, study.manifest.id
-    _show_table(tables.summary(report), tables.caption(report))
+    summary, about = tables.summary(report), tables.caption(report)
+    _show_table(summary, about)
     with st.container(horizontal=True, key="study-downloads"):
-        download_table(tables.summary(report), "study-summary", "This table", tables.caption(report))
+        download_table(summary, "study-summary", "This table", about)
         download_table(lambda: pd.DataFrame(tables.full(report)), "study", "Every figure")
         download_table(lambda: pd.DataFrame(tables.per_seed(report)), "study-seeds", "Every seed")
     if not (columns := list(report.rows[0].breakdowns)):
@@ -150,9 +152,5 @@ def show_tables(study: Study) -> None:
 
 
 def _show_table(table: pd.DataFrame, caption: str) -> None:
-    rows = [
-        [f"{cell:.2f}" if isinstance(cell, float) else cell for cell in row]
-        for row in table.itertuples(index=False)
-    ]
-    st.html(markup.table([*table], rows))
+    st.html(markup.table([*table], shown_rows(table)))
     st.caption(literal(caption))
